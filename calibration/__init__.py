@@ -1,0 +1,1 @@
+"""Guided calibration procedures and target layouts."""

@@ -1,0 +1,1 @@
+"""Device profiles, one TOML file for each tracker, wand or arm model."""

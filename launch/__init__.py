@@ -1,0 +1,1 @@
+"""Built-in sites, one TOML file each."""

@@ -1,0 +1,1 @@
+"""Private. Parse arguments and print results."""

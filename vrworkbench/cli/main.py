@@ -1,0 +1,63 @@
+"""The command line's entry: finds the commands, and turns errors into messages and exit statuses."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from vrworkbench import __version__
+from vrworkbench.cli import commands
+from vrworkbench.cli.output import output
+from vrworkbench.errors import WorkbenchError
+
+_ANYWHERE = "Every command takes --json, for its result as JSON, and --debug, for tracebacks."
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        epilog=_ANYWHERE,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    @app.callback(invoke_without_command=True)
+    def _(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+        """Assemble CAD with spring hands. With no command, runs the built-in engine."""
+        if version:
+            output.result({"version": __version__}, __version__)
+            raise typer.Exit
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    # Small matrices gain nothing from threads, which would compete with the simulation for its core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    given = sys.argv[1:]
+    arguments = [argument for argument in given if argument not in ("--json", "--debug")] or ["run"]
+    output.start(as_json="--json" in given)
+    if not {"-h", "--help"} & set(arguments):
+        output.reserve_standard_output()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        build_app()(arguments, prog_name="vrworkbench")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if "--debug" in given:
+            traceback.print_exc()
+        known = isinstance(error, WorkbenchError)
+        text = str(error) if known else f"unexpected {type(error).__name__}: {error}. --debug shows where."
+        print(f"error: {text}", file=sys.stderr)
+        if not output.printed:
+            output.result({"error": text}, "")
+        sys.exit(error.exit_status if isinstance(error, WorkbenchError) else 1)

@@ -1,0 +1,1 @@
+"""Private. Tolerant reading and atomic writing."""

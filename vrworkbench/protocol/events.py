@@ -1,0 +1,72 @@
+"""What the simulation tells stations. Events are reliable and ordered.
+
+A part's `id` is its place in the scene's list; added parts count on from there, and none is used twice.
+"""
+
+from typing import Literal
+
+import msgspec
+
+from vrworkbench.scene.model import Part
+from vrworkbench.spatial.pose import Pose
+
+MateState = Literal["engaged", "seated", "broken", "open"]
+
+
+class _Event(msgspec.Struct, frozen=True, tag=True, array_like=True):
+    pass
+
+
+class Ready(_Event, frozen=True):
+    """The simulation is stepping. For a newcomer, the events before this one give the present state."""
+
+    step: int
+
+
+class PartAdded(_Event, frozen=True):
+    id: int
+    part: Part
+
+
+class PartRemoved(_Event, frozen=True):
+    id: int
+
+
+class PartRested(_Event, frozen=True):
+    """The part's final pose: it outranks any snapshot up to `step`, and later ones leave the part out."""
+
+    id: int
+    step: int
+    pose: Pose
+
+
+class PartFrozen(_Event, frozen=True):
+    id: int
+    frozen: bool
+
+
+class Grabbed(_Event, frozen=True):
+    hand: str
+    id: int
+
+
+class Released(_Event, frozen=True):
+    hand: str
+    id: int
+
+
+class MateChanged(_Event, frozen=True):
+    """A mate took over from contact, reached its seat, had its retaining spring broken, or came apart."""
+
+    mate: str
+    ids: tuple[int, int]
+    state: MateState
+
+
+class Notice(_Event, frozen=True):
+    """Something for the user to read, such as why a command had no effect."""
+
+    text: str
+
+
+Event = Ready | PartAdded | PartRemoved | PartRested | PartFrozen | Grabbed | Released | MateChanged | Notice

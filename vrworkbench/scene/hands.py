@@ -1,0 +1,98 @@
+"""Hands files: scripted hands as timed rows."""
+
+import csv
+import io
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from vrworkbench.errors import unknown
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.tables import Table, parse_number, read_table
+from vrworkbench.scene.reading import MAX_DISTANCE
+from vrworkbench.spatial.pose import Pose
+
+Attachment = Literal["hand", "mass", "box"]
+ATTACHMENTS: tuple[Attachment, ...] = get_args(Attachment)
+Action = Literal["relax", "freeze", "unfreeze"]
+ACTIONS: tuple[Action, ...] = get_args(Action)
+SPRING_COUNTS = (1, 2, 3, 4, 8)
+DEFAULT_SPRINGS = 4
+MAX_TIME = 86_400.0
+
+_REQUIRED = ("time", "hand", "x", "y", "z", "qx", "qy", "qz", "qw", "grip")
+_OPTIONAL = ("part", "springs", "attach", "action")
+_GRIP_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+@dataclass(frozen=True, slots=True)
+class HandRow:
+    time: float
+    hand: str
+    pose: Pose
+    grip: bool
+    part: str | None = None
+    springs: int = DEFAULT_SPRINGS
+    attach: Attachment = "hand"
+    action: Action | None = None
+
+
+def read_hands(path: Path, parts: Collection[str] | None = None) -> list[HandRow]:
+    """The rows in order of time. With `parts`, a row may name only those."""
+    table = read_table(path)
+    columns = table.named(_REQUIRED, _OPTIONAL)
+    table.refuse_other_columns((*_REQUIRED, *_OPTIONAL))
+    latest: dict[str, float] = {}
+    rows = []
+    for index in range(len(table.rows)):
+        row = _row(table, index, columns, parts)
+        if row.time < latest.get(row.hand, 0.0):
+            raise table.error(
+                index,
+                f'time runs backwards for hand "{row.hand}", from {latest.get(row.hand, 0.0):g} to '
+                f"{row.time:g}. Sort each hand's rows by time, from 0.",
+            )
+        latest[row.hand] = row.time
+        rows.append(row)
+    return sorted(rows, key=lambda row: row.time)
+
+
+def write_hands(rows: Iterable[HandRow], path: Path) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow((*_REQUIRED, *_OPTIONAL))
+    for row in rows:
+        pose = (f"{value:.9g}" for value in row.pose.row())
+        time = f"{row.time:.9g}"
+        writer.writerow((time, row.hand, *pose, int(row.grip), row.part, row.springs, row.attach, row.action))
+    write_atomically(path, text.getvalue())
+
+
+def _row(table: Table, index: int, columns: dict[str, int], parts: Collection[str] | None) -> HandRow:
+    cells = {name: table.rows[index][column] for name, column in columns.items()}
+    time, *pose = (table.number(index, columns[name]) for name in ("time", *_REQUIRED[2:9]))
+    if time > MAX_TIME:
+        raise table.error(index, f"time {time:g} is past the limit of a day. Count seconds from 0.")
+    if not cells["hand"]:
+        raise table.error(index, 'column "hand" is empty. Name the hand on every row.')
+    if math.hypot(*pose[:3]) > 100 * MAX_DISTANCE:
+        raise table.error(index, "the hand is over 1,000 km from the origin. Give x, y and z in metres.")
+    if not 1e-6 < math.hypot(*pose[3:]) < 1e6:
+        raise table.error(index, "qx, qy, qz, qw is not a rotation. For none, use 0, 0, 0, 1.")
+    grip = _GRIP_WORDS.get(cells["grip"].lower(), parse_number(cells["grip"]))
+    if grip not in (0, 1):
+        raise table.error(index, f'grip is "{cells["grip"]}". Use 0 or 1.')
+    springs = parse_number(cells["springs"]) if cells.get("springs") else DEFAULT_SPRINGS
+    if springs is None or springs not in SPRING_COUNTS:
+        raise table.error(index, unknown("number of springs", cells["springs"], SPRING_COUNTS))
+    part = cells.get("part") or None
+    if part and parts is not None and part not in parts:
+        raise table.error(index, unknown("part", part, parts))
+    for name, choices in (("attach", ATTACHMENTS), ("action", ACTIONS)):
+        if cells.get(name) and cells[name].lower() not in choices:
+            raise table.error(index, unknown(name, cells[name], choices))
+    attach = ATTACHMENTS[ATTACHMENTS.index(cells.get("attach", "").lower() or "hand")]
+    action = next((choice for choice in ACTIONS if choice == cells.get("action", "").lower()), None)
+    return HandRow(time, cells["hand"], Pose.from_row(pose), bool(grip), part, int(springs), attach, action)

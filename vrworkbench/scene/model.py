@@ -1,0 +1,91 @@
+"""What a scene holds. Poses here are in the world frame: the file's hierarchy is already applied."""
+
+from typing import Literal, get_args
+
+import msgspec
+
+from vrworkbench.spatial.pose import IDENTITY, Pose
+from vrworkbench.spatial.rotations import NO_ROTATION, Quaternion
+from vrworkbench.spatial.vectors import ZERO, Vector
+
+STEEL_DENSITY = 7850.0
+MAX_PARTS = 100_000
+
+MateKind = Literal["cylindrical", "hinge", "slider", "fixed"]
+MATE_KINDS: tuple[MateKind, ...] = get_args(MateKind)
+Finish = Literal["metal", "paint", "bench"]
+FINISHES: tuple[Finish, ...] = get_args(Finish)
+
+
+class Part(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One rigid part, with exactly one of `mesh` (an absolute path), `box` and `sphere`."""
+
+    name: str
+    mesh: str | None = None
+    unit: str = "m"
+    box: Vector | None = None
+    sphere: float | None = None
+    pose: Pose = IDENTITY
+    goal: Pose | None = None  # where it belongs when assembled, if it starts elsewhere
+    mass: float | None = None
+    density: float = STEEL_DENSITY
+    friction: float = 0.3
+    fixed: bool = False
+    color: str | None = None  # "#rrggbb"; without it, the mesh's own colours or else steel grey
+    finish: Finish = "metal"  # "bench" is drawn with a grid, and marks the part as furniture
+    parent: str | None = None
+
+    @property
+    def shape_key(self) -> tuple[object, ...]:
+        """Equal for parts of identical shape."""
+        return (self.mesh, self.unit, self.box, self.sphere)
+
+
+class Group(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A sub-assembly: a named node that parts and other groups have as their parent."""
+
+    name: str
+    parent: str | None = None
+
+
+class Mate(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A fit between two parts.
+
+    `frames` holds a frame in each part; they coincide when the parts are seated, and their z is the
+    axis. Distances along it are those of the second part from its seat.
+    """
+
+    name: str
+    kind: MateKind
+    parts: tuple[str, str]
+    frames: tuple[Pose, Pose]
+    # How far it slides each way until the parts are apart; 0 is an end stop. Hinge and fixed mates do
+    # not slide, and come apart at once in any direction but into an end stop.
+    travel: tuple[float, float] = (0.0, 0.0)
+    stroke: tuple[float, float] = (0.0, 0.0)  # where it slides freely while seated, as a piston does
+    keyed: bool = False  # goes in at any angle, then cannot turn: a press fit or a set screw
+    reversible: bool = False  # the second part fits either way round
+    engage_distance: float | None = None  # by default these two suit the smaller part's size
+    break_stretch: float | None = None
+    engage_angle: float = 12.0  # degrees
+    breakable: bool = True
+
+
+class Placement(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How the world sits in the room: `room_point = position + scale * rotate(rotation, world_point)`."""
+
+    position: Vector = ZERO
+    rotation: Quaternion = NO_ROTATION
+    scale: float = 1.0
+
+
+class Scene(msgspec.Struct, frozen=True, omit_defaults=True):
+    parts: tuple[Part, ...] = ()
+    mates: tuple[Mate, ...] = ()
+    groups: tuple[Group, ...] = ()
+    gravity: Vector = (0.0, 0.0, -9.81)
+    hand_strength: float = 300.0
+    # As in a jig, assembled parts stay put until a hand moves them, and have no contact with each other.
+    jig: bool = False
+    placement: Placement = Placement()
+    source: str = "scene"  # the file, for messages

@@ -1,0 +1,1 @@
+"""Private. Messages over ZeroMQ sockets."""
