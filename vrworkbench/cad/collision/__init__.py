@@ -1,0 +1,1 @@
+"""Private. Features and convex collision shapes, found from triangles alone."""

@@ -1,0 +1,86 @@
+"""A mesh's triangles with their normals and the edges between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from vrworkbench.geometry.mesh import Indices, Mesh
+from vrworkbench.spatial.pose import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The triangles that have an area; `source` gives each one's index in the mesh.
+
+    Row i of `neighbours` holds two triangles that meet along the vertices in row i of `edges`,
+    at the angle `bends[i]`: positive on a ridge, negative in a valley.
+    """
+
+    vertices: Floats
+    faces: Indices
+    source: Indices
+    normals: Floats
+    areas: Floats
+    neighbours: Indices
+    edges: Indices
+    bends: Floats
+    size: float
+
+
+def surface_of(mesh: Mesh) -> Surface:
+    vertices, welded = np.unique(np.asarray(mesh.vertices, dtype=float), axis=0, return_inverse=True)
+    faces = welded.reshape(-1)[mesh.faces].astype(np.int64)
+    size = float(np.linalg.norm(np.ptp(vertices, axis=0)))
+    corners = vertices[faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    doubled = np.linalg.norm(normals, axis=1)
+    source = np.flatnonzero(doubled > 1e-14 * size**2)
+    faces, normals = faces[source], normals[source] / doubled[source, None]
+
+    starts, ends = faces.ravel(), faces[:, [1, 2, 0]].ravel()
+    forward, backward = starts * len(vertices) + ends, ends * len(vertices) + starts
+    order = np.argsort(forward, kind="stable")
+    twins = order[np.minimum(np.searchsorted(forward[order], backward), len(order) - 1)]
+    sides = np.flatnonzero((forward[twins] == backward) & (starts < ends))
+    neighbours = np.column_stack([sides // 3, twins[sides] // 3])
+    edges = np.column_stack([starts[sides], ends[sides]])
+    first, second = normals[neighbours[:, 0]], normals[neighbours[:, 1]]
+    along = unit(vertices[edges[:, 1]] - vertices[edges[:, 0]])
+    bends = np.arctan2(dots(np.cross(first, second), along), dots(first, second))
+    return Surface(vertices, faces, source, normals, doubled[source] / 2, neighbours, edges, bends, size)
+
+
+def dots(first: Floats, second: Floats) -> Floats:
+    """The dot product of each pair of rows."""
+    products: Floats = np.einsum("...i,...i->...", first, second)
+    return products
+
+
+def unit(vectors: Floats) -> Floats:
+    lengths = np.sqrt(dots(vectors, vectors))[..., None]
+    scaled: Floats = vectors / np.maximum(lengths, 1e-300)
+    return scaled
+
+
+def across(direction: Floats) -> Floats:
+    """Two unit rows that make a right-handed frame with the unit `direction`."""
+    x, y, z = direction.tolist()
+    sign = 1.0 if z >= 0 else -1.0
+    scale = -1 / (sign + z)
+    mixed = x * y * scale
+    return np.array([[1 + sign * x * x * scale, sign * mixed, -sign * x], [mixed, sign + y * y * scale, -y]])
+
+
+def groups(count: int, pairs: Indices) -> Indices:
+    """A label for each of `count` things, shared by those that `pairs` connect."""
+    graph = coo_array((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
+    labels: Indices = connected_components(graph, directed=False)[1].astype(np.int64)
+    return labels
+
+
+def members(labels: Indices) -> list[Indices]:
+    """The indices that carry each label, in the labels' order."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
