@@ -1,0 +1,104 @@
+"""Device profiles: one model's unit, axes and buttons."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from vrworkbench.errors import unknown
+from vrworkbench.files.folders import library_folder
+from vrworkbench.files.settings import Settings, read_settings
+from vrworkbench.spatial.rotations import NO_ROTATION, Quaternion, conjugate, from_axes
+from vrworkbench.spatial.units import METRES_PER_UNIT
+from vrworkbench.spatial.vectors import Vector, X, Y, Z, cross, dot, scale
+
+MAX_BUTTONS = 256
+MAX_AXES = 128
+
+Control = Literal["pose", "rate"]
+CONTROLS: tuple[Control, ...] = ("pose", "rate")
+
+_DIRECTIONS: dict[str, Vector] = {"x": X, "y": Y, "z": Z}
+_KEYS = ("format", "description", "unit", "frame", "sensor_frame", "control", "buttons", "axes", "toggle")
+
+
+class Profile(msgspec.Struct, frozen=True):
+    name: str = "generic"
+    description: str = ""
+    unit: str = "m"
+    room_from_tracker: Quaternion = NO_ROTATION
+    sensor_from_hand: Quaternion = NO_ROTATION
+    control: Control = "pose"
+    buttons: dict[str, int] = {}
+    axes: dict[str, int] = {}
+    toggle: tuple[str, ...] = ()
+
+
+def built_in_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(library_folder("devices").glob("*.toml"))}
+
+
+def find_profile(table: Settings, default: str) -> Profile:
+    """The built-in profile or the file that a table's `profile` names."""
+    name = table.text("profile", default).strip()
+    built_in = built_in_profiles()
+    if name.casefold() in built_in:
+        return read_profile(built_in[name.casefold()])
+    if name.casefold().endswith(".toml"):
+        return read_profile(table.path("profile"))
+    raise table.error(f"{unknown('profile', name, built_in)} Or name a .toml file of your own.")
+
+
+def read_profile(path: Path) -> Profile:
+    file = read_settings(path)
+    file.version(1)
+    file.allow(_KEYS)
+    buttons = read_numbering(file, "buttons", MAX_BUTTONS)
+    return Profile(
+        name=path.stem,
+        description=file.text("description", ""),
+        unit=file.choice("unit", METRES_PER_UNIT, "m"),
+        room_from_tracker=conjugate(read_frame(file, "frame")),
+        sensor_from_hand=read_frame(file, "sensor_frame"),
+        control=file.choice("control", CONTROLS, "pose"),
+        buttons=buttons,
+        axes=read_numbering(file, "axes", MAX_AXES),
+        toggle=read_toggle(file, buttons),
+    )
+
+
+def read_frame(table: Settings, key: str) -> Quaternion:
+    """device_from_ours, given the device's axes that point right, forward and up."""
+    if key not in table:
+        return NO_ROTATION
+    names = [name.strip().casefold().replace("−", "-") for name in table.texts(key, 3)]
+    letters = [name.removeprefix("-").removeprefix("+") for name in names]
+    if sorted(letters) != ["x", "y", "z"]:
+        raise table.error(
+            f"{key} is {names}. Name the device's axes that point right, forward and up, each once, "
+            'as in ["x", "-z", "y"].'
+        )
+    right, forward, up = (
+        scale(_DIRECTIONS[letter], -1.0 if name.startswith("-") else 1.0)
+        for name, letter in zip(names, letters, strict=True)
+    )
+    if dot(cross(right, forward), up) < 0:
+        raise table.error(
+            f"{key} {names} is mirrored: two axes were swapped instead of rotated. Change the sign of one; "
+            'a device with y up is ["x", "-z", "y"].'
+        )
+    return from_axes(right, forward, up)
+
+
+def read_numbering(table: Settings, key: str, limit: int) -> dict[str, int]:
+    """A table of names, each with the number of a button or an axis."""
+    numbering = table.table(key)
+    return {name.casefold(): numbering.integer(name, at_most=limit - 1) for name in numbering.values}
+
+
+def read_toggle(table: Settings, buttons: dict[str, int]) -> tuple[str, ...]:
+    names = tuple(name.casefold() for name in table.texts("toggle")) if "toggle" in table else ()
+    for name in names:
+        if name not in buttons:
+            raise table.error(f"toggle: {unknown('button', name, buttons)}")
+    return names

@@ -1,0 +1,237 @@
+"""A site's devices, and the heads and hands that are bound to them."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+
+from vrworkbench.errors import unknown
+from vrworkbench.files.settings import Settings
+from vrworkbench.site.device_profiles import (
+    MAX_AXES,
+    MAX_BUTTONS,
+    Profile,
+    built_in_profiles,
+    find_profile,
+    read_frame,
+    read_numbering,
+    read_toggle,
+)
+from vrworkbench.spatial.pose import IDENTITY, Pose
+from vrworkbench.spatial.rotations import Quaternion, conjugate
+from vrworkbench.spatial.units import METRES_PER_UNIT
+
+DEVICE_KEYS = ("device", "head", "hand")
+MAX_ENTRIES = 64
+MAX_SENSORS = 1024
+MAX_PREDICTION = 0.1
+# How VRPN and our DTrack driver number the inputs of several wands on one device.
+BUTTONS_PER_WAND = 8
+AXES_PER_WAND = 2
+
+_PLACING = ("position", "rotation", "frame", "calibration")
+_SENSOR_KEYS = ("device", "sensor", *_PLACING, "rest", "rest_rotation", "sway", "smoothing", "prediction")
+_HAND_KEYS = ("name", "profile", "controls", "buttons", "axes", "toggle")
+_RATE_KEYS = ("dead_zone", "speed", "turn_speed", "reach")
+
+
+class Source(msgspec.Struct, frozen=True):
+    """One [[device]]. Paths in its address start from `folder`; `place` is for messages."""
+
+    name: str
+    address: str
+    profile: Profile = Profile()
+    unit: str = "m"
+    room_from_tracker: Pose = IDENTITY
+    calibration: tuple[str, ...] = ()
+    timeout: float = 0.5
+    folder: str = "."
+    place: str = ""
+
+
+class Smoothing(msgspec.Struct, frozen=True):
+    """A One Euro filter: its cutoff at rest in Hz, and the Hz added for each m/s."""
+
+    cutoff: float = 1.5
+    responsiveness: float = 150.0
+
+
+class Sensor(msgspec.Struct, frozen=True):
+    """How a head or a hand gets its pose. `rest` is in the room: where it is until it is tracked."""
+
+    device: str
+    number: int = 0
+    sensor_from_body: Pose = IDENTITY
+    calibration: tuple[str, ...] = ()
+    rest: Pose = IDENTITY
+    sway: float = 0.0
+    smoothing: Smoothing | None = None
+    prediction: float = 0.0
+
+
+class Head(msgspec.Struct, frozen=True):
+    viewer: str
+    sensor: Sensor
+
+
+class Rate(msgspec.Struct, frozen=True):
+    """A 3D mouse's feel. Speeds are at full deflection, in m/s and radians a second."""
+
+    dead_zone: float = 0.08
+    speed: float = 0.4
+    turn_speed: float = math.radians(120)
+    reach: float = 2.0
+
+
+class Hand(msgspec.Struct, frozen=True):
+    """Its buttons and axes come from the device named by `controls`. With `rate`, axes move it."""
+
+    name: str
+    sensor: Sensor
+    controls: str
+    buttons: dict[str, int] = {}
+    axes: dict[str, int] = {}
+    toggle: tuple[str, ...] = ()
+    rate: Rate | None = None
+
+
+class Devices(msgspec.Struct, frozen=True):
+    sources: tuple[Source, ...] = ()
+    heads: tuple[Head, ...] = ()
+    hands: tuple[Hand, ...] = ()
+
+
+def read_devices(file: Settings, viewers: Sequence[str]) -> Devices:
+    for key in DEVICE_KEYS:
+        if len(file.tables(key)) > MAX_ENTRIES:
+            raise file.error(f"more than the limit of {MAX_ENTRIES} [[{key}]] tables. Use fewer.")
+    sources = {source.name: source for source in map(_source, file.tables("device"))}
+    heads: list[Head] = []
+    for table in file.tables("head"):
+        heads.append(_head(table, sources, viewers, heads))
+    hands: list[Hand] = []
+    for table in file.tables("hand"):
+        hands.append(_hand(table, sources, hands))
+    return Devices(tuple(sources.values()), tuple(heads), tuple(hands))
+
+
+def default_profile(address: str) -> str:
+    """Each driver has a profile of its own name, unless it serves all sorts of models."""
+    driver = address.partition(":")[0].strip().casefold()
+    return driver if driver in built_in_profiles() else "generic"
+
+
+def _source(table: Settings) -> Source:
+    table.allow(("name", "address", "profile", "unit", *_PLACING, "timeout"))
+    address = table.text("address").strip()
+    profile = find_profile(table, default_profile(address))
+    rotation = conjugate(read_frame(table, "frame")) if "frame" in table else profile.room_from_tracker
+    return Source(
+        name=table.text("name"),
+        address=address,
+        profile=profile,
+        unit=table.choice("unit", METRES_PER_UNIT, profile.unit),
+        room_from_tracker=_typed_pose(table, rotation),
+        calibration=_calibration(table),
+        timeout=table.number("timeout", 0.5, above=0, at_most=3600),
+        folder=str(table.folder),
+        place=table.place,
+    )
+
+
+def _head(table: Settings, sources: dict[str, Source], viewers: Sequence[str], earlier: list[Head]) -> Head:
+    table.allow(("viewer", *_SENSOR_KEYS))
+    viewer = _one_of(table, "viewer", viewers)
+    if any(head.viewer == viewer for head in earlier):
+        raise table.error(f'viewer "{viewer}" already has a head. Remove one, or name another viewer.')
+    source = sources[_one_of(table, "device", list(sources))]
+    return Head(viewer, _sensor(table, source, source.profile, Pose((0.6 * len(earlier), 0.0, 1.7))))
+
+
+def _hand(table: Settings, sources: dict[str, Source], earlier: list[Hand]) -> Hand:
+    table.allow((*_HAND_KEYS, *_SENSOR_KEYS, *_RATE_KEYS))
+    source = sources[_one_of(table, "device", list(sources))]
+    controls = sources[_one_of(table, "controls", list(sources))] if "controls" in table else source
+    own = find_profile(table, "generic") if "profile" in table else None
+    profile = own or controls.profile
+    wand = sum(hand.controls == controls.name for hand in earlier)
+    buttons = {name: number + wand * BUTTONS_PER_WAND for name, number in profile.buttons.items()}
+    axes = {name: number + wand * AXES_PER_WAND for name, number in profile.axes.items()}
+    if "buttons" in table:
+        buttons = read_numbering(table, "buttons", MAX_BUTTONS)
+    if "axes" in table:
+        axes = read_numbering(table, "axes", MAX_AXES)
+    toggle = tuple(name for name in profile.toggle if name in buttons)
+    rest = Pose((0.2 * (-1) ** len(earlier) + 0.6 * (len(earlier) // 2), 0.4, 1.2))
+    return Hand(
+        name=table.text("name"),
+        sensor=_sensor(table, source, own or source.profile, rest),
+        controls=controls.name,
+        buttons=buttons,
+        axes=axes,
+        toggle=read_toggle(table, buttons) if "toggle" in table else toggle,
+        rate=_rate(table) if profile.control == "rate" else None,
+    )
+
+
+def _sensor(table: Settings, source: Source, profile: Profile, rest: Pose) -> Sensor:
+    rotation = read_frame(table, "frame") if "frame" in table else profile.sensor_from_hand
+    return Sensor(
+        device=source.name,
+        number=table.integer("sensor", 0, at_most=MAX_SENSORS - 1),
+        sensor_from_body=_typed_pose(table, rotation),
+        calibration=_calibration(table),
+        rest=Pose(table.vector("rest", rest.position), table.rotation("rest_rotation")),
+        sway=table.number("sway", 0.0, at_least=0, at_most=10),
+        smoothing=_smoothing(table),
+        prediction=table.number("prediction", 0.0, at_least=0, at_most=MAX_PREDICTION),
+    )
+
+
+def _rate(table: Settings) -> Rate:
+    usual = Rate()
+    return Rate(
+        dead_zone=table.number("dead_zone", usual.dead_zone, at_least=0, at_most=0.9),
+        speed=table.number("speed", usual.speed, at_least=0, at_most=100),
+        turn_speed=math.radians(
+            table.number("turn_speed", math.degrees(usual.turn_speed), at_least=0, at_most=3600)
+        ),
+        reach=table.number("reach", usual.reach, above=0),
+    )
+
+
+def _smoothing(table: Settings) -> Smoothing | None:
+    usual = Smoothing()
+    if not isinstance(table.values.get("smoothing"), dict):
+        return usual if table.flag("smoothing", False) else None
+    given = table.table("smoothing").allow(("cutoff", "responsiveness"))
+    return Smoothing(
+        given.number("cutoff", usual.cutoff, above=0),
+        given.number("responsiveness", usual.responsiveness, at_least=0),
+    )
+
+
+def _typed_pose(table: Settings, otherwise: Quaternion) -> Pose:
+    if "rotation" in table and "frame" in table:
+        raise table.error("rotation and frame say the same thing in two ways. Keep one.")
+    return Pose(
+        table.vector("position", (0, 0, 0)), table.rotation("rotation") if "rotation" in table else otherwise
+    )
+
+
+def _calibration(table: Settings) -> tuple[str, ...]:
+    if "calibration" not in table:
+        return ()
+    given = table.values["calibration"]
+    names = (given,) if isinstance(given, str) else table.texts("calibration")
+    return tuple(
+        str(Settings({"calibration": name}, table.place, table.folder).path("calibration")) for name in names
+    )
+
+
+def _one_of(table: Settings, key: str, choices: Sequence[str]) -> str:
+    """A name from `choices`; it may be left out where there is only one."""
+    name = table.text(key, choices[0] if len(choices) == 1 else None)
+    if name not in choices:
+        raise table.error(unknown("viewer" if key == "viewer" else "device", name, choices))
+    return name

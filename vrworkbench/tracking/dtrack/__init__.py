@@ -1,0 +1,1 @@
+"""Private. ART DTrack controllers."""

@@ -1,0 +1,1 @@
+"""Private. Polhemus Fastrak and Liberty trackers."""
