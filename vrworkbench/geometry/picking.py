@@ -1,0 +1,157 @@
+"""Which part a ray meets, and which part is nearest to a point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import fcl
+import numpy as np
+from embreex import mesh_construction, rtcore_scene
+from numpy.typing import NDArray
+
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.vectors import Vector, add_scaled, unit, vector
+
+Mask = NDArray[np.bool_]
+
+# Along no axis or diagonal, so that it seldom runs down an edge of a machined part.
+_PROBE = unit((0.531, 0.617, 0.581))
+
+
+@dataclass(frozen=True, slots=True)
+class Ray:
+    origin: Vector
+    direction: Vector  # of unit length
+
+    def at(self, distance: float) -> Vector:
+        return add_scaled(self.origin, self.direction, distance)
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    id: int
+    distance: float
+
+
+def rotate_rows(rotations: NDArray[Any], vectors: NDArray[Any]) -> Floats:
+    """Turn each (n, 3) vector by its (n, 4) quaternion."""
+    x, y, z, w = rotations.T
+    vx, vy, vz = vectors.T
+    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
+    turned = (vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx)
+    return np.array(turned, dtype=float).T
+
+
+class _Surface:
+    """One mesh's search trees, each built when it is first needed."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self._mesh = mesh
+        self.bounds = mesh.bounds()
+        self._middle = self.bounds.mean(axis=0)
+
+    @cached_property
+    def _rays(self) -> Any:
+        scene = rtcore_scene.EmbreeScene()
+        # Embree works in single precision, so the mesh is put at its origin.
+        vertices = (self._mesh.vertices - self._middle).astype(np.float32)
+        mesh_construction.TriangleMesh(scene, vertices, self._mesh.faces.astype(np.int32))
+        return scene
+
+    @cached_property
+    def _distances(self) -> Any:
+        return _collision_object(self._mesh.vertices, self._mesh.faces)
+
+    def cast(self, origin: Floats, direction: Floats) -> tuple[float, int] | None:
+        """The distance to the first face that the ray meets, and that face."""
+        origins, directions = np.array([[origin - self._middle], [direction]], dtype=np.float32)
+        found = self._rays.run(origins, directions, output=1)
+        face = int(found["primID"][0])
+        return None if found["geomID"][0] < 0 else (float(found["tfar"][0]), face)
+
+    def contains(self, point: Floats) -> bool:
+        found = self.cast(point, np.array(_PROBE))
+        if found is None:
+            return False
+        a, b, c = self._mesh.vertices[self._mesh.faces[found[1]]]
+        return bool(np.cross(b - a, c - a) @ _PROBE > 0)
+
+    def distance(self, speck: Any) -> float:
+        return max(
+            0.0, float(fcl.distance(self._distances, speck, fcl.DistanceRequest(), fcl.DistanceResult()))
+        )
+
+
+class Picker:
+    """Queries on parts' visible meshes. `poses` has a row for each part; `among` marks those that count."""
+
+    def __init__(self, meshes: Sequence[Mesh] = ()) -> None:
+        self._shared: dict[Mesh, _Surface] = {}
+        self._surfaces: list[_Surface] = []
+        self._bounds = np.zeros((0, 2, 3))
+        self._speck = _collision_object(np.eye(3) * 1e-8, np.array([[0, 1, 2]]))
+        self.extend(meshes)
+
+    def extend(self, meshes: Sequence[Mesh]) -> None:
+        for mesh in meshes:
+            if mesh not in self._shared:
+                self._shared[mesh] = _Surface(mesh)
+            self._surfaces.append(self._shared[mesh])
+        self._bounds = np.array([surface.bounds for surface in self._surfaces]).reshape(-1, 2, 3)
+
+    def along(self, ray: Ray, poses: Floats, among: Mask) -> Pick | None:
+        """The first part that the ray meets."""
+        back = poses[:, 3:] * (-1, -1, -1, 1)
+        origins = rotate_rows(back, ray.origin - poses[:, :3])
+        directions = rotate_rows(back, np.array([ray.direction]))
+        crossings = (self._bounds - origins[:, None]) / np.where(directions == 0, 1e-30, directions)[:, None]
+        enter = np.maximum(crossings.min(axis=1).max(axis=1), 0)
+        leave = crossings.max(axis=1).min(axis=1)
+        best = None
+        for index in _in_order(enter, among & (enter <= leave + 1e-9)):
+            if best and enter[index] > best.distance:
+                break
+            found = self._surfaces[index].cast(origins[index], directions[index])
+            if found and (best is None or found[0] < best.distance):
+                best = Pick(index, found[0])
+        return best
+
+    def nearest(self, point: Vector, reach: float, poses: Floats, among: Mask) -> Pick | None:
+        """The part that the point is inside, at distance 0, or else the nearest within `reach`."""
+        points = rotate_rows(poses[:, 3:] * (-1, -1, -1, 1), point - poses[:, :3])
+        outside = np.maximum(self._bounds[:, 0] - points, points - self._bounds[:, 1]).clip(min=0)
+        gaps = np.sqrt((outside**2).sum(axis=1))
+        # Of parts that overlap there, the smallest is the hardest to reach anywhere else.
+        sizes = (self._bounds[:, 1] - self._bounds[:, 0]).sum(axis=1)
+        for index in _in_order(sizes, among & (gaps == 0)):
+            if self._surfaces[index].contains(points[index]):
+                return Pick(index, 0.0)
+        best = None
+        for index in _in_order(gaps, among & (gaps <= reach)):
+            if best and gaps[index] > best.distance:
+                break
+            self._speck.setTranslation(points[index])
+            distance = self._surfaces[index].distance(self._speck)
+            if distance <= (best.distance if best else reach):
+                best = Pick(index, distance)
+        return best
+
+    def corners(self, index: int, pose: Pose) -> list[Vector]:
+        """The corners, in the world, of a part's own bounding box."""
+        xs, ys, zs = self._bounds[index].T
+        return [pose.apply(vector((x, y, z))) for x in xs for y in ys for z in zs]
+
+
+def _in_order(keys: Floats, chosen: Mask) -> list[int]:
+    indices = np.flatnonzero(chosen)
+    return [int(index) for index in indices[np.argsort(keys[indices], kind="stable")]]
+
+
+def _collision_object(vertices: NDArray[Any], faces: NDArray[Any]) -> Any:
+    model = fcl.BVHModel()
+    model.beginModel(len(vertices), len(faces))
+    model.addSubModel(np.ascontiguousarray(vertices, dtype=float), np.ascontiguousarray(faces))
+    model.endModel()
+    return fcl.CollisionObject(model)

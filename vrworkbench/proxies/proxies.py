@@ -1,0 +1,179 @@
+"""Every part's proxy, held as arrays so that a frame costs the same few operations for any number."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from vrworkbench.geometry.mesh import Mesh, Shape
+from vrworkbench.geometry.picking import Picker
+from vrworkbench.protocol.events import (
+    Event,
+    Grabbed,
+    PartAdded,
+    PartFrozen,
+    PartRemoved,
+    PartRested,
+    Released,
+)
+from vrworkbench.protocol.snapshot import STEP_RATE, Grip, Snapshot
+from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.scene.model import Part
+from vrworkbench.spatial.pose import Floats, Pose
+
+LOCAL_DELAY = 0.004  # a local station's time between snapshots
+
+_KEPT_STATES = 8
+# A snapshot that comes early corrects the clock at once; late ones, which may be mere jitter, by this share.
+_CLOCK_DRIFT = 0.05
+
+PartLoader = Callable[[Part], tuple[Mesh, Shape]]
+
+
+@dataclass(slots=True)
+class _State:
+    step: int
+    poses: Floats
+    grips: tuple[Grip, ...] = ()
+
+
+class Proxies:
+    """`poses` and `grips` are the scene as it was `delay` seconds ago, between two snapshots.
+
+    `poses` has a row x, y, z, qx, qy, qz, qw for each part id. `load` serves parts added later.
+    """
+
+    def __init__(self, scenery: Scenery, load: PartLoader | None = None, delay: float = LOCAL_DELAY) -> None:
+        self.scenery = scenery
+        self.delay = delay
+        self.picker = Picker(scenery.meshes)
+        self.poses = scenery.first_poses()
+        self.grips: tuple[Grip, ...] = ()
+        self.holders: dict[str, int] = {}  # the part in each hand, by the simulation's word
+        self.present = np.ones(len(self.poses), dtype=bool)
+        self.movable = np.array([not part.fixed for part in scenery.parts], dtype=bool)
+        self.frozen = np.zeros(len(self.poses), dtype=bool)
+        self.opacity = np.ones(len(self.poses), dtype=np.float32)
+        self._load = load
+        self._known_at = np.full(len(self.poses), -1)  # the step of each part's newest pose
+        self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)
+        self._clock_offset: float | None = None
+        self._shown_step = -1.0
+
+    def pose(self, id: int) -> Pose:
+        return Pose.from_row(self.poses[id].tolist())
+
+    def apply(self, events: Iterable[Event]) -> None:
+        for event in events:
+            match event:
+                case PartRested() if event.step >= self._known_at[event.id]:
+                    self._known_at[event.id] = event.step
+                    for state in self._states:
+                        if state.step >= event.step or state is self._states[-1]:
+                            state.poses[event.id] = event.pose.row()
+                case PartAdded() if event.id == len(self.poses):
+                    self._add(event.part)
+                case PartRemoved():
+                    self.present[event.id] = self.movable[event.id] = False
+                case PartFrozen():
+                    self.frozen[event.id] = event.frozen
+                case Grabbed():
+                    self.holders[event.hand] = event.id
+                case Released() if self.holders.get(event.hand) == event.id:
+                    del self.holders[event.hand]
+
+    def receive(self, snapshot: Snapshot, now: float) -> None:
+        """Take in a snapshot that arrived by `now`, in seconds on any steady clock."""
+        newest = self._states[-1]
+        if snapshot.step <= newest.step:
+            return
+        ids, rows = snapshot.ids(), snapshot.poses()
+        # A snapshot can overtake the event that adds a part, or fall behind the one that rests it.
+        if len(ids) and ids.max() >= len(self._known_at):
+            ids, rows = ids[ids < len(self._known_at)], rows[ids < len(self._known_at)]
+        fresh = self._known_at[ids] < snapshot.step
+        if not fresh.all():
+            ids, rows = ids[fresh], rows[fresh]
+        poses = newest.poses.copy()
+        poses[ids] = rows
+        self._known_at[ids] = snapshot.step
+        self._states.append(_State(snapshot.step, poses, snapshot.grips))
+        offset = now - snapshot.step / STEP_RATE
+        known = offset if self._clock_offset is None else self._clock_offset
+        self._clock_offset = min(offset, known + _CLOCK_DRIFT * (offset - known))
+
+    def advance(self, now: float) -> None:
+        """Set `poses` and `grips` for a frame. They never run backwards, nor past the newest snapshot."""
+        if self._clock_offset is None:
+            return self.catch_up()
+        step = (now - self._clock_offset - self.delay) * STEP_RATE
+        step = self._shown_step = min(max(step, self._shown_step), self._states[-1].step)
+        while len(self._states) > 1 and self._states[1].step <= step:
+            self._states.popleft()
+        earlier = self._states[0]
+        if len(self._states) == 1 or step <= earlier.step:
+            return self._show(earlier.poses.copy(), earlier.grips)
+        later = self._states[1]
+        share = (step - earlier.step) / (later.step - earlier.step)
+        return self._show(_between(earlier.poses, later.poses, share), _grips(earlier, later, share))
+
+    def catch_up(self) -> None:
+        """Show the newest state, with no delay."""
+        self._show(self._states[-1].poses.copy(), self._states[-1].grips)
+
+    def report(self) -> dict[str, dict[str, Any]]:
+        """Each part's position, rotation and bounds as shown, by name."""
+        return {
+            self.scenery.parts[id].name: {
+                "position": self.poses[id, :3].tolist(),
+                "rotation": self.poses[id, 3:].tolist(),
+                "bounds": self.scenery.meshes[id].bounds(self.pose(id)).tolist(),
+            }
+            for id in np.flatnonzero(self.present).tolist()
+        }
+
+    def _show(self, poses: Floats, grips: tuple[Grip, ...]) -> None:
+        self.poses = poses
+        self.grips = tuple(grip for grip in grips if grip.id < len(poses))
+
+    def _add(self, part: Part) -> None:
+        if self._load is None:
+            raise ValueError("these proxies were given no way to load an added part")
+        mesh, shape = self._load(part)
+        if len(self.scenery.shapes) == len(self.scenery.parts):
+            self.scenery.shapes.append(shape)
+        self.scenery.parts.append(part)
+        self.scenery.meshes.append(mesh)
+        self.picker.extend([mesh])
+        self.poses = np.vstack((self.poses, part.pose.row()))
+        for state in self._states:
+            state.poses = np.vstack((state.poses, part.pose.row()))
+        self.present = np.append(self.present, True)
+        self.movable = np.append(self.movable, not part.fixed)
+        self.frozen = np.append(self.frozen, False)
+        self.opacity = np.append(self.opacity, np.float32(1))
+        self._known_at = np.append(self._known_at, -1)
+
+
+def _between(earlier: Floats, later: Floats, share: float) -> Floats:
+    """Normalised linear interpolation, the short way round: snapshots are too close to need slerp."""
+    opposed = np.einsum("ij,ij->i", earlier[:, 3:], later[:, 3:]) < 0
+    if opposed.any():
+        later = later.copy()
+        later[opposed, 3:] *= -1
+    poses: Floats = earlier + (later - earlier) * share
+    poses[:, 3:] /= np.sqrt(np.einsum("ij,ij->i", poses[:, 3:], poses[:, 3:]))[:, None]
+    return poses
+
+
+def _grips(earlier: _State, later: _State, share: float) -> tuple[Grip, ...]:
+    hands = {grip.hand: grip.world_from_hand for grip in earlier.grips}
+    return tuple(
+        msgspec.structs.replace(grip, world_from_hand=hands[grip.hand].towards(grip.world_from_hand, share))
+        if grip.hand in hands
+        else grip
+        for grip in later.grips
+    )

@@ -1,0 +1,1 @@
+"""Private. Draw one frame packet into a list of views."""

@@ -1,0 +1,75 @@
+"""The frame packet: all that changes between pictures, as plain data that can be sent to render nodes."""
+
+from enum import IntEnum
+from typing import Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from vrworkbench.scene.model import Placement
+from vrworkbench.site.model import Eye
+from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.vectors import Vector, add, scale
+
+Singles = NDArray[np.float32]
+
+# A part's row: position, opacity; rotation; the colour of its highlight, and how strong that is.
+PART_WIDTH = 12
+# A glyph's row: position, thickness; rotation; scale, its `Glyph`; sRGB colour, opacity.
+GLYPH_WIDTH = 16
+
+
+class Glyph(IntEnum):
+    """Overlay shapes, which run from z = 0 to 1. Thickness is added along the normals after scaling."""
+
+    BALL = 0  # a point, made round by its thickness
+    ROD = 1  # a line, likewise
+    COIL = 2  # a helix of radius 1, likewise
+    CONE = 3  # its tip at the origin, its base of radius 1
+
+
+class Eyes(msgspec.Struct, frozen=True, array_like=True):
+    """One viewer's eyes, in the room frame."""
+
+    left: Vector
+    right: Vector
+
+    def position(self, eye: Eye) -> Vector:
+        if eye == "mono":
+            return scale(add(self.left, self.right), 0.5)
+        return self.left if eye == "left" else self.right
+
+
+class Label(msgspec.Struct, frozen=True, array_like=True):
+    """A panel of text in a corner of each view. A tab starts a line's second column."""
+
+    text: str
+    corner: Literal["upper left", "upper right", "lower left", "lower right"]
+
+
+class Frame(msgspec.Struct, frozen=True, array_like=True):
+    """Parts and glyphs are in the world frame, which `placement` stands in the room."""
+
+    time: float
+    eyes: dict[str, Eyes]
+    placement: Placement
+    packed_parts: bytes
+    packed_glyphs: bytes = b""
+    labels: tuple[Label, ...] = ()
+    collision_shapes: bool = False
+
+    def parts(self) -> Singles:
+        return np.frombuffer(self.packed_parts, "<f4").reshape(-1, PART_WIDTH)
+
+    def glyphs(self) -> Singles:
+        return np.frombuffer(self.packed_glyphs, "<f4").reshape(-1, GLYPH_WIDTH)
+
+
+def part_rows(poses: Floats, opacity: Singles | float = 1.0) -> Singles:
+    """Rows for `Frame.packed_parts`, with no highlights. A part of opacity 0 is not drawn."""
+    rows = np.zeros((len(poses), PART_WIDTH), dtype="<f4")
+    rows[:, :3] = poses[:, :3]
+    rows[:, 3] = opacity
+    rows[:, 4:8] = poses[:, 3:]
+    return rows

@@ -1,0 +1,132 @@
+"""Draw a frame packet into a list of views, with one shadow pass and one multi-draw of solids in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vrworkbench.proxies.placement import room_from_world
+from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.render.frame import Frame
+from vrworkbench.render.gl import GL, build_program, check_errors, is_software
+from vrworkbench.render.instances import Batches, Instances
+from vrworkbench.render.labels import Labels
+from vrworkbench.render.shadows import TO_LIGHT, Shadows
+from vrworkbench.render.store import Store
+from vrworkbench.render.targets import Target
+from vrworkbench.render.views import View
+from vrworkbench.spatial.vectors import vector
+
+BACKGROUND = (44, 44, 44)
+
+_KEPT_CANVASES = 8
+
+
+@dataclass(frozen=True)
+class Quality:
+    samples: int
+    draft_samples: int  # while things move
+    shadow_size: int
+    shadow_taps: int  # with more than four, a shadow also sharpens towards what throws it
+
+
+BEST = Quality(samples=8, draft_samples=8, shadow_size=2048, shadow_taps=24)
+# Multisampling more than doubles a software driver's work, so there it waits until the picture is still.
+SOFTWARE = Quality(samples=4, draft_samples=0, shadow_size=768, shadow_taps=4)
+
+
+class Renderer:
+    """Belongs to the OpenGL context that is current when it is made, and ends with it.
+
+    Views get sRGB-encoded bytes, copied as they are. By default the quality suits the driver.
+    """
+
+    def __init__(self, scenery: Scenery, quality: Quality | None = None) -> None:
+        self.quality = quality = quality or (SOFTWARE if is_software() else BEST)
+        self._most_samples = int(GL.glGetIntegerv(GL.GL_MAX_SAMPLES))
+        self._store = Store()
+        self._instances = Instances(scenery, self._store)
+        self._shadows = Shadows(scenery, self._instances, quality.shadow_size)
+        self._labels = Labels()
+        self._program = build_program(
+            "instance.vert", "instance.frag", SHADOW_SIZE=quality.shadow_size, SHADOW_TAPS=quality.shadow_taps
+        )
+        GL.glProgramUniform3f(self._program, 3, *TO_LIGHT)
+        self._canvases: dict[tuple[int, int, int], Target] = {}
+        self._filled: tuple[object, ...] = ()
+        self._batches: Batches
+        check_errors("setting up")
+
+    def draw(self, frame: Frame, views: Sequence[View], *, draft: bool = False) -> None:
+        if not views:
+            return
+        eyes_from_world = np.array([view.eye_from_room for view in views]) @ room_from_world(frame.placement)
+        clips_from_world = (np.array([view.clip_from_eye for view in views]) @ eyes_from_world).astype(
+            np.float32
+        )
+        eyes = np.linalg.inv(eyes_from_world)[:, :3, 3].tolist()
+        self._set_state()
+        content = (frame.packed_parts, frame.packed_glyphs, frame.collision_shapes)
+        if content != self._filled or self._batches.see_through.count:
+            self._batches = self._instances.fill(frame, vector(eyes[0]))
+        if content != self._filled:
+            light_from_world = self._shadows.draw(frame.parts(), self._store, self._batches.casters)
+            GL.glProgramUniformMatrix4fv(self._program, 2, 1, True, light_from_world.astype(np.float32))
+            self._filled = content
+        self._shadows.bind()
+        GL.glUseProgram(self._program)
+        for view, clip_from_world, eye in zip(views, clips_from_world, eyes, strict=True):
+            x, y, width, height = view.viewport
+            canvas = self.canvas(width, height, draft).framebuffer
+            GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, canvas)
+            GL.glViewport(0, 0, width, height)
+            GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
+            GL.glUniformMatrix4fv(0, 1, True, clip_from_world)
+            GL.glUniform3f(1, *eye)
+            self._store.draw(self._batches.solid)
+            self._draw_see_through()
+            corners = (0, 0, width, height, x, y, x + width, y + height)
+            GL.glBlitNamedFramebuffer(
+                canvas, view.framebuffer, *corners, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST
+            )
+        if frame.labels:
+            self._draw_labels(frame, views)
+
+    def canvas(self, width: int, height: int, draft: bool = False) -> Target:
+        """The target in which views of this size are drawn. It keeps the last one's depth."""
+        samples = min(self.quality.draft_samples if draft else self.quality.samples, self._most_samples)
+        if (width, height, samples) not in self._canvases:
+            if len(self._canvases) == _KEPT_CANVASES:
+                self._canvases.pop(next(iter(self._canvases))).delete()
+            self._canvases[width, height, samples] = Target(width, height, samples=samples, depth=True)
+        return self._canvases[width, height, samples]
+
+    def _set_state(self) -> None:
+        """Every frame, since a display or a headset's runtime may have used the context in between."""
+        GL.glClipControl(GL.GL_LOWER_LEFT, GL.GL_ZERO_TO_ONE)
+        GL.glClearColor(*(level / 255 for level in BACKGROUND), 1.0)
+        GL.glClearDepth(0.0)
+        GL.glDepthFunc(GL.GL_GEQUAL)
+        GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE)
+        GL.glEnable(GL.GL_DEPTH_TEST)
+        GL.glEnable(GL.GL_CULL_FACE)
+        GL.glDisable(GL.GL_BLEND)
+        self._store.bind()
+
+    def _draw_see_through(self) -> None:
+        if self._batches.see_through.count or self._batches.lines.count:
+            GL.glEnable(GL.GL_BLEND)
+            GL.glDepthMask(False)
+            self._store.draw(self._batches.see_through)
+            self._store.draw(self._batches.lines, GL.GL_LINES)
+            GL.glDepthMask(True)
+            GL.glDisable(GL.GL_BLEND)
+
+    def _draw_labels(self, frame: Frame, views: Sequence[View]) -> None:
+        GL.glDisable(GL.GL_DEPTH_TEST)
+        GL.glEnable(GL.GL_BLEND)
+        for view in views:
+            if view.labels:
+                GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, view.framebuffer)
+                GL.glViewport(*view.viewport)
+                self._labels.draw(frame.labels, *view.viewport[2:])

@@ -1,0 +1,59 @@
+// One vertex of a part or a glyph. store.py names the instance's columns.
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec3 normal;
+layout(location = 2) in vec4 own_color;
+layout(location = 3) in vec3 place_in_box;
+layout(location = 4) in vec4 origin_and_thickness;
+layout(location = 5) in vec4 rotation;
+layout(location = 6) in vec4 scale_and_lift;
+layout(location = 7) in vec4 color_and_opacity;
+layout(location = 8) in vec4 given_highlight;
+layout(location = 9) in vec4 given_style;
+
+layout(location = 0) uniform mat4 clip_from_world;
+
+#ifndef DEPTH_ONLY
+layout(location = 1) uniform vec3 eye;
+layout(location = 2) uniform mat4 light_from_world;
+
+out vec3 to_eye;
+out vec3 world_normal;
+out vec4 bulge_and_openness;
+out vec3 light_position;
+out vec2 grid_position;
+flat out vec4 color;
+flat out vec4 highlight;
+flat out vec3 style;
+#endif
+
+vec3 rotate(vec3 v) {
+    return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
+}
+
+void main() {
+    vec3 local = position * scale_and_lift.xyz + normal * origin_and_thickness.w;
+    vec3 world = origin_and_thickness.xyz + rotate(local);
+    gl_Position = clip_from_world * vec4(world, 1.0);
+#ifndef DEPTH_ONLY
+    gl_Position.z /= 1.0 - scale_and_lift.w;
+    to_eye = eye - world;
+    world_normal = rotate(normal);
+    // Reflections curve as if flat faces bulged a little, which is what makes them look like metal.
+    // A face that is sunk in its part, or looks into it, sees less of the room.
+    float outermost = dot(normal, place_in_box);
+    float openness = origin_and_thickness.w > 0.0 ? 1.0 : 0.78 + 0.22 * clamp(1.6 * outermost - 0.6, -1.3, 1.0);
+    bulge_and_openness = vec4(0.2 * rotate(place_in_box - normal * outermost), openness);
+    // Looking the shadow up from a little way off the surface keeps it from shading itself.
+    float texel = 2.0 / SHADOW_SIZE / length(vec3(light_from_world[0].x, light_from_world[1].x, light_from_world[2].x));
+    light_position = (light_from_world * vec4(world + world_normal * 2.5 * texel, 1.0)).xyz;
+    light_position.xy = light_position.xy * 0.5 + 0.5;
+    vec3 facing = abs(normal);
+    vec2 on_face = facing.z >= max(facing.x, facing.y) ? local.xy : facing.x > facing.y ? local.yz : local.xz;
+    grid_position = given_style.z > 0.0 ? on_face / given_style.z : vec2(0.0);
+    // Squaring stands for the sRGB curve; the fragment shader undoes it exactly, so a lit face has its own colour.
+    vec3 encoded = mix(color_and_opacity.rgb, own_color.rgb, given_style.w);
+    color = vec4(encoded * encoded, color_and_opacity.a);
+    highlight = vec4(given_highlight.rgb * given_highlight.rgb, given_highlight.a);
+    style = given_style.xyz;
+#endif
+}

@@ -1,0 +1,67 @@
+"""A view: one eye's matrices, and where its picture goes. Off-axis projection makes them for a screen."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from vrworkbench.site.model import Screen
+from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.vectors import Vector, cross, dot, subtract, unit
+
+# Depth is NEAR / distance, in floating point: as fine at 50 m as at 5 cm, and there is no far plane.
+NEAR = 0.002
+# An eye at or behind a screen's plane is taken to be this far in front of it.
+LEAST_DISTANCE = 0.001
+
+Rectangle = tuple[int, int, int, int]  # x, y, width and height in pixels, from the lower left
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class View:
+    """The eye frame is OpenGL's: x to the right, y up, looking along -z. See `frustum` for the depth."""
+
+    eye_from_room: Floats
+    clip_from_eye: Floats
+    framebuffer: int
+    viewport: Rectangle
+    labels: bool = True
+
+
+def frustum(left: float, right: float, bottom: float, top: float, shear: float = 0.0) -> Floats:
+    """The projection for these tangents of the angles to the edges. Depth runs from 1 at NEAR to 0.
+
+    `shear` is how far the top edge lies to the right of the bottom edge, as a tangent too.
+    """
+    width, height = right - left, top - bottom
+    lean = shear / height
+    rows = (
+        (2 / width, -2 * lean / width, (right + left - 2 * lean * bottom) / width, 0.0),
+        (0.0, 2 / height, (top + bottom) / height, 0.0),
+        (0.0, 0.0, 0.0, NEAR),
+        (0.0, 0.0, -1.0, 0.0),
+    )
+    return np.array(rows)
+
+
+def screen_view(screen: Screen, eye: Vector, framebuffer: int, viewport: Rectangle) -> View:
+    """What an eye, in the room frame, sees through a screen."""
+    x, y, z, width, height, shear = _axes(screen)
+    corner = subtract(screen.lower_left, eye)
+    distance = max(-dot(corner, z), LEAST_DISTANCE)
+    left, bottom = dot(corner, x) / distance, dot(corner, y) / distance
+    rows = (
+        (*x, -dot(x, eye)),
+        (*y, -dot(y, eye)),
+        (*z, -dot(z, screen.lower_left) - distance),
+        (0.0, 0.0, 0.0, 1.0),
+    )
+    projection = frustum(left, left + width / distance, bottom, bottom + height / distance, shear / distance)
+    return View(np.array(rows), projection, framebuffer, viewport)
+
+
+@lru_cache(maxsize=512)
+def _axes(screen: Screen) -> tuple[Vector, Vector, Vector, float, float, float]:
+    x, z = unit(screen.across), screen.normal
+    y = cross(z, x)
+    return x, y, z, screen.size[0], dot(screen.up, y), dot(screen.up, x)

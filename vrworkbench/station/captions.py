@@ -1,0 +1,45 @@
+"""The words on the screen: help, the hands' state, and what has just happened."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from vrworkbench.errors import warn
+from vrworkbench.protocol.events import Event, MateChanged, Notice, PartFrozen
+from vrworkbench.proxies.proxies import Proxies
+from vrworkbench.render.frame import Label
+from vrworkbench.tools.spring_hand import SpringHand
+
+_NEWS_SECONDS = 4.0
+_ATTACHMENTS = {"hand": "the hand", "mass": "the centre of mass", "box": "the box's centre"}
+_MATE_STATES = {"engaged": "engaged", "seated": "seated", "broken": "pulled loose", "open": "apart"}
+
+
+class News:
+    def __init__(self, proxies: Proxies) -> None:
+        self._parts = proxies.scenery.parts
+        self._lines: deque[tuple[float, str]] = deque(maxlen=4)
+
+    def hear(self, events: Iterable[Event], now: float) -> None:
+        for event in events:
+            match event:
+                case Notice():
+                    warn(event.text)
+                    self._lines.append((now, event.text))
+                case MateChanged():
+                    first, second = (self._parts[id].name for id in event.ids)
+                    self._lines.append((now, f"{first} and {second}: {_MATE_STATES[event.state]}"))
+                case PartFrozen():
+                    state = "frozen" if event.frozen else "free"
+                    self._lines.append((now, f"{self._parts[event.id].name}: {state}"))
+
+    def labels(self, now: float, troubles: Iterable[str]) -> list[Label]:
+        lines = [*troubles, *(line for heard, line in self._lines if now - heard < _NEWS_SECONDS)]
+        return [Label("\n".join(lines), "upper right")] if lines else []
+
+
+def hand_label(hand: SpringHand, proxies: Proxies) -> Label:
+    springs = f"{hand.springs} spring{'s' * (hand.springs > 1)} at {_ATTACHMENTS[hand.attach]}"
+    words = [springs, "click to grab" if hand.toggle else "hold to grab"]
+    if (id := hand.near if hand.held is None else hand.held) is not None:
+        words.append(f"{'at' if hand.held is None else 'holding'} {proxies.scenery.parts[id].name}")
+    return Label(f"{hand.name.split()[-1].capitalize()} hand\t{', '.join(words)}", "lower left")

@@ -1,0 +1,97 @@
+"""Hands and their springs as glyphs, in the world frame."""
+
+import math
+import zlib
+from itertools import combinations
+
+from vrworkbench.protocol.snapshot import Grip
+from vrworkbench.protocol.springs import SPRING_POINTS
+from vrworkbench.render.frame import Glyph
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.rotations import NO_ROTATION, normalized
+from vrworkbench.spatial.vectors import Vector, add_scaled, length, scale, subtract
+
+Color = tuple[float, float, float]
+GlyphRow = tuple[float, ...]
+
+HAND_SIZE = 0.034  # metres in the room
+
+_HAND_COLORS: tuple[Color, ...] = (
+    (0.20, 0.85, 0.90),
+    (1.00, 0.45, 0.80),
+    (0.70, 0.52, 1.00),
+    (1.00, 0.72, 0.55),
+    (0.70, 0.95, 0.75),
+    (0.60, 0.72, 1.00),
+)
+# From slack to a hand's whole strength.
+_FORCE_COLORS: tuple[Color, ...] = ((0.25, 0.55, 1.0), (0.2, 0.9, 0.35), (1.0, 0.88, 0.15), (1.0, 0.12, 0.08))
+_WHITE: Color = (0.95, 0.95, 0.95)
+# The springs' rest length is zero. As in the paper's figures, the inner frame is drawn smaller so they show.
+_INNER_SHARE = 0.25
+
+
+def _frame_edges(points: tuple[Vector, ...]) -> list[tuple[int, int]]:
+    pairs = {(a, b): math.dist(points[a], points[b]) for a, b in combinations(range(len(points)), 2)}
+    return [pair for pair, span in pairs.items() if len(points) > 2 and span < 1.01 * min(pairs.values())]
+
+
+_EDGES = {count: _frame_edges(points) for count, points in SPRING_POINTS.items()}
+
+
+def hand_color(name: str) -> Color:
+    known = {"left": 0, "right": 1}.get(name.removeprefix("mouse "))
+    return _HAND_COLORS[2 + zlib.crc32(name.encode()) % 4 if known is None else known]
+
+
+def force_color(newtons: float, strength: float) -> Color:
+    """On a logarithmic scale, so that the push on a pin shows as well as the lift of a crate."""
+    level = min(math.log1p(300 * newtons / strength) / math.log1p(300), 1.0) * (len(_FORCE_COLORS) - 1)
+    low = min(int(level), len(_FORCE_COLORS) - 2)
+    return add_scaled(_FORCE_COLORS[low], subtract(_FORCE_COLORS[low + 1], _FORCE_COLORS[low]), level - low)
+
+
+def open_hand(name: str, pose: Pose, size: float) -> list[GlyphRow]:
+    """A stylus, whose tip is at the hand."""
+    neck = pose.apply((0, -0.6 * size, 0))
+    tip = _along(Glyph.CONE, pose.position, neck, 0.0, _WHITE, radius=0.11 * size)
+    return [tip, *_handle(neck, pose.apply((0, -2.2 * size, 0)), size, hand_color(name))]
+
+
+def holding_hand(grip: Grip, hand: Pose, part: Pose, size: float, strength: float) -> list[GlyphRow]:
+    """A handle, the outer frame that it carries, and a coil from each of its corners to the part."""
+    color = hand_color(grip.hand)
+    outer_frame, inner_frame = hand @ grip.hand_from_outer, part @ grip.part_from_inner
+    points = SPRING_POINTS[grip.springs]
+    outer = [outer_frame.apply(scale(point, size)) for point in points]
+    inner = [inner_frame.apply(scale(point, _INNER_SHARE * size)) for point in points]
+    neck = hand.apply((0, -1.3 * size, 0))
+    if grip.springs == 1:
+        outer = [add_scaled(outer[0], hand.turn((0, -1, 0)), 0.9 * size)]
+    rows = _handle(neck, hand.apply((0, -2.4 * size, 0)), size, color)
+    struts = [(neck, corner) for corner in sorted(outer, key=lambda corner: math.dist(corner, neck))[:2]]
+    struts += [(outer[a], outer[b]) for a, b in _EDGES[grip.springs]]
+    rows += [_along(Glyph.ROD, start, end, 0.014 * size, _WHITE) for start, end in struts]
+    for start, end, force in zip(outer, inner, grip.forces, strict=True):
+        wire = force_color(force * grip.springs, strength)
+        rows.append(_along(Glyph.COIL, start, end, 0.026 * size, wire, radius=0.12 * size))
+        rows += (_ball(start, 0.06 * size, color), _ball(end, 0.055 * size, _WHITE))
+    return rows
+
+
+def _handle(neck: Vector, butt: Vector, size: float, color: Color) -> list[GlyphRow]:
+    girth = 0.11 * size
+    return [_along(Glyph.ROD, neck, butt, girth, color), _ball(neck, girth, color), _ball(butt, girth, color)]
+
+
+def _ball(centre: Vector, radius: float, color: Color) -> GlyphRow:
+    return (*centre, radius, *NO_ROTATION, 0, 0, 0, Glyph.BALL, *color, 1)
+
+
+def _along(
+    glyph: Glyph, start: Vector, end: Vector, thickness: float, color: Color, radius: float = 0
+) -> GlyphRow:
+    x, y, z = offset = subtract(end, start)
+    span = length(offset)
+    rotation = normalized((-y, x, 0, span + z)) if span + z > 1e-9 * span else (1.0, 0.0, 0.0, 0.0)
+    return (*start, thickness, *rotation, radius, radius, span, glyph, *color, 1)

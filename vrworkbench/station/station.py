@@ -1,0 +1,174 @@
+"""The station's frame loop: inputs to commands, snapshots to proxies, proxies to the display."""
+
+import gc
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import msgspec
+
+from vrworkbench.display.base import DeskEvent, Display
+from vrworkbench.proxies.proxies import Proxies
+from vrworkbench.render.frame import Frame, Label
+from vrworkbench.scene.model import Placement, Scene
+from vrworkbench.site.model import Site
+from vrworkbench.spatial.rotations import conjugate, multiply
+from vrworkbench.spatial.vectors import scale
+from vrworkbench.station.captions import News, hand_label
+from vrworkbench.station.compose import compose, site_eyes
+from vrworkbench.station.connection import Connection
+from vrworkbench.station.desk import HANDS, HELP, Desk
+from vrworkbench.station.playback import Playback
+from vrworkbench.station.tracked import TrackedInputs
+from vrworkbench.tools.inputs import HandInput
+from vrworkbench.tools.orbit import Orbit, work_points
+from vrworkbench.tools.spring_hand import SpringHand
+
+_SILENCE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The run ends at whichever comes first. `duration` counts from when the simulation is stepping."""
+
+    frames: int | None = None
+    duration: float | None = None
+    end_of_script: bool = False
+
+
+class Station:
+    """`check` raises if the simulation has died. Whoever makes a station closes what it is given."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        site: Site,
+        proxies: Proxies,
+        display: Display,
+        connection: Connection,
+        tracked: TrackedInputs,
+        playback: Playback | None = None,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.frames = 0
+        self.longest_frame = 0.0
+        self.placement = scene.placement  # how the world stands in the room, for tracked hands
+        self._scene = scene
+        self._site = site
+        self._proxies = proxies
+        self._display = display
+        self._connection = connection
+        self._tracked = tracked
+        self._playback = playback
+        self._check = check
+        self._orbit = None
+        if site.display == "desktop":
+            self._orbit = Orbit(site.screens[0], site.viewers[0].position, work_points(proxies.scenery))
+        self._tools = {name: SpringHand(name, proxies) for name in HANDS}
+        self.desk = Desk(proxies, self._tools, self._orbit, self.placement)
+        self.desk.help = display.has_desk and site.display == "desktop" and playback is None
+        self._news = News(proxies)
+        self._began = self._heard = time.monotonic()
+
+    def run(self, limits: Limits) -> None:
+        ended = time.monotonic()
+        try:
+            while not self._finished(limits):
+                self.frame()
+                if self.frames == 1:
+                    # What start-up made lives on. Frozen, it is never searched again by a collection.
+                    gc.collect()
+                    gc.freeze()
+                began, ended = ended, time.monotonic()
+                if self.frames > 1:
+                    self.longest_frame = max(self.longest_frame, ended - began)
+        finally:
+            self._listen(time.monotonic())
+            self._proxies.catch_up()
+
+    def frame(self) -> None:
+        desk_events = self._display.begin_frame()
+        self._check()
+        now = time.monotonic()
+        self._listen(now)
+        self._proxies.advance(now)
+        self._work_hands(desk_events, now)
+        self._steer_view()
+        frame = self._compose(now)
+        # Heads are read last, and go straight to the display.
+        self._display.show(msgspec.structs.replace(frame, eyes=site_eyes(self._site, self._tracked.heads())))
+        self.frames += 1
+
+    def _finished(self, limits: Limits) -> bool:
+        ready_at = self._connection.ready_at
+        stepped = None if ready_at is None else time.monotonic() - ready_at
+        return (
+            not self._display.open
+            or self.desk.quit
+            or (limits.frames is not None and self.frames >= limits.frames)
+            or (limits.duration is not None and stepped is not None and stepped >= limits.duration)
+            or (limits.end_of_script and self._playback is not None and self._playback.finished)
+        )
+
+    def _listen(self, now: float) -> None:
+        starting = self._connection.ready_at is None
+        events = self._connection.events()
+        self._proxies.apply(events)
+        if not starting:  # the first events tell of the scene as it stands, which is no news
+            self._news.hear(events, now)
+        if latest := self._connection.latest():
+            self._proxies.receive(*latest)
+            self._heard = latest[1]
+
+    def _work_hands(self, desk_events: Iterable[DeskEvent], now: float) -> None:
+        if self._display.has_desk:
+            for hand in self.desk.inputs(desk_events):
+                self._work(hand, self.desk.placement, now)
+        for hand in self._tracked.hands():
+            self._work(hand, self.placement, now)
+
+    def _work(self, hand: HandInput, placement: Placement, now: float) -> None:
+        if hand.name not in self._tools:
+            self._tools[hand.name] = SpringHand(hand.name, self._proxies)
+        self._connection.send(self._tools[hand.name].update(hand, placement, now))
+        if "home" in hand.buttons and self._orbit:
+            self._orbit.go_home()
+
+    def _steer_view(self) -> None:
+        motion = self._tracked.camera_motion()
+        if self._orbit is None:
+            return
+        if motion:
+            (right, forward, up), (tilt, _, spin) = motion.move, motion.turn
+            self._orbit.slide(scale((right, 0, up), -1))
+            self._orbit.zoom(1 + 2 * min(max(forward, -0.25), 0.25))
+            self._orbit.turn(spin, -tilt)
+        self._tracked.room_from_view = multiply(
+            self.placement.rotation, conjugate(self.desk.placement.rotation)
+        )
+
+    def _compose(self, now: float) -> Frame:
+        tools = self._tools.values()
+        return compose(
+            self._scene,
+            self._proxies,
+            self.desk.placement,
+            time=now - self._began,
+            hands=self._playback.poses() if self._playback else None,
+            undelayed={tool.name: tool.pose for tool in tools if tool.pose},
+            near=[tool.near for tool in tools if tool.near is not None],
+            labels=self._labels(now),
+            collision_shapes=self.desk.collision_shapes,
+        )
+
+    def _labels(self, now: float) -> tuple[Label, ...]:
+        troubles = [f"{device}: {problem}" for device, problem in self._tracked.problems().items()]
+        if self._connection.ready_at is None:
+            troubles.append("The simulation is starting.")
+        elif now - self._heard > _SILENCE_SECONDS:
+            troubles.append("The simulation is not answering.")
+        labels = self._news.labels(now, troubles)
+        if self._display.has_desk and (self._orbit or self.desk.help):
+            labels.append(hand_label(self._tools[self.desk.active], self._proxies))
+            labels.append(Label(HELP if self.desk.help else "H\tHelp", "upper left"))
+        return tuple(labels)

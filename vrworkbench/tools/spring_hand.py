@@ -1,0 +1,101 @@
+"""The spring tool as one hand works it: what it is near, what it holds, and the commands that follow."""
+
+from typing import TypeVar
+
+from vrworkbench.protocol.commands import Command, Freeze, Grab, MoveHand, Relax, Release
+from vrworkbench.proxies.placement import to_world
+from vrworkbench.proxies.proxies import Proxies
+from vrworkbench.scene.hands import ATTACHMENTS, DEFAULT_SPRINGS, SPRING_COUNTS, Attachment
+from vrworkbench.scene.model import Placement
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.tools.inputs import HandInput
+
+REACH = 0.08  # metres in the room
+MAX_GLIDE = 0.1
+
+_Choice = TypeVar("_Choice")
+
+
+class SpringHand:
+    """Answers to the buttons "grip", "relax", "freeze", "toggle", "attach", "springs" and "springs N".
+
+    `pose` is world_from_hand, or None while the hand is lost. `near` is the part that a grab would take.
+    """
+
+    def __init__(self, name: str, proxies: Proxies) -> None:
+        self.name = name
+        self.pose: Pose | None = None
+        self.near: int | None = None
+        self.held: int | None = None
+        self.springs = DEFAULT_SPRINGS
+        self.attach: Attachment = "hand"
+        self.toggle = False  # a press takes hold and the next lets go, rather than holding while pressed
+        self._proxies = proxies
+        self._buttons: frozenset[str] = frozenset()
+        self._sampled_at = 0.0
+
+    def update(self, hand: HandInput, placement: Placement, now: float) -> list[Command]:
+        pressed, lifted = hand.buttons - self._buttons, self._buttons - hand.buttons
+        self._buttons = hand.buttons
+        rebuilt = self._choose(pressed)
+        commands = self._move(hand, placement, now)
+        if self.pose is None:
+            return commands
+        if self.held is None:
+            found = self._proxies.picker.nearest(
+                self.pose.position, REACH / placement.scale, self._proxies.poses, self._proxies.movable
+            )
+            self.near = found.id if found else None
+            if "grip" in pressed and self.near is not None:
+                commands.append(self._grab(self.near, self.pose))
+        elif "grip" in (pressed if self.toggle else lifted) or not self._proxies.present[self.held]:
+            commands.append(self._release())
+        elif rebuilt:
+            held = self.held
+            commands += (self._release(), self._grab(held, self.pose))
+        if "relax" in pressed and self.held is not None:
+            commands.append(Relax(self.name))
+        chosen = self.near if self.held is None else self.held
+        if "freeze" in pressed and chosen is not None:
+            commands.append(
+                Freeze(self._proxies.scenery.parts[chosen].name, not self._proxies.frozen[chosen])
+            )
+        return commands
+
+    def _choose(self, pressed: frozenset[str]) -> bool:
+        """Whether the springs have changed."""
+        before = (self.springs, self.attach)
+        self.toggle ^= "toggle" in pressed
+        if "attach" in pressed:
+            self.attach = _after(self.attach, ATTACHMENTS)
+        if "springs" in pressed:
+            self.springs = _after(self.springs, SPRING_COUNTS)
+        if pressed:
+            self.springs = next(
+                (count for count in SPRING_COUNTS if f"springs {count}" in pressed), self.springs
+            )
+        return before != (self.springs, self.attach)
+
+    def _move(self, hand: HandInput, placement: Placement, now: float) -> list[Command]:
+        before, self.pose = self.pose, to_world(placement, hand.pose) if hand.pose else None
+        glide = min(now - self._sampled_at, MAX_GLIDE)
+        if self.pose is None:
+            self.near = None
+            return [] if self.held is None else [self._release(gentle=True)]
+        self._sampled_at = now
+        if before and max(abs(a - b) for a, b in zip(before.row(), self.pose.row(), strict=True)) < 1e-9:
+            self.pose = before
+            return []
+        return [] if self.held is None else [MoveHand(self.name, self.pose, glide)]
+
+    def _grab(self, id: int, pose: Pose) -> Grab:
+        self.held, self.near = id, None
+        return Grab(self.name, pose, self._proxies.scenery.parts[id].name, self.springs, self.attach)
+
+    def _release(self, gentle: bool = False) -> Release:
+        self.held = None
+        return Release(self.name, gentle)
+
+
+def _after(current: _Choice, choices: tuple[_Choice, ...]) -> _Choice:
+    return choices[(choices.index(current) + 1) % len(choices)]
