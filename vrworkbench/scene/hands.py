@@ -1,7 +1,5 @@
 """Hands files: scripted hands as timed rows."""
 
-import csv
-import io
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from vrworkbench.errors import unknown
-from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.table_writing import write_table
 from vrworkbench.files.tables import Table, parse_number, read_table
 from vrworkbench.scene.reading import MAX_DISTANCE
 from vrworkbench.spatial.pose import Pose
@@ -60,14 +58,20 @@ def read_hands(path: Path, parts: Collection[str] | None = None) -> list[HandRow
 
 
 def write_hands(rows: Iterable[HandRow], path: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow((*_REQUIRED, *_OPTIONAL))
-    for row in rows:
-        pose = (f"{value:.9g}" for value in row.pose.row())
-        time = f"{row.time:.9g}"
-        writer.writerow((time, row.hand, *pose, int(row.grip), row.part, row.springs, row.attach, row.action))
-    write_atomically(path, text.getvalue())
+    cells = (
+        (
+            row.time,
+            row.hand,
+            *row.pose.row(),
+            int(row.grip),
+            row.part or "",
+            row.springs,
+            row.attach,
+            row.action or "",
+        )
+        for row in rows
+    )
+    write_table(path, (*_REQUIRED, *_OPTIONAL), cells)
 
 
 def _row(table: Table, index: int, columns: dict[str, int], parts: Collection[str] | None) -> HandRow:

@@ -1,0 +1,97 @@
+"""A rigid body, and the plain description of how bodies are joined."""
+
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+
+from vrworkbench.geometry.mesh import Shape
+from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.rotations import from_axes
+from vrworkbench.spatial.vectors import ZERO, Vector, X, Y, Z, add, cross, subtract, vector
+
+# No moment of inertia is simulated below this share of the largest: a needle would spin wildly.
+_LEAST_INERTIA_SHARE = 0.05
+
+
+class Form:
+    """A shape seen from its centre of mass, along its principal axes."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        inertia = np.asarray(shape.inertia)
+        moments, axes = np.diag(inertia), (X, Y, Z)
+        # Keeping the part's own axes where they will do keeps the hulls' boxes tight.
+        if np.abs(inertia - np.diag(moments)).max() > 0.01 * moments.max():
+            moments, columns = np.linalg.eigh(inertia)
+            first, second = vector(columns[:, 0]), vector(columns[:, 1])
+            axes = (first, second, cross(first, second))
+        self.part_from_centre = Pose(shape.centre, from_axes(*axes))
+        self.centre_from_part = self.part_from_centre.inverse()
+        points = self.centre_from_part.apply_all(np.concatenate(shape.hulls))
+        self.radius = float(np.linalg.norm(points, axis=1).max())
+        self.corners: Floats = np.array(list(product(*zip(points.min(0), points.max(0), strict=True))))
+        least = max(_LEAST_INERTIA_SHARE * moments.max(), 1e-3 * self.radius**2)
+        self.inertia = vector(np.maximum(moments, least))  # for one kilogram
+
+
+class Body:
+    """Still, until a mechanism moves it. Its state is that of its centre of mass, in the world frame."""
+
+    def __init__(self, number: int, form: Form, mass: float, friction: float, pose: Pose) -> None:
+        self.number = number
+        self.form = form
+        self.true_mass = mass
+        self.friction = friction
+        self.centre = pose @ form.part_from_centre
+        self.velocity = ZERO
+        self.spin = ZERO
+        # What the solver uses, which may be more than the truth, and never less.
+        self.mass = mass
+        self.inertia = form.inertia
+        # Bodies that are both `nested` pass through each other.
+        self.nested = False
+
+    def __hash__(self) -> int:
+        return self.number  # keeps the order of sets the same in every run
+
+    @property
+    def pose(self) -> Pose:
+        return self.centre @ self.form.centre_from_part
+
+    def velocity_at(self, point: Vector) -> Vector:
+        return add(self.velocity, cross(self.spin, subtract(point, self.centre.position)))
+
+
+@dataclass(eq=False)
+class Piece:
+    """Bodies that move as one. The first is the heaviest."""
+
+    bodies: list[Body]
+
+
+@dataclass(eq=False)
+class Joint:
+    """Lets `second` turn about and slide along an axis of `first`; None is the ground.
+
+    Points and directions are in the world frame, and slides count from where the pieces are now.
+    """
+
+    first: Piece | None
+    second: Piece | None
+    point: Vector
+    axis: Vector
+    turns: bool
+    slide: tuple[float, float] | None = None
+    turn_friction: float = 0.0
+    slide_force: float = 0.0  # friction; or, with a target, the most that draws the slide there
+    slide_target: float | None = None
+    # Where `second` is not yet on the joint: the motion, in the world frame, that is to bring it there.
+    correction: Pose | None = None
+    strength: float = 1e4  # the most that a joint closing a loop or making a correction can bear
+
+
+@dataclass(eq=False)
+class Linkage:
+    pieces: list[Piece]
+    joints: list[Joint] = field(default_factory=list)

@@ -1,0 +1,128 @@
+"""The connection to PyBullet: its settings, its units and its shapes."""
+
+import importlib
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vrworkbench.physics.body import Body, Form
+from vrworkbench.spatial.vectors import Vector, scale
+
+if TYPE_CHECKING:
+    import pybullet
+
+
+def _import_quietly() -> Any:
+    """PyBullet prints its build time when imported."""
+    error_output = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            return importlib.import_module("pybullet")
+    finally:
+        os.dup2(error_output, 2)
+        os.close(error_output)
+
+
+if not TYPE_CHECKING:
+    pybullet = _import_quietly()
+
+# The engine works in millimetres: its built-in tolerances are far too coarse for tight fits in metres.
+UNITS = 1000.0
+MAX_LINKS = 127
+
+# A body's place in the engine: its multibody's id, and its link or -1.
+Handle = tuple[int, int]
+
+
+def inward(point: Vector) -> Vector:
+    return (point[0] * UNITS, point[1] * UNITS, point[2] * UNITS)
+
+
+def outward(point: Vector) -> Vector:
+    return (point[0] / UNITS, point[1] / UNITS, point[2] / UNITS)
+
+
+class Engine:
+    """One PyBullet world. Any of PyBullet's functions can be called on it."""
+
+    def __init__(self, gravity: Vector, step_seconds: float) -> None:
+        self.gravity = gravity
+        self.step_seconds = step_seconds
+        self._client = pybullet.connect(pybullet.DIRECT)
+        self._configure()
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(pybullet, name)
+        if callable(found):
+            found = partial(found, physicsClientId=self._client)
+        setattr(self, name, found)
+        return found
+
+    def reset(self) -> None:
+        """Empty the world. Nothing else gives back the memory of removed bodies."""
+        self.resetSimulation()
+        self._configure()
+
+    def _configure(self) -> None:
+        self.setGravity(*inward(self.gravity))
+        self.setPhysicsEngineParameter(
+            fixedTimeStep=self.step_seconds,
+            numSolverIterations=50,
+            solverResidualThreshold=1e-5,
+            contactBreakingThreshold=0.0005,
+            contactSlop=0,
+            contactERP=0.2,
+            deterministicOverlappingPairs=1,
+            enableFileCaching=0,
+        )
+        self._shapes: dict[Form, int] = {}
+        # Without a visual shape, each new body's collision mesh is read again, for an unused renderer.
+        self.no_picture = self.createVisualShape(pybullet.GEOM_BOX, halfExtents=(1, 1, 1))
+        self.point = self.createCollisionShape(pybullet.GEOM_SPHERE, radius=1e-3)
+
+    def shape(self, form: Form) -> int:
+        if form not in self._shapes:
+            self._shapes[form] = self._create_shape(form)
+        return self._shapes[form]
+
+    def _create_shape(self, form: Form) -> int:
+        if form.shape.box:
+            return int(
+                self.createCollisionShape(pybullet.GEOM_BOX, halfExtents=scale(form.shape.box, UNITS / 2))
+            )
+        if form.shape.sphere:
+            return int(self.createCollisionShape(pybullet.GEOM_SPHERE, radius=form.shape.sphere * UNITS))
+        # An OBJ file is the only way to a compound of over 16 hulls. Its faces merely name the points.
+        lines, first = [], 1
+        for hull in form.shape.hulls:
+            points = (form.centre_from_part.apply_all(hull) * UNITS).tolist()
+            lines.append(f"o {first}")
+            lines += [f"v {x:.6f} {y:.6f} {z:.6f}" for x, y, z in points]
+            for start in range(0, len(points), 3):
+                lines.append(
+                    "f " + " ".join(str(first + (start + corner) % len(points)) for corner in range(3))
+                )
+            first += len(points)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "hulls.obj")
+            path.write_text("\n".join(lines) + "\n")
+            return int(self.createCollisionShape(pybullet.GEOM_MESH, fileName=str(path)))
+
+    def create_alone(self, body: Body, mass: float) -> int:
+        """A body with no joints, as a plain rigid body, which is much cheaper than a multibody."""
+        return int(
+            self.createMultiBody(
+                mass,
+                self.shape(body.form),
+                self.no_picture,
+                inward(body.centre.position),
+                body.centre.rotation,
+                useMaximalCoordinates=True,
+            )
+        )
+
+    def set_inertia(self, body: Body, handle: Handle) -> None:
+        self.changeDynamics(*handle, mass=body.mass, localInertiaDiagonal=scale(body.inertia, UNITS**2))

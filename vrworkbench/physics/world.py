@@ -1,0 +1,138 @@
+"""The face of the physics package: still bodies, and mechanisms that set some of them moving."""
+
+from collections.abc import Iterable, Sequence
+
+from vrworkbench.geometry.mesh import Shape
+from vrworkbench.physics.body import Body, Form, Linkage
+from vrworkbench.physics.contacts import Contacts
+from vrworkbench.physics.engine import UNITS, Engine, inward
+from vrworkbench.physics.mechanism import MAX_SPEED, Mechanism
+from vrworkbench.physics.tunnelling import Blow, change_velocity, guard
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import ZERO, Vector, scale, vector
+
+# The engine keeps about this many bytes of every body made, until it is reset.
+_WASTE_PER_BODY = 6000
+_WASTE_PER_HULL = 400
+MAX_WASTE = 32 * 2**20
+
+
+class World:
+    """Bodies that belong to no mechanism are still: others collide with them, and they cost nothing."""
+
+    def __init__(self, gravity: Vector, step_seconds: float) -> None:
+        self._engine = Engine(gravity, step_seconds)
+        self.contacts = Contacts(self._engine)
+        self.mechanisms: dict[Mechanism, None] = {}
+        self._forms: dict[Shape, Form] = {}
+        self._bodies: dict[Body, None] = {}
+        self._unplaced: dict[Body, None] = {}
+        self._count = 0
+        self._waste = 0
+
+    def close(self) -> None:
+        self._engine.disconnect()
+
+    def add(self, shape: Shape, mass: float, friction: float, pose: Pose) -> Body:
+        """A still body, which others meet once `settle` has been called."""
+        if shape not in self._forms:
+            self._forms[shape] = Form(shape)
+        self._count += 1
+        body = Body(self._count, self._forms[shape], mass, friction, pose)
+        self._bodies[body] = self._unplaced[body] = None
+        self.weigh(body, mass)
+        return body
+
+    def remove(self, body: Body) -> None:
+        self.lift(body)
+        self.contacts.forget(body)
+        del self._bodies[body], self._unplaced[body]
+
+    def weigh(self, body: Body, mass: float, least_inertia: float = 0.0) -> None:
+        """Have the solver use this mass and at least this inertia. The true ones are never undercut."""
+        body.mass = max(mass, body.true_mass)
+        body.inertia = vector(max(moment * body.mass, least_inertia) for moment in body.form.inertia)
+        if body in self.contacts.motions and body in self.contacts.handles:
+            self._engine.set_inertia(body, self.contacts.handles[body])
+
+    def lift(self, body: Body) -> None:
+        """Take a body, and the rest of its mechanism, out of the engine, so that it can be changed."""
+        if body in self.contacts.motions:
+            mechanism = self.contacts.motions[body].mechanism
+            mechanism.remove()
+            del self.mechanisms[mechanism]
+            lifted: Iterable[Body] = mechanism.bodies
+        elif body in self.contacts.handles:
+            self._engine.removeBody(self.contacts.handles[body][0])
+            lifted = (body,)
+        else:
+            return
+        for member in lifted:
+            self.contacts.leave(member)
+            self._unplaced[member] = None
+            self._waste += _WASTE_PER_BODY + _WASTE_PER_HULL * len(member.form.shape.hulls)
+
+    def animate(self, linkage: Linkage, inner_contact: bool = True) -> Mechanism:
+        for piece in linkage.pieces:
+            for body in piece.bodies:
+                self.lift(body)
+        mechanism = Mechanism(self._engine, linkage, inner_contact)
+        self.mechanisms[mechanism] = None
+        for motion in mechanism.motions:
+            for body in motion.bodies:
+                self.contacts.motions[body] = motion
+                del self._unplaced[body]
+        self.contacts.enter(mechanism.handles)
+        return mechanism
+
+    def settle(self) -> None:
+        """Put every lifted or new body that no mechanism has taken back, as a still one."""
+        for body in self._unplaced:
+            body.velocity = body.spin = ZERO
+        self.contacts.enter({body: (self._engine.create_alone(body, 0), -1) for body in self._unplaced})
+        self._unplaced.clear()
+
+    @property
+    def wasteful(self) -> bool:
+        return self._waste > MAX_WASTE
+
+    def renew(self) -> Sequence[Body]:
+        """Give back the engine's wasted memory by lifting every body. Returns those that were moving."""
+        moving = list(self.contacts.motions)
+        self._engine.reset()
+        self.contacts.reset()
+        self.mechanisms.clear()
+        self._unplaced = dict(self._bodies)
+        self._forms = {body.form.shape: body.form for body in self._bodies}
+        self._waste = 0
+        return moving
+
+    def push(self, body: Body, force: Vector, torque: Vector) -> None:
+        """Act on a piece's first body, at its centre of mass, for the coming step."""
+        engine = self._engine
+        identity, link = self.contacts.handles[body]
+        engine.applyExternalForce(
+            identity, link, inward(force), inward(body.centre.position), engine.WORLD_FRAME
+        )
+        engine.applyExternalTorque(identity, link, scale(torque, UNITS**2), engine.WORLD_FRAME)
+        self.contacts.motions[body].push = (force, torque)
+
+    def step(self) -> None:
+        if not self.mechanisms:
+            return
+        engine, contacts = self._engine, self.contacts
+        blows: list[Blow] = []
+        for mechanism in self.mechanisms:
+            if not mechanism.alone:
+                mechanism.prepare()
+            for motion in mechanism.motions:
+                if motion.speed > 2 * MAX_SPEED:
+                    mechanism.slow(MAX_SPEED / motion.speed)
+                guard(engine, contacts, motion, blows)
+                motion.push = None
+        engine.stepSimulation()
+        for mechanism in self.mechanisms:
+            mechanism.read()
+        for body, change in blows:
+            change_velocity(engine, contacts, body, change, ZERO)
+            contacts.motions[body].mechanism.read()

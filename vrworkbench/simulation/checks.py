@@ -1,0 +1,71 @@
+"""Refuse commands that would poison the simulation. The message decoder checks types, but not values."""
+
+import math
+
+from msgspec.structs import replace
+
+from vrworkbench.errors import InputError, unknown
+from vrworkbench.protocol.commands import AddMate, AddPart, Command, Grab, MoveHand
+from vrworkbench.scene.hands import MAX_TIME, SPRING_COUNTS
+from vrworkbench.scene.model import Mate, Part
+from vrworkbench.scene.reading import MAX_DISTANCE, MIN_SIZE
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.rotations import normalized
+from vrworkbench.spatial.units import METRES_PER_UNIT
+
+
+def checked(command: Command) -> Command:
+    """The command, with its rotations normalised."""
+    match command:
+        case MoveHand():
+            _require(0 <= command.glide <= MAX_TIME, f'hand "{command.hand}"', "glide")
+            return MoveHand(command.hand, _pose(command.pose, f'hand "{command.hand}"'), command.glide)
+        case Grab():
+            place = f'hand "{command.hand}"'
+            if command.springs not in SPRING_COUNTS:
+                raise InputError(f"{place}: {unknown('number of springs', command.springs, SPRING_COUNTS)}")
+            _require(0 <= command.reach <= MAX_DISTANCE, place, "reach")
+            return replace(command, pose=_pose(command.pose, place))
+        case AddPart():
+            return AddPart(_part(command.part))
+        case AddMate():
+            return AddMate(_mate(command.mate))
+    return command
+
+
+def _require(condition: bool, place: str, what: str) -> None:
+    if not condition:
+        raise InputError(f"{place}: its {what} is not finite or is out of range, so the command was ignored.")
+
+
+def _pose(pose: Pose, place: str) -> Pose:
+    _require(math.hypot(*pose.position) <= 100 * MAX_DISTANCE, place, "position")
+    _require(1e-6 < math.hypot(*pose.rotation) < 1e6, place, "rotation")
+    return Pose(pose.position, normalized(pose.rotation))
+
+
+def _part(part: Part) -> Part:
+    place = f'part "{part.name}"'
+    _require(
+        sum(shape is not None for shape in (part.mesh, part.box, part.sphere)) == 1, place, "count of shapes"
+    )
+    sizes = [*(part.box or ()), *([] if part.sphere is None else [part.sphere])]
+    _require(
+        all(MIN_SIZE <= size <= MAX_DISTANCE for size in sizes) and part.unit in METRES_PER_UNIT,
+        place,
+        "size",
+    )
+    _require(0 < part.density < 1e12 and (part.mass is None or 0 < part.mass < 1e12), place, "mass")
+    _require(0 <= part.friction <= 10, place, "friction")
+    return replace(part, pose=_pose(part.pose, place), goal=part.goal and _pose(part.goal, place))
+
+
+def _mate(mate: Mate) -> Mate:
+    place = f'mate "{mate.name}"'
+    (back, out), (low, high) = mate.travel, mate.stroke
+    _require(mate.parts[0] != mate.parts[1], place, "pair of parts")
+    _require(-MAX_DISTANCE <= back <= low <= 0 <= high <= out <= MAX_DISTANCE, place, "travel or stroke")
+    distances = (mate.engage_distance, mate.break_stretch)
+    _require(all(value is None or 0 < value <= MAX_DISTANCE for value in distances), place, "distance")
+    _require(0 < mate.engage_angle <= 60, place, "angle")
+    return replace(mate, frames=(_pose(mate.frames[0], place), _pose(mate.frames[1], place)))

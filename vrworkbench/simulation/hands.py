@@ -1,0 +1,28 @@
+"""A hand's motion between the poses that it is given."""
+
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.rotations import from_rotation_vector, multiply, turn_between
+from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, scale, subtract
+
+
+class Hand:
+    def __init__(self, pose: Pose) -> None:
+        self._start = self._end = pose
+        self._since = self._until = 0.0
+        self._velocity = self._spin = ZERO
+
+    def move(self, now: float, pose: Pose, glide: float) -> None:
+        self._start, self._end = self.state(now)[0], pose
+        self._since, self._until = now, now + glide
+        if glide > 1e-6:
+            self._velocity = scale(subtract(pose.position, self._start.position), 1 / glide)
+            self._spin = scale(turn_between(self._start.rotation, pose.rotation), 1 / glide)
+
+    def state(self, now: float) -> tuple[Pose, Vector, Vector]:
+        """Pose, velocity and spin."""
+        if now >= self._until - 1e-6:
+            return self._end, ZERO, ZERO
+        elapsed = now - self._since
+        position = add_scaled(self._start.position, self._velocity, elapsed)
+        rotation = multiply(from_rotation_vector(scale(self._spin, elapsed)), self._start.rotation)
+        return Pose(position, rotation), self._velocity, self._spin

@@ -1,0 +1,174 @@
+"""The summed pull of all the spring tools on one rigid piece."""
+
+import math
+from collections.abc import Sequence
+
+from vrworkbench.physics.body import Body
+from vrworkbench.physics.mechanism import Motion
+from vrworkbench.physics.world import World
+from vrworkbench.simulation.springs import (
+    DAMPING_TIME,
+    FREQUENCY,
+    LEAST_TOOL_MASS,
+    SpringTool,
+    stiffness_for,
+)
+from vrworkbench.spatial.vectors import (
+    ZERO,
+    Vector,
+    X,
+    across,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    length,
+    scale,
+    subtract,
+)
+
+# However far the springs are stretched, they ask for no more than this speed of any point.
+TOP_SPEED = 2.5
+# Explicit springs are stable on a body with at least this share of the mass that they are tuned for.
+# Raising a body to it is what integrating the springs implicitly would amount to.
+_STABLE_SHARE = 0.35
+_BRAKING_MARGIN = 0.8
+
+
+class Hold:
+    """The `mass` of the whole moving assembly sets the stiffness; the hands bear the weight of `load`."""
+
+    def __init__(
+        self,
+        world: World,
+        motion: Motion,
+        tools: Sequence[SpringTool],
+        mass: float,
+        load: Sequence[Body],
+        gravity: Vector,
+        strength: float,
+        least_radius: float,
+    ) -> None:
+        self._world = world
+        self._lead = lead = motion.lead
+        self._tools = tools
+        self._gravity = gravity
+        self._strength = strength * len(tools)
+        grips = [tool.inner().position for tool in tools]
+        # One radius for all, so that hands count equally in turning the piece wherever they hold it.
+        gyration = max(_inertia_about(load, grip) for grip in grips) / sum(body.mass for body in load)
+        self._radius = max(least_radius, math.sqrt(1.5 * gyration))
+        self._stiffness = stiffness_for(mass)
+        tuned = _STABLE_SHARE * max(mass, LEAST_TOOL_MASS)
+        turning = sum(
+            _squared(subtract(grip, lead.centre.position)) + (self._radius**2 if tool.springs > 1 else 0.0)
+            for tool, grip in zip(tools, grips, strict=True)
+        )
+        world.weigh(lead, max(lead.mass, tuned * len(tools)), tuned * turning)
+
+        weight = sum(body.true_mass for body in load) * length(gravity)
+        # A load that is too heavy is left to rest, so that all of the strength is there to drag it.
+        liftable = weight < self._strength
+        self._lift = scale(gravity, -sum(body.true_mass for body in load)) if liftable else ZERO
+        self._load = [(body, body.mass - (0.0 if liftable else body.true_mass)) for body in load]
+        self._lifted_mass = sum(mass for _, mass in self._load)
+        spare = max(self._strength - length(self._lift), 0.1 * self._strength)
+        self._braking = spare / max(mass, lead.mass)
+        middle = scale(_total(grips), 1 / len(grips))
+        self._reach = max(length(subtract(middle, lead.centre.position)) + motion.radius, 1e-4)
+        self._lever = sum(
+            _squared(subtract(grip, middle)) + (2 / 3 * self._radius**2 if tool.springs > 1 else 0.0)
+            for tool, grip in zip(tools, grips, strict=True)
+        )
+        self._most_torque = self._strength * self._radius
+        self._turn_braking = self._most_torque / (_inertia_about(load, middle) + 1e-12)
+        self._steadies = any(tool.springs >= 3 for tool in tools)
+        for tool in tools:
+            tool.radius, tool.stiffness = self._radius, self._stiffness
+            tool.carried = length(self._lift) / len(tools)
+
+    def pull(self, now: float) -> None:
+        lead, count = self._lead, len(self._tools)
+        origin, spin = lead.centre.position, lead.spin
+        # Sums over the tools, for unit stiffness, with torques about the lead's centre of mass.
+        arms = stretch = twist = hand_velocity = hand_turning = part_turning = ZERO
+        for tool in self._tools:
+            outer, velocity, hand_spin = tool.outer_state(now)
+            inner = tool.inner()
+            arm = subtract(inner.position, origin)
+            offset = subtract(outer.position, inner.position)
+            torque, drag = tool.torques(inner.rotation, outer.rotation, spin)
+            arms, stretch, hand_velocity = add(arms, arm), add(stretch, offset), add(hand_velocity, velocity)
+            twist, part_turning = add(twist, torque), add(part_turning, drag)
+            if hand_spin != ZERO:
+                hand_turning = add(hand_turning, tool.torques(inner.rotation, outer.rotation, hand_spin)[1])
+            if count > 1:
+                twist = add(twist, cross(arm, offset))
+                hand_turning = add(hand_turning, cross(arm, velocity))
+                part_turning = add(part_turning, cross(arm, cross(spin, arm)))
+        middle = arms
+        if count > 1:
+            # From here on, torques are about the middle of the grips, and the rest are means.
+            middle = scale(arms, 1 / count)
+            twist = subtract(twist, cross(middle, stretch))
+            hand_turning = subtract(hand_turning, cross(middle, hand_velocity))
+            part_turning = subtract(part_turning, cross(arms, cross(spin, middle)))
+            stretch, hand_velocity = scale(stretch, 1 / count), scale(hand_velocity, 1 / count)
+
+        damping = self._stiffness * DAMPING_TIME
+        wanted = _wanted_speed(stretch, hand_velocity, self._braking, TOP_SPEED)
+        force = scale(subtract(wanted, add(lead.velocity, cross(spin, middle))), damping * count)
+        torque = ZERO
+        if self._lever > 1e-12:
+            lever = self._lever
+            wanted = _wanted_speed(
+                twist, hand_turning, self._turn_braking * lever, TOP_SPEED / self._reach * lever
+            )
+            torque = scale(subtract(wanted, part_turning), damping)
+        force = add_scaled(_within(force, self._lift, self._strength), self._gravity, -self._lifted_mass)
+        torque = add(_within(torque, ZERO, self._most_torque), self._steadying(add(origin, middle)))
+        self._world.push(lead, force, add(torque, cross(middle, force)))
+
+    def _steadying(self, point: Vector) -> Vector:
+        """The torque that cancels the load's, as far as the springs could: one lets it hang, two swing."""
+        if not self._steadies and self._tools[0].springs == 1:
+            return ZERO
+        moment = ZERO
+        for body, mass in self._load:
+            moment = add_scaled(moment, subtract(body.centre.position, point), mass)
+        torque = cross(self._gravity, moment)
+        return torque if self._steadies else across(torque, self._tools[0].inner().turn(X))
+
+
+def _wanted_speed(stretch: Vector, hand_speed: Vector, braking: float, top: float) -> Vector:
+    """The speed at which spring and damper would balance, but none from which the hands could not brake."""
+    distance = length(stretch)
+    rate = FREQUENCY / 2
+    if distance > 0:
+        rate = min(rate, _BRAKING_MARGIN * math.sqrt(2 * braking / distance))
+    wanted = add_scaled(hand_speed, stretch, rate)
+    speed = length(wanted)
+    return wanted if speed <= top else scale(wanted, top / speed)
+
+
+def _within(pull: Vector, load: Vector, strength: float) -> Vector:
+    """As much of `pull` as can be added to `load` within the strength."""
+    if length(add(pull, load)) <= strength:
+        return pull
+    squared, along = dot(pull, pull), dot(pull, load)
+    return scale(pull, (math.sqrt(along**2 + squared * (strength**2 - dot(load, load))) - along) / squared)
+
+
+def _squared(offset: Vector) -> float:
+    return dot(offset, offset)
+
+
+def _total(points: Sequence[Vector]) -> Vector:
+    return (sum(p[0] for p in points), sum(p[1] for p in points), sum(p[2] for p in points))
+
+
+def _inertia_about(bodies: Sequence[Body], point: Vector) -> float:
+    """At least the greatest moment of inertia about any axis through the point."""
+    return sum(
+        max(body.inertia) + body.mass * _squared(subtract(body.centre.position, point)) for body in bodies
+    )

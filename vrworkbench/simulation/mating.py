@@ -1,0 +1,318 @@
+"""The life of fits: engaging, sliding home, breaking and coming apart."""
+
+import math
+from collections.abc import Iterator
+
+from vrworkbench.physics.mechanism import CORRECTION_STEPS
+from vrworkbench.protocol.events import Event, MateChanged, MateState
+from vrworkbench.protocol.snapshot import STEP_SECONDS
+from vrworkbench.scene.model import Mate
+from vrworkbench.simulation.breaking import strained_fits
+from vrworkbench.simulation.fits import Fit, Stage
+from vrworkbench.simulation.islands import Islands
+from vrworkbench.simulation.overlaps import Overlaps
+from vrworkbench.simulation.parts import LivePart, connected
+from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, subtract
+
+MATING_STEPS = 4
+_ON_JOINT = (20e-6, math.radians(0.05))
+_SEATED = 10e-6
+_ALIGNING_PATIENCE = 300
+_PAUSE_STEPS = 400
+# With nothing known to hold the other part back, a stretch must last this long to be more than a jerk.
+_SUSTAINED_STEPS = 250
+_RESCAN_STEPS = 40
+
+
+class Mating:
+    def __init__(
+        self,
+        parts: dict[str, LivePart],
+        islands: Islands,
+        overlaps: Overlaps,
+        scale: float,
+        events: list[Event],
+    ) -> None:
+        self._parts = parts
+        self._islands = islands
+        self._overlaps = overlaps
+        self._scale = scale
+        self._events = events
+        self.mates: dict[str, Mate] = {}
+        self.fits: dict[Fit, None] = {}
+        self._unseated: dict[Fit, None] = {}
+        self._candidates: dict[LivePart, list[Fit]] = {}
+        self._pool: dict[tuple[str, int, int, bool], Fit] = {}
+        self._near: list[Fit] | None = None
+        self._paused: dict[Fit, int] = {}
+        self._strained: dict[LivePart, int] = {}
+
+    def add(self, mate: Mate, step: int) -> None:
+        """A mate whose parts are in place already is engaged at once."""
+        self.mates[mate.name] = mate
+        self.parts_changed()
+        for fit in self._fits_for(mate, self._parts[mate.parts[0]], self._parts[mate.parts[1]]):
+            if self._in_place(fit):
+                aligned = _within(fit.misfit(), _ON_JOINT)
+                self._engage(fit, step)
+                if aligned and abs(fit.from_seat(fit.offset().along)) < 10 * _SEATED:
+                    self._advance(fit, Stage.SEATED, step, "seated")
+                break
+
+    def remove(self, mate: Mate) -> None:
+        del self.mates[mate.name]
+        for fit in [fit for fit in self.fits if fit.mate is mate]:
+            self._open(fit)
+        self._pool = {key: fit for key, fit in self._pool.items() if fit.mate is not mate}
+        self.parts_changed()
+
+    def remove_part(self, part: LivePart) -> None:
+        for mate in [mate for mate in self.mates.values() if part.name in mate.parts]:
+            self.remove(mate)
+        for fit in list(part.fits):
+            self._open(fit)
+        self._pool = {key: fit for key, fit in self._pool.items() if part not in (fit.first, fit.second)}
+        self._strained.pop(part, None)
+        self.parts_changed()
+
+    def parts_changed(self) -> None:
+        self._candidates.clear()
+        self._near = None
+
+    def hands_changed(self) -> None:
+        self._near = None
+
+    def update(self, held: list[LivePart], step: int) -> None:
+        for part in held:
+            self._break_if_pulled(part, step)
+        for fit in list(self._unseated):
+            if fit.first in self._islands.of or fit.second in self._islands.of or step - fit.since < 1000:
+                self._progress(fit, step)
+        if held and self.mates:
+            if self._near is None or step % _RESCAN_STEPS == 0:
+                self._near = list(self._scan(held))
+            for fit in self._near:
+                if fit not in self.fits and self._in_place(fit) and self._may_engage(fit, step):
+                    self._engage(fit, step)
+
+    def _fits_for(self, mate: Mate, first: LivePart, second: LivePart) -> Iterator[Fit]:
+        for flipped in (False, True) if mate.reversible else (False,):
+            key = (mate.name, first.id, second.id, flipped)
+            if key not in self._pool:
+                self._pool[key] = Fit(mate, first, second, flipped, self._scale)
+            yield self._pool[key]
+
+    def _candidates_of(self, part: LivePart) -> list[Fit]:
+        """Identical parts are interchangeable: one can stand in for its twin on either side of a mate."""
+        if part not in self._candidates:
+            twins: dict[object, list[LivePart]] = {}
+            for other in self._parts.values():
+                twins.setdefault(other.part.shape_key, []).append(other)
+            found: list[Fit] = []
+            for mate in self.mates.values():
+                firsts, seconds = (twins[self._parts[name].part.shape_key] for name in mate.parts)
+                pairs = [(part, other) for other in seconds] if part in firsts else []
+                pairs += [(other, part) for other in firsts] if part in seconds else []
+                found += [
+                    fit for pair in pairs if pair[0] is not pair[1] for fit in self._fits_for(mate, *pair)
+                ]
+            # A part's own mates come before those that it could borrow.
+            self._candidates[part] = sorted(
+                found, key=lambda fit: (fit.first.name, fit.second.name) != fit.mate.parts
+            )
+        return self._candidates[part]
+
+    def _scan(self, held: list[LivePart]) -> Iterator[Fit]:
+        """The open fits of held groups that could come into place before the next scan."""
+        for part in connected(held, lambda fit: fit.seated):
+            if part.grounded and not (part.tools and part.stays):
+                continue
+            body = part.body
+            margin = (
+                2 * (length(body.velocity) + length(body.spin) * part.size) * _RESCAN_STEPS * STEP_SECONDS
+            )
+            for fit in self._candidates_of(part):
+                other = fit.other(part).body
+                apart = length(subtract(body.centre.position, other.centre.position))
+                if (
+                    fit in self.fits
+                    or apart > 3 * (body.form.radius + other.form.radius) + margin + fit.reach
+                ):
+                    continue
+                along, aside, tilt, _ = fit.offset()
+                if aside < 3 * fit.reach + margin and tilt < 1:
+                    if aside < fit.reach and tilt < math.radians(fit.mate.engage_angle) and self._vacant(fit):
+                        self._head_home(fit)
+                    if (
+                        fit.mate.travel[0] - 3 * fit.reach - margin
+                        < along
+                        < fit.mate.travel[1] + 3 * fit.reach + margin
+                    ):
+                        yield fit
+
+    def _in_place(self, fit: Fit) -> bool:
+        along = fit.offset().along
+        back, out = fit.mate.travel
+        near = _within(fit.misfit(), (fit.reach, math.radians(fit.mate.engage_angle)))
+        return near and (not fit.slides or back - fit.reach < along < out + fit.reach)
+
+    def _vacant(self, fit: Fit) -> bool:
+        """Whether neither part has this seat filled, and the pair is not joined on this axis already."""
+        for part, side in ((fit.first, 0), (fit.second, 1)):
+            for taken in part.fits:
+                if (taken.first, taken.second)[side] is part and taken.mate is fit.mate:
+                    return False
+                if taken.other(part) is fit.other(part) and _same_seat(fit, taken):
+                    return False
+        return True
+
+    def _may_engage(self, fit: Fit, step: int) -> bool:
+        if step < self._paused.get(fit, 0) or not self._vacant(fit):
+            return False
+        # Not while the hand is leading the part away from the fit.
+        leaving = self._stretch(fit, step)
+        if not fit.slides:
+            return length(leaving) < fit.break_stretch / 2
+        along = fit.offset().along
+        wanted = along + dot(leaving, fit.axis())
+        back, out = fit.mate.travel
+        beyond = (out > 0 and wanted > out + fit.reach) or (back < 0 and wanted < back - fit.reach)
+        return not beyond or along * wanted < 0
+
+    def _stretch(self, fit: Fit, step: int) -> Vector:
+        """How far the hands would move the second part relative to the first."""
+        total = ZERO
+        for part, sign in ((fit.first, -1), (fit.second, 1)):
+            side = connected([part], lambda other: other.seated and other is not fit)
+            tools = part.tools or [tool for member in side for tool in member.tools]
+            if not part.immobile and (part.tools or fit.other(part) not in side):
+                for tool in tools:
+                    total = add_scaled(total, tool.stretch(step * STEP_SECONDS), sign / len(tools))
+        return total
+
+    def _head_home(self, fit: Fit) -> None:
+        for part, name in zip((fit.first, fit.second), fit.mate.parts, strict=True):
+            if fit.other(part).grounded:
+                self._overlaps.head_home(part, self._parts[name])
+
+    def _engage(self, fit: Fit, step: int) -> None:
+        self.fits[fit] = None
+        fit.broken = False
+        fit.first.fits.append(fit)
+        fit.second.fits.append(fit)
+        self._overlaps.excuse(fit.first, fit.second)
+        if step:
+            self._head_home(fit)
+        self._advance(
+            fit,
+            Stage.GUIDED if fit.slides and _within(fit.misfit(), _ON_JOINT) else Stage.ALIGNING,
+            step,
+            "engaged",
+        )
+
+    def _advance(self, fit: Fit, stage: Stage, step: int, state: MateState | None = None) -> None:
+        fit.stage, fit.since = stage, step
+        self._unseated[fit] = None
+        if fit.seated:
+            del self._unseated[fit]
+            if self._overlaps.jig and (fit.first.grounded or fit.second.grounded):
+                for part in connected([fit.first, fit.second], lambda other: other.seated and step > 0):
+                    part.stays = True
+        self._report(fit, state)
+
+    def _open(self, fit: Fit) -> None:
+        del self.fits[fit]
+        self._unseated.pop(fit, None)
+        fit.first.fits.remove(fit)
+        fit.second.fits.remove(fit)
+        self._near = None
+        self._report(fit, "open")
+
+    def _report(self, fit: Fit, state: MateState | None) -> None:
+        self._islands.change(fit.first, fit.second)
+        if state:
+            self._events.append(MateChanged(fit.mate.name, (fit.first.id, fit.second.id), state))
+
+    def _progress(self, fit: Fit, step: int) -> None:
+        along = fit.offset().along
+        sides = connected([fit.first, fit.second], lambda other: other.seated)
+        held = any(part.tools for part in sides if not part.grounded)
+        if fit.stage is Stage.ALIGNING:
+            self._align(fit, step)
+        elif fit.stage is Stage.DRAWN:
+            # In a jig the host stays still until the hand lets go, however crookedly it holds the part.
+            waiting = held and self._overlaps.jig and (fit.first.stays or fit.second.stays)
+            if abs(fit.from_seat(along)) < _SEATED and not waiting:
+                self._advance(fit, Stage.SEATED, step, "seated")
+            elif held and abs(fit.from_seat(along)) > 2 * fit.break_stretch:
+                self._advance(fit, Stage.GUIDED, step)
+        else:
+            self._slide(fit, along, held, step)
+
+    def _align(self, fit: Fit, step: int) -> None:
+        waited = step - fit.since
+        # Parts in a loop, or on two bearings that are not quite in line, cannot get closer than nearly there.
+        nearly = waited > 2 * CORRECTION_STEPS and _within(fit.misfit(), (0.1 * fit.reach, math.radians(1)))
+        if nearly or _within(fit.misfit(), _ON_JOINT):
+            self._advance(fit, Stage.GUIDED if fit.slides else Stage.DRAWN, step)
+        elif waited > _ALIGNING_PATIENCE:
+            self._part_ways(fit, step)
+
+    def _slide(self, fit: Fit, along: float, held: bool, step: int) -> None:
+        back, out = fit.mate.travel
+        stretch, axis = self._stretch(fit, step), fit.axis()
+        past_end = max(along - out if out else -1.0, back - along if back else -1.0)
+        wanted = along + dot(stretch, axis)
+        pressed_home = (wanted < 0 and back == 0) or (wanted > 0 and out == 0)
+        at_seat = abs(fit.from_seat(along)) < fit.break_stretch / 2
+        if past_end > 1.25 * fit.reach or (past_end > 0 and length(across(stretch, axis)) > 2 * fit.reach):
+            self._part_ways(fit, step, pause=past_end < fit.reach)
+        elif held:
+            if at_seat and (pressed_home or abs(fit.from_seat(wanted)) < fit.break_stretch / 2):
+                self._advance(fit, Stage.DRAWN, step)
+        elif past_end > 0:
+            self._part_ways(fit, step)
+        elif not fit.broken or abs(fit.from_seat(along)) < fit.break_stretch:
+            self._advance(fit, Stage.DRAWN, step)
+
+    def _part_ways(self, fit: Fit, step: int, pause: bool = True) -> None:
+        self._open(fit)
+        if pause:
+            self._paused = {other: until for other, until in self._paused.items() if until > step}
+            self._paused[fit] = step + _PAUSE_STEPS
+
+    def _break_if_pulled(self, part: LivePart, step: int) -> None:
+        stretch = ZERO
+        for tool in part.tools if part.fits else ():
+            stretch = add_scaled(stretch, tool.stretch(step * STEP_SECONDS), 1 / len(part.tools))
+        fits, held_back = strained_fits(part, stretch)
+        if not fits:
+            self._strained.pop(part, None)
+        elif held_back or step - self._strained.setdefault(part, step) >= _SUSTAINED_STEPS:
+            for fit in fits:
+                fit.broken = True
+                self._advance(fit, Stage.GUIDED, step, "broken")
+                if not fit.slides:
+                    self._part_ways(fit, step)
+            self.free_from_jig(part)
+
+    def free_from_jig(self, part: LivePart) -> None:
+        """A held part that nothing seats on a fixed one has left its place, with what is seated on it."""
+        group = connected([part], lambda fit: fit.seated)
+        if part.stays and not any(member.immobile for member in group):
+            for member in group:
+                member.stays = False
+            self._overlaps.leave_assembly(group)
+            self._islands.change(*group)
+
+
+def _within(misfit: tuple[float, float], limits: tuple[float, float]) -> bool:
+    return misfit[0] < limits[0] and misfit[1] < limits[1]
+
+
+def _same_seat(fit: Fit, other: Fit) -> bool:
+    """Whether two fits of one pair are the same place, as a mate and its twin's copy of it are."""
+    if fit.slides != other.slides or abs(dot(fit.axis(), other.axis())) < 0.95:
+        return False
+    apart = subtract(fit.frame().position, other.frame().position)
+    return length(across(apart, fit.axis()) if fit.slides else apart) < min(fit.reach, other.reach) / 2

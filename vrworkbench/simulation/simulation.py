@@ -1,0 +1,266 @@
+"""The simulation as a plain object: commands go in, events come out, and nothing depends on the clock."""
+
+import hashlib
+import struct
+from collections.abc import Iterable
+from typing import Self
+
+from vrworkbench.cad.meshes import load_meshes
+from vrworkbench.cad.shapes import load_shapes
+from vrworkbench.errors import InputError, WorkbenchError, unknown
+from vrworkbench.geometry.mesh import Shape
+from vrworkbench.physics.body import Body
+from vrworkbench.physics.world import World
+from vrworkbench.protocol import commands as ask
+from vrworkbench.protocol import events as tell
+from vrworkbench.protocol.commands import Command
+from vrworkbench.protocol.events import Event
+from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
+from vrworkbench.scene.model import Part, Scene
+from vrworkbench.simulation.checks import checked
+from vrworkbench.simulation.hands import Hand
+from vrworkbench.simulation.islands import WATCH_STEPS, Islands
+from vrworkbench.simulation.mating import MATING_STEPS, Mating
+from vrworkbench.simulation.overlaps import Overlaps
+from vrworkbench.simulation.parts import LivePart
+from vrworkbench.simulation.springs import SpringTool
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import length
+
+MAX_HANDS = 1024
+# A part that is let go keeps no more speed than this, so that a slip does not throw it out of the scene.
+_RELEASE_SPEED = 0.4
+_RESTORE_STEPS = 40
+
+
+class Simulation:
+    def __init__(self, scene: Scene) -> None:
+        meshes = load_meshes(scene.parts, scene.source)
+        shapes = load_shapes(scene.parts, meshes)
+        self.scene = scene
+        self.steps = 0
+        self._events: list[Event] = []
+        self._world = World(scene.gravity, STEP_SECONDS)
+        self._parts: dict[str, LivePart] = {}
+        self._part_of: dict[Body, LivePart] = {}
+        self._shapes: dict[object, Shape] = {}
+        self._next_id = 0
+        self._hands: dict[str, Hand] = {}
+        self._tools: dict[str, SpringTool] = {}
+        self._islands = Islands(self._world, scene, self._part_of, self._events)
+        self._overlaps = Overlaps(self._world.contacts, self._part_of, scene.jig)
+        self._mating = Mating(self._parts, self._islands, self._overlaps, scene.placement.scale, self._events)
+        for part, shape in zip(scene.parts, shapes, strict=True):
+            self._add_part(part, shape)
+        for mate in scene.mates:
+            self._mating.add(mate, 0)
+        if scene.jig:
+            self._world.settle()
+            for live in self._parts.values():
+                in_place = any(fit.seated for fit in live.fits) or live.part.goal is None
+                live.stays = in_place and (bool(live.fits) or any(self._overlaps.touched_by(live)))
+        self._islands.rebuild(0)
+        self._events.clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._world.close()
+
+    def step(self, commands: Iterable[Command] = ()) -> list[Event]:
+        """Carry out the commands, then advance by one step. A command that is refused gives a `Notice`."""
+        for command in commands:
+            try:
+                self._obey(checked(command))
+            except WorkbenchError as error:
+                self._events.append(tell.Notice(str(error)))
+        step, islands = self.steps, self._islands
+        if step % MATING_STEPS == 0 and self._mating.mates:
+            self._mating.update(list(dict.fromkeys(tool.part for tool in self._tools.values())), step)
+        if step % WATCH_STEPS == 1:
+            islands.rebuild(step)
+            islands.watch(step)
+        if step % _RESTORE_STEPS == 2:
+            self._overlaps.restore_contact(list(islands.of))
+        islands.rebuild(step)
+        for hold in islands.holds:
+            hold.pull(step * STEP_SECONDS)
+        self._world.step()
+        self.steps += 1
+        events = self._events.copy()
+        self._events.clear()
+        return events
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything is moving or held."""
+        return bool(self._islands.awake or self._tools)
+
+    def pose(self, name: str) -> Pose:
+        return self._part(name).body.pose
+
+    def snapshot(self) -> Snapshot:
+        awake = self._islands.of
+        values = [value for part in awake for value in part.body.pose.row()]
+        now, strength = self.steps * STEP_SECONDS, self.scene.hand_strength
+        return Snapshot(
+            self.steps,
+            struct.pack(f"<{len(awake)}i", *(part.id for part in awake)),
+            struct.pack(f"<{len(values)}d", *values),
+            tuple(tool.grip(now, strength) for tool in self._tools.values()),
+        )
+
+    def catch_up(self) -> list[Event]:
+        """The events that take a newcomer from the scene file to the present."""
+        first_added, present = len(self.scene.parts), {part.id: part for part in self._parts.values()}
+        events: list[Event] = [
+            tell.PartRemoved(number) for number in range(first_added) if number not in present
+        ]
+        events += [
+            tell.PartAdded(number, part.part) for number, part in present.items() if number >= first_added
+        ]
+        events += [tell.PartRested(number, self.steps, part.body.pose) for number, part in present.items()]
+        events += [tell.PartFrozen(number, True) for number, part in present.items() if part.frozen]
+        events += [
+            tell.MateChanged(
+                fit.mate.name, (fit.first.id, fit.second.id), "seated" if fit.seated else "engaged"
+            )
+            for fit in self._mating.fits
+        ]
+        events += [tell.Grabbed(hand, tool.part.id) for hand, tool in self._tools.items()]
+        return [*events, tell.Ready(self.steps)]
+
+    def state_hash(self) -> str:
+        """Equal for two runs of one build on the same scene and commands."""
+        digest = hashlib.sha256()
+        for part in self._parts.values():
+            body = part.body
+            digest.update(struct.pack("<i13d", part.id, *body.centre.row(), *body.velocity, *body.spin))
+        digest.update(repr([(fit.mate.name, fit.stage.name) for fit in self._mating.fits]).encode())
+        return digest.hexdigest()
+
+    def _obey(self, command: Command) -> None:
+        now = self.steps * STEP_SECONDS
+        match command:
+            case ask.MoveHand():
+                self._hand(command.hand, command.pose).move(now, command.pose, command.glide)
+            case ask.Grab():
+                self._grab(command, now)
+            case ask.Release():
+                self._release(command.hand, command.gentle)
+            case ask.Relax() if command.hand in self._tools:
+                self._tools[command.hand].relax(now)
+                self._islands.change(self._tools[command.hand].part)
+            case ask.Freeze():
+                self._freeze(self._part(command.part), command.frozen)
+            case ask.FreezeHeld() if command.hand in self._tools:
+                self._freeze(self._tools[command.hand].part, command.frozen)
+            case ask.AddPart(part=part):
+                if part.name in self._parts:
+                    raise InputError(f'part "{part.name}": duplicate name. Choose another.')
+                shape = (
+                    self._shapes.get(part.shape_key) or load_shapes([part], load_meshes([part], "added"))[0]
+                )
+                self._events.append(tell.PartAdded(self._add_part(part, shape).id, part))
+            case ask.RemovePart():
+                self._remove_part(self._part(command.part))
+            case ask.AddMate(mate=mate):
+                if mate.name in self._mating.mates:
+                    raise InputError(f'mate "{mate.name}": duplicate name. Choose another.')
+                for name in mate.parts:
+                    self._part(name)
+                self._mating.add(mate, self.steps)
+            case ask.RemoveMate():
+                if command.mate not in self._mating.mates:
+                    raise InputError(unknown("mate", command.mate, self._mating.mates))
+                self._mating.remove(self._mating.mates[command.mate])
+
+    def _part(self, name: str) -> LivePart:
+        if name not in self._parts:
+            raise InputError(unknown("part", name, self._parts))
+        return self._parts[name]
+
+    def _hand(self, name: str, pose: Pose) -> Hand:
+        if name not in self._hands:
+            if len(self._hands) >= MAX_HANDS:
+                self._hands = {held: self._hands[held] for held in self._tools}
+            if len(self._hands) >= MAX_HANDS:
+                raise InputError(f'hand "{name}": {MAX_HANDS} hands hold parts already, which is the limit.')
+            self._hands[name] = Hand(pose)
+        return self._hands[name]
+
+    def _add_part(self, part: Part, shape: Shape) -> LivePart:
+        self._shapes[part.shape_key] = shape
+        body = self._world.add(shape, part.mass or shape.volume * part.density, part.friction, part.pose)
+        body.nested = self.scene.jig and part.fixed
+        live = self._parts[part.name] = self._part_of[body] = LivePart(self._next_id, part, body)
+        self._next_id += 1
+        self._islands.admit(live)
+        self._mating.parts_changed()
+        return live
+
+    def _remove_part(self, part: LivePart) -> None:
+        for tool in list(part.tools):
+            self._release(tool.name, gentle=True)
+        self._mating.remove_part(part)
+        self._overlaps.forget(part)
+        self._islands.remove(part)
+        del self._parts[part.name], self._part_of[part.body]
+        if all(other.part.shape_key != part.part.shape_key for other in self._parts.values()):
+            del self._shapes[part.part.shape_key]
+        self._events.append(tell.PartRemoved(part.id))
+
+    def _grab(self, grab: ask.Grab, now: float) -> None:
+        self._release(grab.hand, gentle=False)
+        hand = self._hand(grab.hand, grab.pose)
+        hand.move(now, grab.pose, 0.0)
+        part = self._part(grab.part) if grab.part is not None else self._nearest(grab)
+        if part.part.fixed:
+            raise InputError(f'hand "{grab.hand}": part "{part.name}" is fixed, so it cannot be moved.')
+        tool = self._tools[grab.hand] = SpringTool(grab, hand, part)
+        tool.radius /= self.scene.placement.scale
+        part.tools.append(tool)
+        self._mating.free_from_jig(part)
+        self._mating.hands_changed()
+        self._islands.change(part)
+        self._events.append(tell.Grabbed(grab.hand, part.id))
+
+    def _nearest(self, grab: ask.Grab) -> LivePart:
+        self._islands.rebuild(self.steps)
+        around = self._world.contacts.around(grab.pose.position, grab.reach)
+        found = [(distance, self._part_of[body]) for distance, body in around]
+        movable = [(distance, part.size, part.id, part) for distance, part in found if not part.part.fixed]
+        if not movable:
+            raise InputError(
+                f'hand "{grab.hand}": no movable part is within {grab.reach:.3g} m. Move closer.'
+            )
+        return min(movable)[-1]
+
+    def _release(self, hand: str, gentle: bool) -> None:
+        tool = self._tools.pop(hand, None)
+        if tool is None:
+            return
+        tool.part.tools.remove(tool)
+        island = self._islands.of.get(tool.part)
+        if island and not any(part.tools for part in island.parts):
+            speed = max(motion.speed for motion in island.mechanism.motions)
+            if gentle or length(self.scene.gravity) < 0.01:
+                island.mechanism.slow(0.0)
+            elif speed > _RELEASE_SPEED and not island.mechanism.grounded:
+                island.mechanism.slow(_RELEASE_SPEED / speed)
+        self._islands.change(tool.part)
+        self._events.append(tell.Released(hand, tool.part.id))
+
+    def _freeze(self, part: LivePart, frozen: bool) -> None:
+        if part.part.fixed:
+            raise InputError(
+                f'part "{part.name}" is fixed in the scene file, so it cannot be frozen or freed.'
+            )
+        if part.frozen != frozen:
+            part.frozen = frozen
+            self._islands.change(part, *(fit.other(part) for fit in part.fits))
+            self._events.append(tell.PartFrozen(part.id, frozen))
