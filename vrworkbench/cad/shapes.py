@@ -1,27 +1,102 @@
-"""The collision shape of each part of a scene."""
+"""The collision shape of each part of a scene. The slow libraries load only when one must be built."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
 
-import numpy as np
-import trimesh
-
+from vrworkbench.cad.collision.primitives import box_shape, sphere_shape
+from vrworkbench.cad.collision.storing import cache_path, decode, encode, read_cached
+from vrworkbench.cad.collision.workers import build_elsewhere, worker_count
+from vrworkbench.errors import LOG, InputError, WorkbenchError, warn
+from vrworkbench.files.atomic import write_atomically
 from vrworkbench.geometry.mesh import Mesh, Shape
 from vrworkbench.scene.model import Part
-from vrworkbench.spatial.vectors import vector
+
+TRIANGLES_WORTH_WORKERS = 5000  # beside the largest mesh; fewer are built before a worker has started
+PROGRESS_INTERVAL = 2.0
 
 
 def load_shapes(parts: Sequence[Part], meshes: Sequence[Mesh]) -> list[Shape]:
     """A shape for each part, given its visible mesh; identical parts share one."""
-    built: dict[object, Shape] = {}
+    shapes: dict[object, Shape] = {}
+    keys: dict[object, object] = {}
+    missing: dict[Path, tuple[Part, Mesh]] = {}
     for part, mesh in zip(parts, meshes, strict=True):
-        if part.shape_key not in built:
-            hull = trimesh.Trimesh(mesh.vertices, mesh.faces).convex_hull
-            built[part.shape_key] = Shape(
-                (np.asarray(hull.vertices),),
-                hull.volume,
-                vector(hull.center_mass),
-                hull.moment_inertia / hull.volume,
-                part.box,
-                part.sphere,
+        if part.shape_key in keys:
+            continue
+        if part.box or part.sphere:
+            keys[part.shape_key] = part.shape_key
+            shapes[part.shape_key] = box_shape(part.box) if part.box else sphere_shape(part.sphere or 0, mesh)
+            continue
+        keys[part.shape_key] = path = cache_path(mesh)
+        if cached := shapes.get(path) or read_cached(path):
+            shapes[path] = cached
+        else:
+            missing.setdefault(path, (part, mesh))
+    if missing:
+        shapes.update(_build_and_keep(missing).items())
+    return [shapes[keys[part.shape_key]] for part in parts]
+
+
+def deviation(mesh: Mesh, shape: Shape) -> float:
+    """The largest distance, in metres, by which the shape stands proud of the mesh or falls short of it."""
+    if shape.box or shape.sphere:
+        return 0.0
+    from vrworkbench.cad.collision.deviation import deviations
+
+    return max(deviations(mesh, shape.hulls))
+
+
+def hull_faces(shape: Shape) -> int:
+    """The triangles on the shape's hulls, to set against those that are drawn."""
+    return 0 if shape.sphere else sum(2 * len(corners) - 4 for corners in shape.hulls)
+
+
+def _build_and_keep(missing: dict[Path, tuple[Part, Mesh]]) -> dict[Path, Shape]:
+    """Each shape is cached as soon as it is made, so that an interrupted run loses none."""
+    paths, jobs = list(missing), list(missing.values())
+    shapes: dict[Path, Shape] = {}
+    LOG.info("Building collision shapes for %d %s", len(jobs), "mesh" if len(jobs) == 1 else "meshes")
+    reported, caching = time.monotonic(), True
+    with closing(_build(jobs)) as results:
+        for index, content in results:
+            shape = decode(content)
+            if shape is None:
+                raise WorkbenchError(
+                    f"{_place(jobs[index][0])}: building its collision shape crashed or ran out of memory. "
+                    "Export the part with fewer triangles."
+                )
+            shapes[paths[index]] = shape
+            try:
+                if caching:
+                    write_atomically(paths[index], content)
+            except WorkbenchError as error:
+                caching = False
+                warn(f"Collision shapes are not cached; set VRWORKBENCH_CACHE to another folder. {error}")
+            if time.monotonic() - reported > PROGRESS_INTERVAL:
+                reported = time.monotonic()
+                LOG.info("Collision shapes: %d of %d", len(shapes), len(jobs))
+    return shapes
+
+
+def _build(jobs: list[tuple[Part, Mesh]]) -> Generator[tuple[int, bytes], None, None]:
+    from vrworkbench.cad.collision.surface import has_area
+
+    for part, mesh in jobs:
+        if not has_area(mesh):
+            raise InputError(
+                f"{_place(part)}: none of its triangles has an area. Export it again as a solid."
             )
-    return [built[part.shape_key] for part in parts]
+    sizes = [len(mesh.faces) for _, mesh in jobs]
+    if worker_count() > 1 and sum(sizes) - max(sizes) > TRIANGLES_WORTH_WORKERS:
+        yield from build_elsewhere([mesh for _, mesh in jobs])
+    else:
+        from vrworkbench.cad.collision.building import build_shape
+
+        for index, (_, mesh) in enumerate(jobs):
+            yield index, encode(build_shape(mesh))
+
+
+def _place(part: Part) -> str:
+    return f'{part.mesh}: part "{part.name}"'

@@ -32,8 +32,8 @@ class Surface:
 def surface_of(mesh: Mesh) -> Surface:
     vertices, welded = np.unique(np.asarray(mesh.vertices, dtype=float), axis=0, return_inverse=True)
     faces = welded.reshape(-1)[mesh.faces].astype(np.int64)
-    size = float(np.linalg.norm(np.ptp(vertices, axis=0)))
     corners = vertices[faces]
+    size = _diameter(corners.reshape(-1, 3))
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     doubled = np.linalg.norm(normals, axis=1)
     source = np.flatnonzero(doubled > 1e-14 * size**2)
@@ -50,6 +50,20 @@ def surface_of(mesh: Mesh) -> Surface:
     along = unit(vertices[edges[:, 1]] - vertices[edges[:, 0]])
     bends = np.arctan2(dots(np.cross(first, second), along), dots(first, second))
     return Surface(vertices, faces, source, normals, doubled[source] / 2, neighbours, edges, bends, size)
+
+
+def has_area(mesh: Mesh) -> bool:
+    corners = mesh.vertices[mesh.faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return bool((np.linalg.norm(normals, axis=1) > 1e-12 * _diameter(corners.reshape(-1, 3)) ** 2).any())
+
+
+def _diameter(points: Floats) -> float:
+    """About the longest distance between two of them, which unlike a box is the same in any pose."""
+    if not len(points):
+        return 0
+    end = points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmax()]
+    return float(np.linalg.norm(points - end, axis=1).max())
 
 
 def dots(first: Floats, second: Floats) -> Floats:
