@@ -109,7 +109,7 @@ class Window:
         return events
 
     def show(self, frame: Frame) -> None:
-        """A picture that has not changed is left on the screen, which spares the processor and the battery."""
+        """A picture that has not changed is left on the screen, which spares the processor."""
         size = glfw.get_framebuffer_size(self._window)
         if min(size) < 1:  # minimised
             return

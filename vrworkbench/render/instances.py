@@ -132,7 +132,7 @@ def _color(part: Part) -> list[float]:
 
 
 def _style(part: Part, mesh: Mesh, radius: float) -> tuple[float, ...]:
-    # A power of ten that gives a bench some 20 to 200 fine squares across.
-    spacing = 10.0 ** math.floor(math.log10(radius / 12)) if part.finish == "bench" else 0.0
+    # A power of ten that gives a bench some 30 to 300 fine squares across.
+    spacing = 10.0 ** math.floor(math.log10(radius / 16)) if part.finish == "bench" else 0.0
     own_colors = part.color is None and mesh.face_colors is not None
     return (*_METALLIC_AND_GLOSSY[part.finish], spacing, float(own_colors))

@@ -53,6 +53,8 @@ def read_site(name: str | Path) -> Site:
     resting = _place_in_front(screens)
     viewers = tuple(_viewer(table, resting) for table in _tables(file, "viewer", MAX_VIEWERS))
     viewers = viewers or (Viewer("a", position=resting),)
+    if display == "desktop":
+        _rest_at_the_desk(file, viewers)
     devices = read_devices(file, [viewer.name for viewer in viewers])
     return Site(screens, viewers, display, devices, str(path))
 
@@ -115,6 +117,15 @@ def _viewer(table: Settings, resting: Vector) -> Viewer:
     if separation > 2:
         raise table.error(f"eye_separation is {separation:g}. Give it in metres, such as {EYE_SEPARATION}.")
     return Viewer(_name(table), separation, _point(table, "position", resting))
+
+
+def _rest_at_the_desk(file: Settings, viewers: tuple[Viewer, ...]) -> None:
+    """Heads and hands otherwise rest where a standing person's are, which is out of a desktop's sight."""
+    for table in file.tables("head"):
+        named = (viewer for viewer in viewers if viewer.name == table.values.get("viewer"))
+        table.values.setdefault("rest", list(next(named, viewers[0]).position))
+    for number, table in enumerate(file.tables("hand")):
+        table.values.setdefault("rest", [0.12 * (-1) ** number, -0.1, 0.12 + 0.05 * (number // 2)])
 
 
 def _place_in_front(screens: tuple[Screen, ...]) -> Vector:

@@ -13,7 +13,7 @@ from vrworkbench.station.overlays import HAND_SIZE, GlyphRow, hand_color, holdin
 
 _NEAR = (1.0, 0.97, 0.65, 0.7)
 _FROZEN = (0.55, 0.80, 1.0, 1.0)
-_HELD_STRENGTH = 0.4
+_HELD_STRENGTH = 0.3
 
 
 def site_eyes(site: Site, heads: Mapping[str, Pose]) -> dict[str, Eyes]:

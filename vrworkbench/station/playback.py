@@ -37,13 +37,14 @@ class HandTracks:
 
 
 class Playback:
-    """Sends from a thread of its own, by the simulation's clock.
+    """Sends from a thread of its own, by the simulation's clock, from its first snapshot on.
 
     So neither slow frames nor a simulation that falls behind the wall clock distort the motion.
     """
 
     def __init__(self, rows: Sequence[HandRow], connection: Connection) -> None:
         self._script = ScriptedHands(rows)
+        self.rows = rows
         self._tracks = HandTracks(rows)
         self._connection = connection
         self._time = -1.0
@@ -66,7 +67,7 @@ class Playback:
         first_step, end = None, self._script.duration
         while not self._stopping.wait(_POLL_SECONDS):
             latest = self._connection.latest()
-            if latest is None or self._connection.ready_at is None:
+            if latest is None:
                 continue
             first_step = latest[0].step if first_step is None else first_step
             self._time = (latest[0].step - first_step) * STEP_SECONDS

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.cad.shapes import load_shapes
 from vrworkbench.display.base import Display
@@ -13,10 +15,12 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.site.model import Site
+from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
 from vrworkbench.station.playback import Playback
 from vrworkbench.station.station import Station
 from vrworkbench.station.tracked import TrackedInputs
+from vrworkbench.tools.orbit import desktop_orbit
 from vrworkbench.transport.link import Address, StationLink
 
 
@@ -31,15 +35,20 @@ def load_proxies(scene: Scene) -> Proxies:
     return Proxies(Scenery(list(scene.parts), meshes, load_shapes(scene.parts, meshes)), load_added)
 
 
-def open_display(site: Site, scenery: Scenery, title: str, *, headless: bool) -> Display:
-    # Each is imported only when wanted: a server may have no window system's libraries.
-    if headless:
-        from vrworkbench.display.offscreen import Offscreen
+@contextmanager
+def open_display(
+    scene: Scene, site: Site, proxies: Proxies, *, headless: bool, rows: Sequence[HandRow] | None = None
+) -> Iterator[Display]:
+    """A display that already shows the scene.
 
-        return Offscreen(site, scenery)
-    from vrworkbench.display.window import Window
-
-    return Window(site, scenery, title)
+    The first picture can take seconds, so open this before a simulation starts to run unseen.
+    """
+    with closing(_new_display(scene, site, proxies.scenery, headless)) as display:
+        orbit = desktop_orbit(site, proxies.scenery, rows or ())
+        frame = compose(scene, proxies, orbit.placement if orbit else scene.placement)
+        display.begin_frame()
+        display.show(replace(frame, eyes=site_eyes(site, {})))
+        yield display
 
 
 @contextmanager
@@ -47,18 +56,29 @@ def open_station(
     scene: Scene,
     site: Site,
     proxies: Proxies,
+    display: Display,
     address: Address,
     *,
-    headless: bool,
     rows: Sequence[HandRow] | None = None,
     check: Callable[[], None] = lambda: None,
 ) -> Iterator[Station]:
     """A station of the simulation at `address`, which plays `rows` once that is stepping."""
-    source = Path(scene.source).absolute()
-    title = f"{source.parent.name if source.stem == 'scene' else source.stem} - vrworkbench"
     with ExitStack() as stack:
-        tracked = stack.enter_context(closing(TrackedInputs(site.devices)))
-        display = stack.enter_context(closing(open_display(site, proxies.scenery, title, headless=headless)))
         connection = stack.enter_context(closing(Connection(StationLink(address))))
         playback = None if rows is None else stack.enter_context(closing(Playback(rows, connection)))
+        tracked = stack.enter_context(closing(TrackedInputs(site.devices)))
         yield Station(scene, site, proxies, display, connection, tracked, playback, check)
+
+
+def _new_display(scene: Scene, site: Site, scenery: Scenery, headless: bool) -> Display:
+    # Each is imported only when wanted: a server may have no window system's libraries.
+    if headless:
+        from vrworkbench.display.offscreen import Offscreen
+
+        return Offscreen(site, scenery)
+    from vrworkbench.display.window import Window
+
+    source = Path(scene.source).absolute()
+    return Window(
+        site, scenery, f"{source.parent.name if source.stem == 'scene' else source.stem} - vrworkbench"
+    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from vrworkbench.display.base import DeskEvent, Display
+from vrworkbench.protocol.events import Notice
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Frame, Label
 from vrworkbench.scene.model import Placement, Scene
@@ -21,7 +22,7 @@ from vrworkbench.station.desk import HANDS, HELP, Desk
 from vrworkbench.station.playback import Playback
 from vrworkbench.station.tracked import TrackedInputs
 from vrworkbench.tools.inputs import HandInput
-from vrworkbench.tools.orbit import Orbit, work_points
+from vrworkbench.tools.orbit import desktop_orbit
 from vrworkbench.tools.spring_hand import SpringHand
 
 _SILENCE_SECONDS = 1.0
@@ -61,9 +62,7 @@ class Station:
         self._tracked = tracked
         self._playback = playback
         self._check = check
-        self._orbit = None
-        if site.display == "desktop":
-            self._orbit = Orbit(site.screens[0], site.viewers[0].position, work_points(proxies.scenery))
+        self._orbit = desktop_orbit(site, proxies.scenery, playback.rows if playback else ())
         self._tools = {name: SpringHand(name, proxies) for name in HANDS}
         self.desk = Desk(proxies, self._tools, self._orbit, self.placement)
         self.desk.help = display.has_desk and site.display == "desktop" and playback is None
@@ -114,8 +113,8 @@ class Station:
         starting = self._connection.ready_at is None
         events = self._connection.events()
         self._proxies.apply(events)
-        if not starting:  # the first events tell of the scene as it stands, which is no news
-            self._news.hear(events, now)
+        # The first events tell of the scene as it stands, which is no news.
+        self._news.hear((event for event in events if not starting or isinstance(event, Notice)), now)
         if latest := self._connection.latest():
             self._proxies.receive(*latest)
             self._heard = latest[1]

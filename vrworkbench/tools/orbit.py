@@ -1,14 +1,16 @@
 """The desktop's orbiting view. The viewer and the screen keep still; it is the world that is placed."""
 
 import math
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
 
 from vrworkbench.proxies.placement import to_world
 from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Placement
-from vrworkbench.site.model import Screen
+from vrworkbench.site.model import Screen, Site
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import (
     Quaternion,
@@ -72,6 +74,14 @@ class Orbit:
 
     def _screen_from_world(self) -> Quaternion:
         return multiply(from_rotation_vector((self.pitch, 0, 0)), from_rotation_vector((0, 0, -self.yaw)))
+
+
+def desktop_orbit(site: Site, scenery: Scenery, rows: Iterable[HandRow] = ()) -> Orbit | None:
+    """A view of the work and of wherever scripted hands carry it; None if the site is no desktop."""
+    if site.display != "desktop":
+        return None
+    visited = np.reshape([row.pose.position for row in rows if row.grip], (-1, 3))
+    return Orbit(site.screens[0], site.viewers[0].position, np.vstack((work_points(scenery), visited)))
 
 
 def work_points(scenery: Scenery) -> Floats:

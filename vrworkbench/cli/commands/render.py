@@ -47,7 +47,7 @@ def render(
     from vrworkbench.proxies.scenery import Scenery
     from vrworkbench.spatial.pose import Pose
     from vrworkbench.station.stills import draw_stills
-    from vrworkbench.tools.orbit import Orbit, work_points
+    from vrworkbench.tools.orbit import desktop_orbit
 
     scenery = Scenery(list(world.parts), load_meshes(world.parts, world.source))
     if collision_shapes:
@@ -57,8 +57,8 @@ def render(
     placement = world.placement
     if not heads:
         heads = {viewer.name: viewer.position for viewer in room.viewers}
-        if room.display == "desktop":
-            placement = Orbit(room.screens[0], room.viewers[0].position, work_points(scenery)).placement
+        if orbit := desktop_orbit(room, scenery):
+            placement = orbit.placement
     paths = draw_stills(scenery, placement, room, {name: Pose(at) for name, at in heads.items()}, folder)
     output.result({"pictures": paths}, "\n".join(map(str, paths)))
 

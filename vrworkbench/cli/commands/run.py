@@ -66,15 +66,16 @@ def run(
         rows = _engine_script().assembly_rows()
 
     from vrworkbench.server.process import SimulationProcess
-    from vrworkbench.station.startup import load_proxies, open_station
+    from vrworkbench.station.startup import load_proxies, open_display, open_station
     from vrworkbench.station.station import Limits
 
     proxies = load_proxies(world)
     limits = Limits(frames, duration, end_of_script=headless and not limited)
     with (
+        open_display(world, room, proxies, headless=headless, rows=rows) as display,
         SimulationProcess(world) as simulation,
         open_station(
-            world, room, proxies, simulation.address, headless=headless, rows=rows, check=simulation.check
+            world, room, proxies, display, simulation.address, rows=rows, check=simulation.check
         ) as station,
     ):
         interrupted = False
@@ -115,8 +116,9 @@ def _write_demo(scene: "Scene", folder: Path) -> None:
         raise InputError(f"{folder}: this is a file. Give --pictures a folder.")
     proxies, script = load_proxies(scene), _engine_script()
     stages = (("parts", 0.0), *script.STAGES)
-    paths = draw_stages(scene, proxies, Simulation(scene), script.assembly_rows(), stages, folder.absolute())
+    with Simulation(scene) as simulation:
+        paths = draw_stages(scene, proxies, simulation, script.assembly_rows(), stages, folder.absolute())
     output.result(
-        {"frames": len(paths), "longest_frame": 0.0, "parts": proxies.report(), "pictures": paths},
+        {"frames": len(paths), "parts": proxies.report(), "pictures": paths},
         "\n".join([f"The pictures are in {folder.absolute()}:", *map(str, paths)]),
     )
