@@ -1,13 +1,26 @@
 """The visible mesh of each part of a scene."""
 
+import itertools
+import json
+import math
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 import numpy as np
-import trimesh
 
+from vrworkbench.cad import mesh_files
+from vrworkbench.cad.readers.folder import Folder, digest, fingerprint
+from vrworkbench.cad.readers.model import Z_UP_FROM_Y_UP, flatten, joined, transformed
+from vrworkbench.cad.sizes import likely_unit, metric
+from vrworkbench.errors import InputError, warn
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.scene.model import Part
+from vrworkbench.scene.reading import MAX_DISTANCE, MIN_SIZE
 from vrworkbench.spatial.units import METRES_PER_UNIT
+
+_SUSPICIOUS_SIZE = 15.0  # metres, for one part whose unit is left to the default
 
 
 def load_meshes(parts: Sequence[Part], source: str) -> list[Mesh]:
@@ -15,15 +28,80 @@ def load_meshes(parts: Sequence[Part], source: str) -> list[Mesh]:
     loaded: dict[object, Mesh] = {}
     for part in parts:
         if part.shape_key not in loaded:
-            loaded[part.shape_key] = _load(part)
+            place = f'{source}: part "{part.name}"'
+            try:
+                loaded[part.shape_key] = _load(part, place)
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from error
     return [loaded[part.shape_key] for part in parts]
 
 
-def _load(part: Part) -> Mesh:
+def _load(part: Part, place: str) -> Mesh:
     if part.box:
-        mesh = trimesh.creation.box(part.box)
-    elif part.sphere:
-        mesh = trimesh.creation.icosphere(3, part.sphere)
-    else:
-        mesh = trimesh.load_mesh(part.mesh).apply_scale(METRES_PER_UNIT[part.unit])
-    return Mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces))
+        return Mesh(_cube().vertices * part.box, _cube().faces)
+    if part.sphere:
+        return Mesh(_ball().vertices * part.sphere, _ball().faces)
+    path = Path(part.mesh or "")
+    data = Folder(path.parent).read(path)
+    mesh, stated = mesh_files.decode(data), None
+    imported = mesh is not None
+    if mesh is None:
+        mesh, stated = _from_any_format(path, data)
+    metres = stated if stated and part.unit == "m" else METRES_PER_UNIT[part.unit]
+    size = float(np.ptp(mesh.vertices, axis=0).max())
+    cure = f'If its numbers are in {likely_unit(size)}, give the part unit = "{likely_unit(size)}".'
+    if not (MIN_SIZE <= size * metres <= MAX_DISTANCE or (imported and size)):
+        raise InputError(
+            f"{path}: it is {metric(size * metres)} across, outside the limits of {metric(MIN_SIZE)} to "
+            f"{metric(MAX_DISTANCE)}. {cure}"
+        )
+    if metres == 1 and size > _SUSPICIOUS_SIZE and not imported:
+        warn(f"{place}: {path.name} is {metric(size)} across. {cure}")
+    return Mesh(mesh.vertices * metres, mesh.faces, mesh.face_colors)
+
+
+def _from_any_format(path: Path, data: bytes) -> tuple[Mesh, float | None]:
+    """All the file's instances as one repaired mesh in the file's own numbers, and its unit if it states one."""
+    folder, key = Folder(path.parent), digest(path.suffix.lower().encode(), data)
+    notes, _, stored = mesh_files.recall("meshes", key).partition(b"\n")
+    with suppress(ValueError, TypeError, AttributeError):
+        metres, beside = json.loads(notes)
+        mesh = mesh_files.decode(stored)
+        if mesh and all(fingerprint(folder.root / name) == mark for name, mark in beside.items()):
+            return mesh, metres
+    # Imported here, since a scene that is in the cache opens sooner without them.
+    from vrworkbench.cad.readers.formats import read_model
+    from vrworkbench.cad.repair.solids import repair
+
+    model = read_model(path, folder, data)
+    upright = Z_UP_FROM_Y_UP if model.up == "y" else np.eye(4)
+    pieces = [transformed(piece.mesh, upright @ piece.matrix) for piece in flatten(model.root, path)]
+    mesh, _ = repair(joined(pieces))
+    if not len(mesh.faces):
+        raise InputError(f"{path}: all its triangles have no size. Export it again.")
+    beside = {str(file.relative_to(folder.root)): fingerprint(file) for file in folder.referred}
+    mesh_files.remember(
+        "meshes", key, json.dumps([model.metres, beside]).encode() + b"\n" + mesh_files.encode(mesh)
+    )
+    return mesh, model.metres
+
+
+@cache
+def _cube() -> Mesh:
+    sides = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
+    corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    return Mesh(corners, sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+@cache
+def _ball() -> Mesh:
+    """An octahedron divided four times, so that it reaches its radius along every axis."""
+    corners = np.array(
+        [np.diag(signs)[:: math.prod(signs)] for signs in itertools.product((-1, 1), repeat=3)], float
+    )
+    for _ in range(4):
+        middles = corners + corners[:, [1, 2, 0]]
+        points = np.hstack((corners, middles / np.linalg.norm(middles, axis=2, keepdims=True)))
+        corners = points[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3, 3)
+    vertices, faces = np.unique(corners.reshape(-1, 3).round(14) + 0.0, axis=0, return_inverse=True)
+    return Mesh(vertices, faces.reshape(-1, 3))

@@ -1,0 +1,1 @@
+"""Private. Make a scene of an assembly."""

@@ -1,0 +1,82 @@
+"""An import from end to end. Nothing is written until all of it is known, and the scene file comes last."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from vrworkbench.cad import mesh_files, shapes
+from vrworkbench.cad.importing.assembly import MESH_FOLDER, Assembly, build_assembly
+from vrworkbench.cad.importing.report import Report, build_report
+from vrworkbench.cad.importing.revisions import Revision
+from vrworkbench.cad.importing.sources import Options, read_source
+from vrworkbench.cad.importing.staging import stage
+from vrworkbench.cad.mates.finding import Findings, find_mates
+from vrworkbench.cad.progress import counted
+from vrworkbench.cad.readers.folder import digest, fingerprint
+from vrworkbench.errors import LOG, InputError, unknown, warn
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.scene.writing import scene_document
+
+
+def import_assembly(source: Path, output: Path, options: Options) -> Report:
+    revision = Revision(output)
+    assembly = build_assembly(read_source(source, options, output), source, output, split=options.split)
+    names = [part.name for part in assembly.parts]
+    if options.base is not None and options.base not in names:
+        raise InputError(f"--base: {unknown('part', options.base, names)}")
+    findings = _findings(assembly, options.base)
+    _warn_of_flaws(source, assembly, findings, options)
+    scene = stage(assembly, findings, lay_out=options.lay_out)
+    measures = _measure_shapes(assembly)
+    for path, mesh in {
+        part.mesh: mesh for part, mesh in zip(assembly.parts, assembly.meshes, strict=True)
+    }.items():
+        content = mesh_files.encode(mesh)
+        if path and fingerprint(Path(path)) != digest(content):
+            write_atomically(Path(path), content)
+    for stale in revision.write(scene_document(scene, output.absolute())):
+        with suppress(OSError):
+            (output / MESH_FOLDER / Path(stale).name).unlink()
+    return build_report(revision.path, assembly, findings, scene, measures, revision.kept)
+
+
+def _findings(assembly: Assembly, base: str | None) -> Findings:
+    # A mesh's file is named after its content.
+    key = digest(
+        msgspec.json.encode(
+            [base, [(part.name, Path(part.mesh or "").name, part.pose) for part in assembly.parts]]
+        )
+    )
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(mesh_files.recall("mates", key), type=Findings)
+    findings = find_mates(assembly.parts, assembly.meshes, base)
+    mesh_files.remember("mates", key, msgspec.json.encode(findings))
+    return findings
+
+
+def _measure_shapes(assembly: Assembly) -> list[tuple[int, float]]:
+    LOG.info("Building collision shapes")
+    built = dict(zip(assembly.meshes, shapes.load_shapes(assembly.parts, assembly.meshes), strict=True))
+    measures = {
+        mesh: (shapes.hull_faces(built[mesh]), shapes.deviation(mesh, built[mesh]))
+        for mesh in counted(list(built), "Measuring", "shapes")
+    }
+    return [measures[mesh] for mesh in assembly.meshes]
+
+
+def _warn_of_flaws(source: Path, assembly: Assembly, findings: Findings, options: Options) -> None:
+    sizes = {
+        part.name: float((box[1] - box[0]).min())
+        for part, box in zip(assembly.parts, assembly.bounds, strict=True)
+    }
+    if flat := [name for name, size in sizes.items() if size == 0]:
+        warn(
+            f'{source}: "{flat[0]}"{f" and {len(flat) - 1} more" * (len(flat) > 1)} is a flat sheet with no thickness. Export solids.'
+        )
+    at_origin = ((assembly.bounds[:, 0] <= 0) & (assembly.bounds[:, 1] >= 0)).all()
+    if source.is_dir() and at_origin and findings.overlaps and not (options.poses or options.lay_out):
+        warn(
+            f"{source}: every part lies at the origin, so the files may not hold their assembled poses. "
+            "Give those with --poses FILE, or spread the parts with --lay-out."
+        )

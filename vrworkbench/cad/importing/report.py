@@ -1,0 +1,112 @@
+"""What an import found, as JSON and as text."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vrworkbench.cad.importing.assembly import Assembly
+from vrworkbench.cad.mates.finding import Findings
+from vrworkbench.cad.sizes import metric
+from vrworkbench.scene.model import Scene
+
+Report = dict[str, Any]
+
+_ROWS = 40
+_REPAIRS = {
+    "turned_faces": "faces turned",
+    "repeated_faces": "repeated faces dropped",
+    "stitched_edges": "edges stitched",
+    "filled_holes": "holes filled",
+    "united_solids": "solids united",
+    "open_edges": "edges still open",
+}
+
+
+def build_report(
+    path: Path,
+    assembly: Assembly,
+    findings: Findings,
+    scene: Scene,
+    shapes: list[tuple[int, float]],
+    kept: int,
+) -> Report:
+    """`shapes` holds each part's hull faces and deviation."""
+    parts = [
+        {
+            "name": part.name,
+            "bounds": mesh.bounds(part.pose),
+            "parent": part.parent,
+            "color": part.color,
+            "mesh": Path(part.mesh or "").name,
+            "triangles": len(mesh.faces),
+            "hull_faces": hull_faces,
+            "deviation": deviation,
+            "repairs": repairs,
+        }
+        for part, mesh, repairs, (hull_faces, deviation) in zip(
+            scene.parts, assembly.meshes, assembly.repairs, shapes, strict=False
+        )
+    ]
+    return {
+        "scene": path,
+        "size": np.ptp(assembly.bounds.reshape(-1, 3), axis=0),
+        "scale": scene.placement.scale,
+        "base": findings.base,
+        "triangles": sum(len(mesh.faces) for mesh in assembly.meshes),
+        "hull_faces": sum(hull_faces for hull_faces, _ in shapes),
+        "parts": parts,
+        "mates": [
+            {
+                "parts": mate.parts,
+                "kind": mate.kind,
+                "travel": mate.travel,
+                "stroke": mate.stroke,
+                "keyed": mate.keyed,
+            }
+            for mate in findings.mates
+        ],
+        "fastened": findings.fastened,
+        "detached": findings.detached,
+        "overlaps": [{"parts": overlap.parts, "depth": overlap.depth} for overlap in findings.overlaps],
+        "edits_kept": kept,
+    }
+
+
+def report_text(report: Report) -> str:
+    copies = Counter(part["mesh"] for part in report["parts"])
+    distinct = {part["mesh"]: part for part in reversed(report["parts"])}
+    worst_first = sorted(distinct.values(), key=lambda part: -part["deviation"])
+    width = min(max(len(part["name"]) for part in worst_first), 36)
+    lines = [f"{'Part':<{max(width, 4)}}  Copies  Triangles  Hull faces  Deviation  Repairs"]
+    for part in worst_first[:_ROWS]:
+        repairs = ", ".join(f"{count:,} {_REPAIRS[what]}" for what, count in part["repairs"].items())
+        lines.append(
+            f"{part['name'][:width]:<{max(width, 4)}}  {copies[part['mesh']]:>6}  {part['triangles']:>9,}  "
+            f"{part['hull_faces']:>10,}  {metric(part['deviation']):>9}  {repairs}".rstrip()
+        )
+    if len(distinct) > _ROWS:
+        lines.append(f"and {len(distinct) - _ROWS:,} more, which --json lists")
+    kinds = Counter(mate["kind"] for mate in report["mates"])
+    overlaps = [f"{' and '.join(each['parts'])} by {metric(each['depth'])}" for each in report["overlaps"]]
+    facts = {
+        "Parts": f"{len(report['parts']):,}, of {len(distinct):,} distinct shapes; the base is {report['base']}",
+        "Size": f"{' x '.join(map(metric, report['size']))}, handled at a scale of {report['scale']:g}",
+        "Repairs": f"{sum(bool(part['repairs']) for part in distinct.values()):,} of the shapes needed some",
+        "Mates": ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "none",
+        "Fastened": _some([f"{group[0]} with {len(group) - 1:,} more" for group in report["fastened"]]),
+        "Detached": _some(report["detached"]),
+        "Overlaps": _some(overlaps),
+        "Geometry": f"{report['triangles']:,} triangles drawn, {report['hull_faces']:,} hull faces simulated",
+    }
+    if report["edits_kept"]:
+        facts["Edits"] = f"{report['edits_kept']:,} of yours kept"
+    lines += ["", *(f"{name:<9} {fact}" for name, fact in facts.items())]
+    return "\n".join(
+        [*lines, "", f"Wrote {report['scene']}. Open it with: vrworkbench run {report['scene']}"]
+    )
+
+
+def _some(items: list[str]) -> str:
+    return "; ".join(items[:4]) + (f"; and {len(items) - 4:,} more" if len(items) > 4 else "") or "none"

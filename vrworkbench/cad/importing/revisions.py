@@ -1,0 +1,194 @@
+"""Write an imported scene over an earlier one, keeping what the user has changed in it.
+
+Beside the meshes lies a record of what the last import wrote. Whatever differs between that and
+the scene file is the user's, and stays; the rest follows the new import.
+"""
+
+import json
+import tomllib
+from collections.abc import MutableMapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from vrworkbench.cad.importing.assembly import MESH_FOLDER
+from vrworkbench.errors import InputError, warn
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.settings import read_settings
+from vrworkbench.files.text import read_text
+
+Table = dict[str, Any]
+
+SCENE_FILE = "scene.toml"
+RECORD_FILE = f"{MESH_FOLDER}/imported.json"
+_RECORD_FORMAT = 1
+_LISTS = ("group", "part", "mate")
+_POSE_KEYS = ("position", "rotation")
+_SHAPE_KEYS = ("mesh", "box", "sphere")
+
+
+class Revision:
+    """What is in the output folder already. Raises at once if that cannot be written over safely."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path, self._record = folder / SCENE_FILE, folder / RECORD_FILE
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder}: this is a file. Give -o a folder for the scene and its meshes.")
+        self.kept = 0  # how many of the user's edits
+        self._load()
+
+    def _load(self) -> None:
+        self._text = read_text(self.path) if self.path.exists() else ""
+        self._earlier: list[Table] = []
+        if not self._text.strip():
+            return
+        try:
+            record = json.loads(read_text(self._record))
+            if record["format"] > _RECORD_FORMAT:
+                raise InputError("written by a newer release")
+            self._earlier = [dict(scene) for scene in record["scenes"]]
+        except (InputError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self.path}: this scene has no readable record of an import ({RECORD_FILE}), so its edits "
+                "could not be kept. Move it away, or choose another folder with -o."
+            ) from None
+        read_settings(self.path)  # says where it is not valid TOML
+
+    def write(self, new: Table) -> list[str]:
+        """Returns the mesh files that the earlier import wrote and the scene no longer names."""
+        self._load()  # the user may have saved the file while the import ran
+        new = json.loads(json.dumps(new))
+        old: Table = {}
+        text = ""
+        if self._earlier:
+            try:
+                current = tomllib.loads(self._text)
+                # After an interruption the record holds two imports; the file came from the nearer.
+                old = min(self._earlier, key=lambda scene: _differences(scene, current))
+                text = (
+                    self._text
+                    if old == new
+                    else ""
+                    if current == old and "#" not in _outside_texts(self._text)
+                    else self._merged(old, new)
+                )
+                self.kept = _differences(old, current)
+            except (TOMLKitError, tomllib.TOMLDecodeError, TypeError, AttributeError) as error:
+                raise InputError(
+                    f"{self.path}: its edits cannot be kept ({error}). Mend it, or move it away."
+                ) from None
+        text = text or dump(new)
+        write_atomically(
+            self._record, json.dumps({"format": _RECORD_FORMAT, "scenes": [new, old] if old else [new]})
+        )
+        write_atomically(self.path, text)
+        if old:
+            write_atomically(self._record, json.dumps({"format": _RECORD_FORMAT, "scenes": [new]}))
+        return [
+            part["mesh"]
+            for part in old.get("part", ())
+            if "mesh" in part and Path(part["mesh"]).name not in text
+        ]
+
+    def _merged(self, old: Table, new: Table) -> str:
+        document = tomlkit.parse(self._text)
+        _merge_keys(
+            document,
+            *(
+                {key: value for key, value in scene.items() if key not in (*_LISTS, "room")}
+                for scene in (old, new)
+            ),
+        )
+        if "room" in document:
+            _merge_keys(document["room"], old.get("room", {}), new.get("room", {}))  # type: ignore[arg-type]
+        elif "room" in new and "room" not in old:
+            document["room"] = new["room"]
+        for kind in _LISTS:
+            tables = document.setdefault(kind, tomlkit.aot())
+            before, after = _named(old, kind), _named(new, kind)
+            present = {table.get("name") for table in tables}
+            for index in reversed(range(len(tables))):
+                name = tables[index].get("name")
+                if name in before and name in after:
+                    if kind == "part" and any(
+                        tables[index].get(key) != before[name].get(key) != after[name].get(key)
+                        for key in _POSE_KEYS
+                    ):
+                        warn(
+                            f'{self.path}: part "{name}" has moved in the new revision, but stays where you put it.'
+                        )
+                    _merge_keys(tables[index], before[name], after[name])
+                elif name in before:
+                    if tables[index].unwrap() != before[name]:
+                        warn(
+                            f'{self.path}: {kind} "{name}" is gone from the new revision, and your edits to it too.'
+                        )
+                    del tables[index]
+            for name, table in after.items():
+                if name not in before and name not in present:
+                    tables.append(table)
+        self._follow_names(document, old)
+        for kind in _LISTS:
+            if not document[kind]:
+                del document[kind]
+        return tomlkit.dumps(document)
+
+    def _follow_names(self, document: Any, old: Table) -> None:
+        """Drop references to what is gone, so that the scene still opens."""
+        parts, groups = ({table.get("name") for table in document[kind]} for kind in ("part", "group"))
+        for table in (*document["part"], *document["group"]):
+            if "parent" in table and table["parent"] not in groups:
+                del table["parent"]
+        mates = document["mate"]
+        for index in reversed(range(len(mates))):
+            if missing := [name for name in mates[index].get("parts", ()) if name not in parts]:
+                warn(
+                    f'{self.path}: a mate of "{missing[0]}" is left out, since that part is not in the scene.'
+                )
+                del mates[index]
+
+
+def _outside_texts(text: str) -> str:
+    return "".join(text.split('"')[::2])
+
+
+def _named(scene: Table, kind: str) -> dict[str, Table]:
+    return {table.get("name", ""): table for table in scene.get(kind, ())}
+
+
+def _merge_keys(current: MutableMapping[str, Any], old: Table, new: Table) -> None:
+    # A pose or a shape is one value spread over several keys: an edit to any of them keeps all.
+    theirs = {
+        key
+        for keys in (_POSE_KEYS, _SHAPE_KEYS)
+        if any(current.get(key) != old.get(key) for key in keys)
+        for key in keys
+    }
+    for key in {**old, **new}:
+        if key not in theirs and current.get(key) == old.get(key) != new.get(key):
+            if key in new:
+                current[key] = new[key]
+            else:
+                del current[key]
+
+
+def _differences(old: Table, current: Table) -> int:
+    count = sum(old.get(key) != current.get(key) for key in {**old, **current} if key not in _LISTS)
+    for kind in _LISTS:
+        before, now = _named(old, kind), _named(current, kind)
+        count += sum(before.get(name) != now.get(name) for name in {**before, **now})
+    return count
+
+
+def dump(scene: Table) -> str:
+    """The scene as TOML. JSON's values are TOML's too, and tomlkit takes seconds over a thousand parts."""
+
+    def lines(table: Table) -> str:
+        return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())
+
+    sections = [lines({key: value for key, value in scene.items() if key not in (*_LISTS, "room")})]
+    sections += [f"[room]\n{lines(scene['room'])}"] if "room" in scene else []
+    sections += [f"[[{kind}]]\n{lines(table)}" for kind in _LISTS for table in scene.get(kind, ())]
+    return "\n".join(sections)

@@ -1,0 +1,67 @@
+"""Take the noise out of the fits' axes, since a mechanism binds unless they are exactly in line."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from vrworkbench.cad.mates.bodies import about_axis
+from vrworkbench.cad.mates.fits import Fit
+from vrworkbench.cad.mates.linkage import Clusters
+from vrworkbench.spatial.pose import Floats
+
+_NOISE = np.radians(0.25)
+_EXACT = 1e-5  # this near a world axis, a direction is meant to be it
+_ONE_LINE = np.cos(np.radians(2))
+_MAX_DIRECTIONS = 200
+
+
+def align(fits: Sequence[Fit]) -> None:
+    """Number each fit's line; make the fits of a line coaxial, and lines parallel or square where they nearly are."""
+    lines = sorted(_lines(fits), key=lambda line: -sum(fit.area for fit in line))
+    directions = np.empty((0, 3))
+    for number, line in enumerate(lines):
+        # The longest fit knows the axis best, unless it is a loose one.
+        main = max(line, key=lambda fit: fit.area / fit.radius / (1 + 50 * max(fit.play, 0)))
+        direction, point = _squared(main.direction, directions), main.point
+        if len(directions) < _MAX_DIRECTIONS and not (np.abs(directions @ direction) > 1 - 1e-12).any():
+            directions = np.vstack((directions, direction))
+        for fit in line:
+            fit.line = number
+            fit.point = point + direction * ((fit.point - point) @ direction)
+            fit.direction = direction * np.sign(fit.direction @ direction)
+
+
+def _squared(direction: Floats, known: Floats) -> Floats:
+    cosines = known @ direction
+    if len(known) and np.abs(cosines).max() > np.cos(_NOISE):
+        parallel: Floats = known[np.abs(cosines).argmax()]
+        return parallel
+    square = known[np.abs(cosines) < np.sin(_NOISE)]
+    if len(square):
+        direction = direction - square[0] * (square[0] @ direction)
+    direction = np.where(np.abs(direction) < _EXACT, 0.0, direction)
+    return direction / np.linalg.norm(direction)
+
+
+def _lines(fits: Sequence[Fit]) -> list[list[Fit]]:
+    """Round fits are on one line if they are coaxial and a chain of them leads from part to part."""
+    by_part = defaultdict(list)
+    for number, fit in enumerate(fits):
+        for body in (fit.first, fit.second) if fit.kind == "round" else ():
+            by_part[body.number].append(number)
+    clusters = Clusters(len(fits))
+    for numbers in by_part.values():
+        points, directions = (
+            np.array([getattr(fits[n], name) for n in numbers]) for name in ("point", "direction")
+        )
+        radii = np.array([fits[number].radius for number in numbers])
+        for place, number in enumerate(numbers[:-1]):
+            fit, later = fits[number], slice(place + 1, None)
+            offsets = about_axis(points[later], fit.point, fit.direction)[1]
+            same = (np.abs(directions[later] @ fit.direction) > _ONE_LINE) & (
+                offsets < 0.1 * np.minimum(radii[later], fit.radius)
+            )
+            for other in np.flatnonzero(same):
+                clusters.absorb(number, numbers[place + 1 + other])
+    return [[fits[number] for number in group] for group in clusters.groups()]

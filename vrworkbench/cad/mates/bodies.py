@@ -1,0 +1,110 @@
+"""The parts as the search for mates sees them: sampled, with their cylinders, and ready for rays."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from rtree import index
+
+from vrworkbench.cad.collision.cylinders import find_cylinders
+from vrworkbench.cad.collision.surface import unit
+from vrworkbench.cad.repair.topology import area_vectors, size_of
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.rays import Hits, RayCaster
+from vrworkbench.spatial.pose import Floats, Pose
+
+REACH = 0.02  # parts are neighbours within this share of the smaller one's size
+LEAST_COVERAGE = np.radians(100)  # a fillet is not a bore
+
+TUBE = np.dtype(
+    [
+        *(("centre", float, 3), ("direction", float, 3), ("inside", bool)),
+        *((name, float) for name in ("radius", "facet_radius", "length", "coverage")),
+    ]
+)
+
+
+class Form:
+    """What twins share, in their own frame."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.mesh = mesh
+        self.size = size_of(mesh.vertices)
+        self.box = mesh.bounds()
+        vectors = area_vectors(mesh)
+        areas = np.linalg.norm(vectors, axis=1)
+        self.area = float(areas.sum())
+        # Small faces get more than their share of the samples: a narrow shoulder matters as much as a wall.
+        count = int(np.clip(4 * len(areas), 2000, 8000))
+        chances = 0.7 * areas / self.area + 0.3 * (areas > 0) / np.count_nonzero(areas)
+        faces = np.searchsorted(np.cumsum(chances), (np.arange(count) + 0.5) / count).clip(0, len(areas) - 1)
+        shares = np.random.default_rng(0).dirichlet((1, 1, 1), count)
+        self.points: Floats = np.einsum("ij,ijk->ik", shares, mesh.vertices[mesh.faces[faces]])
+        self.normals = unit(vectors[faces])
+        self.weights: Floats = areas[faces] / np.maximum(chances[faces] * count, 1e-300)
+
+    @cached_property
+    def rays(self) -> RayCaster:
+        return RayCaster(self.mesh)
+
+    @cached_property
+    def tubes(self) -> np.ndarray:
+        found = [each for each in find_cylinders(self.mesh) if each.coverage >= LEAST_COVERAGE]
+        return np.array([tuple(getattr(each, name) for name in TUBE.names or ()) for each in found], TUBE)
+
+
+class Body:
+    """One instance. All that it takes and gives is in the world frame."""
+
+    def __init__(self, number: int, name: str, form: Form, pose: Pose) -> None:
+        self.number, self.name, self.form, self.pose = number, name, form, pose
+        self.size = form.size
+        matrix = pose.matrix()
+        self._rotation, self._position = matrix[:3, :3], matrix[:3, 3]
+        self.box = form.mesh.bounds(pose)
+
+    def vertices(self) -> Floats:
+        return self.form.mesh.vertices @ self._rotation.T + self._position
+
+    def samples(self) -> tuple[Floats, Floats, Floats]:
+        """Points on the surface, their normals, and the area that each stands for."""
+        form = self.form
+        return form.points @ self._rotation.T + self._position, form.normals @ self._rotation.T, form.weights
+
+    @cached_property
+    def tubes(self) -> np.ndarray:
+        tubes = self.form.tubes.copy()
+        tubes["centre"] = tubes["centre"] @ self._rotation.T + self._position
+        tubes["direction"] = tubes["direction"] @ self._rotation.T
+        return tubes
+
+    def cast(self, origins: Floats, directions: Floats) -> Hits:
+        return self.form.rays.cast((origins - self._position) @ self._rotation, directions @ self._rotation)
+
+    def near(self, points: Floats, margin: float) -> np.ndarray:
+        """Which points are within `margin` of the body's own box."""
+        own = (points - self._position) @ self._rotation
+        close: np.ndarray = ((own >= self.form.box[0] - margin) & (own <= self.form.box[1] + margin)).all(
+            axis=1
+        )
+        return close
+
+
+def neighbours(bodies: Sequence[Body], limit: int) -> list[tuple[Body, Body]] | None:
+    """Each pair whose boxes are within reach, the smaller part first; None if there are over `limit`."""
+    entries = [(body.number, tuple(body.box.ravel()), None) for body in bodies]
+    tree = index.Index(iter(entries), properties=index.Property(dimension=3))
+    pairs: list[tuple[Body, Body]] = []
+    for body in bodies:
+        near = sorted(tree.intersection((body.box + np.array([[-REACH], [REACH]]) * body.size).ravel()))
+        pairs += [(body, bodies[n]) for n in near if (body.form.area, body.number) < (bodies[n].form.area, n)]
+        if len(pairs) > limit:
+            return None
+    return pairs
+
+
+def about_axis(points: Floats, origin: Floats, direction: Floats) -> tuple[Floats, Floats]:
+    """Each point's height along an axis, and its distance from it."""
+    arms = points - origin
+    heights = arms @ direction
+    return heights, np.linalg.norm(arms - heights[:, None] * direction, axis=1)

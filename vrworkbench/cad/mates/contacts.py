@@ -1,0 +1,120 @@
+"""Where two parts touch or overlap, and how far one can slide past the other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from vrworkbench.cad.mates.bodies import REACH, Body
+from vrworkbench.spatial.pose import Floats
+
+TOUCH = 0.002  # of the smaller part's size
+_PARALLEL = 0.9998  # about 1°
+_MAX_PATCHES = 16
+_PROBES = np.array([[1, 0.1, 0.2], [0.2, 1, 0.1], [0.1, 0.2, 1]]) / np.sqrt(1.05)
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Flat faces that look at each other. `normal` points from the smaller part to the larger."""
+
+    normal: Floats
+    points: Floats
+    area: float
+    gap: float  # below 0 where they overlap
+
+
+@dataclass(frozen=True, eq=False)
+class Contact:
+    small: Body
+    large: Body
+    patches: list[Patch]
+    gap: float  # the least found; 0 where they overlap
+    depth: float  # of their overlap
+    area: float  # of the smaller part's surface, touching or inside the larger
+    point: Floats
+
+    @property
+    def tolerance(self) -> float:
+        return TOUCH * self.small.size
+
+
+def find_contact(small: Body, large: Body) -> Contact | None:
+    """None if the parts are out of each other's reach."""
+    reach, touch = REACH * small.size, TOUCH * small.size
+    points, normals, weights = small.samples()
+    near = large.near(points, reach)
+    if not near.any():
+        return None
+    points, normals, weights = points[near], normals[near], weights[near]
+    ahead = large.cast(points - touch * normals, normals)
+    gaps = np.where(ahead.facing < 0, ahead.distance - touch, np.inf)
+    facing = ahead.facing.copy()
+    # A ray that leaves the solid began inside it, unless the mesh is open: the opposite ray decides.
+    inside = np.flatnonzero(ahead.facing > 0)
+    behind = large.cast(points[inside], -normals[inside])
+    depths = np.minimum(behind.distance, np.abs(ahead.distance[inside] - touch))
+    inside, behind_facing = inside[behind.facing > 0], behind.facing[behind.facing > 0]
+    gaps[inside], facing[inside] = -behind.distance[behind.facing > 0], -behind_facing
+    depths = depths[behind.facing > 0]
+    for probe in (*_PROBES, *-_PROBES) if len(inside) else ():
+        hits = large.cast(points[inside], probe)
+        depths = np.minimum(depths, np.where(hits.facing > 0, hits.distance * hits.facing, 0))
+    close = gaps < reach
+    if not close.any():
+        return None
+    flat = (np.abs(gaps) < reach) & (facing < -_PARALLEL)
+    touching = gaps < max(gaps.min(), 0) + touch
+    return Contact(
+        small,
+        large,
+        _patches(points[flat], normals[flat], weights[flat], gaps[flat], touch),
+        gap=max(float(gaps.min()), 0.0),
+        depth=float(depths.max(initial=0)),
+        area=float(weights[touching].sum()),
+        point=points[touching].mean(axis=0),
+    )
+
+
+def _patches(points: Floats, normals: Floats, weights: Floats, gaps: Floats, touch: float) -> list[Patch]:
+    """Group samples by normal and gap, the largest first."""
+    keys = np.column_stack((normals * 50, gaps / (2 * touch))).round().astype(np.int64) @ [
+        1,
+        128,
+        128**2,
+        128**3,
+    ]
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    free, patches = np.ones(len(points), bool), []
+    for seed in firsts[np.argsort(-np.bincount(which, weights), kind="stable")[:_MAX_PATCHES]]:
+        same = free & (normals @ normals[seed] > _PARALLEL) & (np.abs(gaps - gaps[seed]) < touch)
+        if same.sum() >= 3:
+            free &= ~same
+            normal = weights[same] @ normals[same]
+            normal /= np.linalg.norm(normal)
+            patches.append(
+                Patch(normal, points[same], float(weights[same].sum()), float(np.median(gaps[same])))
+            )
+    return patches
+
+
+def free_run(
+    small: Body, large: Body, direction: Floats, counts: Callable[[Floats], np.ndarray], least_area: float
+) -> tuple[float, bool]:
+    """How far `small` can move before `least_area` of it meets `large`; and whether it starts sunk in there.
+
+    `counts` says which points count: those on the sliding faces would only graze.
+    """
+    points, normals, weights = small.samples()
+    leading = (normals @ direction > 0.1) & counts(points)
+    points, areas = points[leading], (weights * (normals @ direction))[leading]
+    touch = TOUCH * small.size
+    ahead = large.cast(points - touch * direction, direction)
+    inside = np.flatnonzero(ahead.facing > 0)
+    behind = large.cast(points[inside], -direction)
+    sunk = inside[(behind.facing > 0.3) & (behind.distance < ahead.distance[inside])]
+    blocked = np.flatnonzero(ahead.facing < -0.1)
+    blocked = blocked[np.argsort(ahead.distance[blocked])]
+    stop = max(int(np.searchsorted(np.cumsum(areas[blocked]), least_area)), 2)
+    run = max(float(ahead.distance[blocked[stop]]) - touch, 0.0) if stop < len(blocked) else np.inf
+    return run, len(sunk) > 2 and float(areas[sunk].sum()) > least_area

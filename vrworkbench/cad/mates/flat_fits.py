@@ -1,0 +1,105 @@
+"""Tenons in pockets, beams in notches, and faces on faces."""
+
+from itertools import combinations
+
+import numpy as np
+
+from vrworkbench.cad.collision.surface import across
+from vrworkbench.cad.mates.contacts import Contact, Patch, free_run
+from vrworkbench.cad.mates.fits import Fit
+from vrworkbench.spatial.pose import Floats
+
+_SQUARE = 0.02  # the cosine of what still counts as a right angle
+_PLAY = 0.06  # between opposite walls, as a share of the width
+_LEAST_SEAT = 0.001  # of the smaller part's surface
+_MAX_AXES = 4
+
+
+def flat_fit(contact: Contact) -> Fit | None:
+    return _prismatic(contact) or _seat(contact)
+
+
+def _seat(contact: Contact) -> Fit | None:
+    patches = [patch for patch in contact.patches if patch.gap < contact.tolerance]
+    area = sum(patch.area for patch in patches)
+    if area < _LEAST_SEAT * contact.small.form.area or not patches:
+        return None
+    main = max(patches, key=lambda patch: patch.area)
+    fit = Fit("seat", contact.large, contact.small, main.points.mean(axis=0), -main.normal, area)
+    fit.points = np.concatenate([patch.points for patch in patches])
+    if not any(patch.normal @ main.normal < -0.1 for patch in patches):
+        fit.apart, fit.room = (contact.tolerance, 10 * contact.tolerance), (0.0, np.inf)
+    return fit
+
+
+def _prismatic(contact: Contact) -> Fit | None:
+    patches = sorted(contact.patches, key=lambda patch: -patch.area)
+    crossings = [np.cross(one.normal, other.normal) for one, other in combinations(patches[:8], 2)]
+    guides: list[tuple[float, Floats, list[Patch], float]] = []
+    floors = [patch.normal for patch in patches if patch.gap < contact.tolerance]
+    for axis in floors + [line / np.linalg.norm(line) for line in crossings if np.linalg.norm(line) > 0.3]:
+        if any(abs(axis @ guide[1]) > 0.999 for guide in guides):
+            continue
+        walls, width, enclosed = _walls(patches, axis)
+        floored = any(abs(axis @ floor) > 0.999 for floor in floors)
+        if walls and (enclosed or floored):
+            guides.append((2 * enclosed + floored, axis, walls, width))
+    for _, axis, walls, width in sorted(guides, key=lambda guide: -guide[0])[:_MAX_AXES]:
+        fit = _guided(contact, axis, walls, width)
+        if any(fit.open):
+            return fit
+    return None
+
+
+def _walls(patches: list[Patch], axis: Floats) -> tuple[list[Patch], float, bool]:
+    """The close walls along an axis, if they hold from opposite sides; their width; whether from all sides."""
+    walls = [patch for patch in patches if abs(patch.normal @ axis) < _SQUARE]
+    if len(walls) < 2:
+        return [], 0.0, False
+    points = np.concatenate([wall.points for wall in walls])
+    walls = [wall for wall in walls if abs(wall.gap) <= _PLAY * np.ptp(points @ wall.normal)]
+    if len(walls) < 2:
+        return [], 0.0, False
+    flat = np.array([wall.normal for wall in walls]) @ across(axis).T
+    angles = np.sort(np.arctan2(flat[:, 1], flat[:, 0]))
+    widest = np.diff(angles, append=angles[0] + 2 * np.pi).max()
+    if widest > np.pi + _SQUARE:
+        return [], 0.0, False
+    return walls, min(float(np.ptp(points @ wall.normal)) for wall in walls), bool(widest < np.pi - 0.2)
+
+
+def _guided(contact: Contact, axis: Floats, walls: list[Patch], width: float) -> Fit:
+    small, large = contact.small, contact.large
+    margin = contact.tolerance + max(abs(wall.gap) for wall in walls)
+
+    def off_the_walls(points: Floats) -> np.ndarray:
+        return np.all([np.abs((points - wall.points[0]) @ wall.normal) > margin for wall in walls], axis=0)
+
+    points = np.concatenate([wall.points for wall in walls])
+    heights = points @ axis
+    middle = points.mean(axis=0)
+    fit = Fit("prismatic", large, small, middle, axis, sum(wall.area for wall in walls), width / 2)
+    back, out = (free_run(small, large, sign * axis, off_the_walls, 0.01 * width**2) for sign in (-1, 1))
+    fit.room = (0.0 if back[1] else back[0], 0.0 if out[1] else out[0])
+    # Either part's walls may run on past where they now face each other.
+    spans = []
+    for body, sign in ((small, 1), (large, -1)):
+        spots, normals, _ = body.samples()
+        on = np.zeros(len(spots), bool)
+        for wall in walls:
+            side = np.cross(axis, wall.normal)
+            along, held = spots @ side, wall.points @ side
+            on |= (
+                (sign * normals @ wall.normal > 0.999)
+                & (np.abs((spots - wall.points[0]) @ wall.normal) <= margin)
+                & (along >= held.min())
+                & (along <= held.max())
+            )
+        spans.append(np.concatenate((heights, spots[on] @ axis)))
+    extra = 2 * contact.tolerance  # samples stop short of the edges
+    fit.apart = (
+        float(spans[0].max() - spans[1].min() + extra),
+        float(spans[1].max() - spans[0].min() + extra),
+    )
+    fit.points = points
+    return fit

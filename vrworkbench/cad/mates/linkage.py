@@ -1,0 +1,211 @@
+"""Which joints of a mechanism can move, from the null space of its velocity constraints.
+
+Parts that cannot move against each other form a cluster. Each axis is shifted at random before
+it is used, so that a crank at dead centre counts as moving its piston like any other.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from vrworkbench.cad.collision.surface import across
+from vrworkbench.cad.mates.fits import Fit
+from vrworkbench.spatial.pose import Floats
+
+_ZERO = 4e-3  # lets axes be a fraction of a degree out of square
+_NEARBY = 24  # clusters looked at round a new restraint
+_LARGEST = 100  # clusters solved at once for strokes
+
+
+class Clusters:
+    """Disjoint sets of part numbers."""
+
+    def __init__(self, count: int) -> None:
+        self._parents = list(range(count))
+
+    def __getitem__(self, part: int) -> int:
+        while self._parents[part] != part:
+            self._parents[part] = self._parents[self._parents[part]]
+            part = self._parents[part]
+        return part
+
+    def absorb(self, keeper: int, other: int) -> None:
+        self._parents[self[other]] = self[keeper]
+
+    def groups(self) -> list[list[int]]:
+        found = defaultdict(list)
+        for part in range(len(self._parents)):
+            found[self[part]].append(part)
+        return list(found.values())
+
+
+class Linkage:
+    def __init__(self, count: int, joints: Iterable[Fit]) -> None:
+        self.clusters = Clusters(count)
+        self.joints: dict[int, list[Fit]] = defaultdict(list)  # by line
+        self._lines: dict[int, set[int]] = defaultdict(set)  # by cluster; only lines that still join two
+        self._members: dict[int, set[int]] = defaultdict(set)  # by line
+        for joint in joints:
+            self.add(joint)
+        self.weld_bolted()
+
+    def ends(self, fit: Fit) -> tuple[int, int]:
+        return self.clusters[fit.first.number], self.clusters[fit.second.number]
+
+    def add(self, joint: Fit) -> None:
+        self.joints[joint.line].append(joint)
+        for cluster in self.ends(joint):
+            self._lines[cluster].add(joint.line)
+            self._members[joint.line].add(cluster)
+
+    def shared_lines(self, fit: Fit) -> set[int]:
+        first, second = self.ends(fit)
+        return self._lines[first] & self._lines[second]
+
+    def weld(self, first: int, second: int) -> None:
+        keeper, other = sorted(
+            (self.clusters[first], self.clusters[second]), key=lambda each: -len(self._lines[each])
+        )
+        if keeper == other:
+            return
+        self.clusters.absorb(keeper, other)
+        for line in self._lines.pop(other):
+            self._members[line] = self._members[line] - {other} | {keeper}
+            if len(self._members[line]) > 1:
+                self._lines[keeper].add(line)
+            else:
+                self._lines[keeper].discard(line)
+
+    def weld_bolted(self) -> None:
+        """Clusters that share two axes cannot turn against each other."""
+        while True:
+            shared: dict[tuple[int, int], int] = defaultdict(int)
+            for members in self._members.values():
+                for pair in combinations(sorted(each for each in members if len(self._lines[each]) > 1), 2):
+                    shared[pair] += 1
+            bolted = [pair for pair, lines in shared.items() if lines > 1]
+            if not bolted:
+                return
+            for pair in bolted:
+                self.weld(*pair)
+
+    def jams(self, fit: Fit, *, sliding: bool = False) -> bool:
+        """Whether holding the fit's parts together would stop other parts from turning against each other."""
+        first, second = self.ends(fit)
+        if first == second or any(
+            len(self._lines[end]) <= len(self.shared_lines(fit)) for end in (first, second)
+        ):
+            return False
+        joints, clusters = self._around([first, second], _NEARBY)
+        motions = _Motions(self, joints, clusters, fit)
+        rows = np.array(
+            [
+                motions.turn(*pair, line)
+                for pair, line in self._turning_pairs(joints, clusters, {first, second})
+            ]
+        )
+        if not len(rows):
+            return False
+        held = motions.relative(fit)
+        after = motions.free @ _null_space((held[:5] if sliding else held) @ motions.free)
+        turned, turns = (np.linalg.norm(rows @ basis, axis=1) > _ZERO for basis in (motions.free, after))
+        return bool((turned & ~turns).any())
+
+    def _turning_pairs(
+        self, joints: list[Fit], clusters: list[int], but: set[int]
+    ) -> list[tuple[tuple[int, int], Floats]]:
+        axes = {joint.line: joint.direction for joint in joints}
+        return [
+            (pair, direction)
+            for line, direction in axes.items()
+            for pair in combinations(
+                sorted(
+                    each for each in self._members[line] if each in clusters and len(self._lines[each]) > 1
+                ),
+                2,
+            )
+            if set(pair) != but
+        ]
+
+    def _around(self, starts: list[int], limit: int) -> tuple[list[Fit], list[int]]:
+        """The nearest joints that can be part of a loop, and their clusters."""
+        links, lines = list(starts), set()
+        for cluster in links:
+            for line in sorted(self._lines[cluster] - lines):
+                onward = sorted(
+                    each for each in self._members[line] if len(self._lines[each]) > 1 or each in starts
+                )
+                if len(onward) > 1 and len(set(links + onward)) <= limit:
+                    lines.add(line)
+                    links += [each for each in onward if each not in links]
+        joints = [
+            joint for line in sorted(lines) for joint in self.joints[line] if len(set(self.ends(joint))) == 2
+        ]
+        return joints, list(dict.fromkeys(links + [end for joint in joints for end in self.ends(joint)]))
+
+    def strokes(self) -> list[Fit]:
+        """The joints that must slide for the mechanism to turn."""
+        found, seen = [], set()
+        for start in [cluster for cluster, lines in self._lines.items() if len(lines) > 1]:
+            if start in seen:
+                continue
+            joints, clusters = self._around([start], _LARGEST)
+            seen.update(clusters)
+            if len({joint.line for joint in joints}) < 3:
+                continue
+            motions = _Motions(self, joints, clusters, joints[0])
+            turns = np.array([motions.turn(*self.ends(joint), joint.direction) for joint in joints])
+            free = motions.free
+            freedoms = np.linalg.matrix_rank(turns @ free, _ZERO)
+            # Where one of several could do the sliding, the roomiest is the piston.
+            for joint in sorted(
+                joints, key=lambda joint: (joint.play > -0.02, not joint.stopped, joint.slide)
+            ):
+                held = free @ _null_space(motions.relative(joint)[5:] @ free)
+                if np.linalg.matrix_rank(turns @ held, _ZERO) < freedoms:
+                    found.append(joint)
+                else:
+                    free = held
+        return found
+
+
+class _Motions:
+    """`free` spans the velocities, six for each cluster, that the joints allow when all may slide."""
+
+    def __init__(self, linkage: Linkage, joints: Sequence[Fit], clusters: list[int], near: Fit) -> None:
+        self._linkage = linkage
+        self._columns = {cluster: 6 * place for place, cluster in enumerate(clusters)}
+        self._origin = near.point
+        self._scale = max(
+            [float(np.linalg.norm(joint.point - near.point)) for joint in joints] + [near.second.size]
+        )
+        rows = [np.eye(6, 6 * len(clusters))]
+        rows += [self.relative(joint)[: 4 if joint.kind == "round" else 5] for joint in joints]
+        self.free = _null_space(np.concatenate(rows))
+
+    def _rows(self, first: int, second: int, twists: Floats) -> Floats:
+        rows = np.zeros((len(twists), 6 * len(self._columns)))
+        rows[:, self._columns[first] : self._columns[first] + 6] -= twists
+        rows[:, self._columns[second] : self._columns[second] + 6] += twists
+        return rows
+
+    def turn(self, first: int, second: int, direction: Floats) -> Floats:
+        row: Floats = self._rows(first, second, np.concatenate((direction, np.zeros(3)))[None])[0]
+        return row
+
+    def relative(self, fit: Fit) -> Floats:
+        """The second part's motion against the first: two tilts, two shifts, the turn, the slide."""
+        shift = np.random.default_rng(fit.line + 1).uniform(-0.4, 0.4, 3)
+        point = (fit.point - self._origin) / self._scale + shift
+        axes = np.vstack((across(fit.direction), fit.direction))
+        turns, shifts = np.hstack((axes, np.zeros((3, 3)))), np.hstack((np.cross(point, axes), axes))
+        return self._rows(*self._linkage.ends(fit), np.vstack((turns[:2], shifts[:2], turns[2], shifts[2])))
+
+
+def _null_space(matrix: Floats) -> Floats:
+    if not matrix.size:
+        return np.eye(matrix.shape[1])
+    _, values, vectors = np.linalg.svd(matrix)
+    return vectors[int((values > _ZERO).sum()) :].T

@@ -1,0 +1,275 @@
+"""Shafts in bores."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vrworkbench.cad.collision.surface import across, dots
+from vrworkbench.cad.mates.bodies import Body, about_axis
+from vrworkbench.cad.mates.contacts import Contact, free_run
+from vrworkbench.cad.mates.fits import Fit
+from vrworkbench.spatial.pose import Floats
+
+# A bore's radius less its shaft's, as shares of the shaft's.
+TAPPED = -0.3
+SNUG = 0.04
+LOOSE = 0.26
+NO_BORE = -1.0
+
+_ALIGNED = np.cos(np.radians(2))
+_OFF_CENTRE = 0.05
+_WHOLE = np.radians(290)
+_PIN_HEAD = 2.8  # a pin reaches no farther from its axis than this many radii
+_MAX_AXES = 3
+_MAX_PROBED = 5
+_SPOKES = 12
+_LEVELS = 48
+
+
+class _Match(NamedTuple):
+    hub: Body
+    shaft: Body
+    point: Floats
+    direction: Floats
+    radius: float
+    play: float
+    band: tuple[float, float]  # the radii between which the two surfaces lie
+    hub_ends: Floats
+    shaft_ends: Floats
+    area: float
+    blind: tuple[bool, bool] = (False, False)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A part's outline about an axis."""
+
+    low: float
+    high: float
+    reach: float
+    centred: bool  # balanced about the axis, as a wheel is
+    symmetric: bool  # the same end for end
+
+
+def profile(body: Body, point: Floats, direction: Floats) -> Profile:
+    heights, radii = about_axis(body.vertices(), point, direction)
+    low, high, reach = float(heights.min()), float(heights.max()), float(radii.max())
+    points, _, weights = body.samples()
+    flat = (points - point) @ across(direction).T
+    centred = bool(np.linalg.norm(weights @ flat) < 0.08 * reach * weights.sum())
+    centred &= bool((np.abs([flat.min(axis=0), flat.max(axis=0)]) > 0.8 * reach).all())
+    # Compare the widest radius in each slice with that in its mirror image.
+    slices = (np.abs(2 * heights - low - high) / (high - low + 1e-300) * 20.3).astype(int)
+    outlines = np.zeros((2, 21))
+    np.maximum.at(outlines, ((2 * heights > low + high).astype(int), slices), radii)
+    return Profile(
+        low,
+        high,
+        reach,
+        centred,
+        centred and bool(np.abs(outlines[0] - outlines[1])[1:].max() < 0.02 * reach),
+    )
+
+
+def is_pin(fit: Fit) -> bool:
+    """Whether the second part is little but this shaft: a pin, a bolt, an axle, a piston."""
+    if fit.kind != "round":
+        return False
+    outline = profile(fit.second, fit.point, fit.direction)
+    return outline.centred and outline.reach < _PIN_HEAD * fit.radius
+
+
+def round_fits(small: Body, large: Body, contact: Contact | None) -> list[Fit]:
+    """One fit for each axis that the parts share."""
+    matches = _coaxial(small, large) + _coaxial(large, small)
+    if not matches and contact:
+        matches = _probed(small, large, contact) or _probed(large, small, contact)
+    axes: list[list[_Match]] = []
+    for match in sorted(matches, key=lambda match: -match.area / (1 + 20 * max(match.play, 0))):
+        for axis in axes:
+            offset = about_axis(match.point[None], axis[0].point, axis[0].direction)[1][0]
+            if abs(match.direction @ axis[0].direction) > _ALIGNED and offset < 0.2 * min(
+                match.radius, axis[0].radius
+            ):
+                axis.append(match)
+                break
+        else:
+            # Shafts that cross could never have been put in, so only parallel ones count.
+            if not axes or abs(match.direction @ axes[0][0].direction) > _ALIGNED:
+                axes.append([match])
+
+    def off_the_fits(points: Floats) -> np.ndarray:
+        counts = np.ones(len(points), bool)
+        for match in (match for axis in axes[:32] for match in axis):
+            radii = about_axis(points, match.point, match.direction)[1]
+            counts &= (radii < 0.97 * match.band[0]) | (radii > 1.03 * match.band[1])
+        return counts
+
+    if not axes:
+        return []
+    main = axes[0][0]
+    runs = [
+        free_run(small, large, sign * main.direction, off_the_fits, 0.03 * main.radius**2) for sign in (-1, 1)
+    ]
+    fits = [_fit(axis) for axis in axes[:_MAX_AXES]]
+    for fit in fits:
+        way = int(np.sign(fit.direction @ main.direction)) * (1 if fit.second is small else -1)
+        (back, back_sunk), (out, out_sunk) = runs[::way]
+        stops = np.array([back_sunk, out_sunk]) | (np.array(fit.room) == 0)
+        fit.room = (0.0 if stops[0] else back, 0.0 if stops[1] else out)
+        if not any(fit.open):  # the overlap may be the file's mistake
+            fit.room = (back, out)
+        fit.flats = len(axes) == 1 and contact is not None and _has_flats(fit, contact)
+    return fits
+
+
+def _has_flats(fit: Fit, contact: Contact) -> bool:
+    for patch in contact.patches:
+        if abs(patch.normal @ fit.direction) < 0.02 and patch.gap < SNUG * fit.radius:
+            sideways = (patch.points - fit.point) @ np.cross(patch.normal, fit.direction)
+            height = abs((patch.points[0] - fit.point) @ patch.normal)
+            # The facets of the round faces are flat too, but narrow, and at the radius.
+            if not 0.88 * fit.radius < height < 1.3 * fit.radius and np.ptp(sideways) > 0.15 * fit.radius:
+                radii = np.concatenate([body.tubes["radius"] for body in (fit.first, fit.second)])
+                if not ((0.88 * radii < height) & (height < 1.02 * radii)).any():
+                    return True
+    return False
+
+
+def _fit(matches: list[_Match]) -> Fit:
+    main = matches[0]
+    apart = np.zeros(2)
+    for match in matches:
+        hub, shaft = ((ends - main.point) @ main.direction for ends in (match.hub_ends, match.shaft_ends))
+        if match.shaft is not main.shaft:
+            hub, shaft = shaft, hub
+        apart = np.maximum(apart, (shaft.max() - hub.min(), hub.max() - shaft.min()))
+    fit = Fit("round", main.hub, main.shaft, main.point, main.direction, sum(match.area for match in matches))
+    fit.radius, fit.play = main.radius, main.play
+    fit.room = (0.0 if main.blind[0] else np.inf, 0.0 if main.blind[1] else np.inf)
+    if is_pin(fit):  # it is clear only when its tips are, chamfers and all
+        outline = profile(main.shaft, main.point, main.direction)
+        ends = [match.hub_ends for match in matches if match.shaft is main.shaft]
+        hub = (np.concatenate(ends) - main.point) @ main.direction
+        apart = np.maximum(apart, (outline.high - hub.min(), hub.max() - outline.low))
+        fit.point = main.point + main.direction * (outline.low + outline.high) / 2
+    fit.apart = (float(apart[0]), float(apart[1]))
+    return fit
+
+
+def _ends(tube: np.ndarray) -> Floats:
+    ends: Floats = tube["centre"] + np.outer((-0.5, 0.5), tube["direction"]) * tube["length"]
+    return ends
+
+
+def _near(tubes: np.ndarray, body: Body) -> np.ndarray:
+    margins = (tubes["length"] / 2 + tubes["radius"])[:, None]
+    close: np.ndarray = tubes[
+        ((tubes["centre"] > body.box[0] - margins) & (tubes["centre"] < body.box[1] + margins)).all(axis=1)
+    ]
+    return close
+
+
+def _coaxial(hub: Body, shaft: Body) -> list[_Match]:
+    bores = _near(hub.tubes[hub.tubes["inside"]], shaft)
+    matches = []
+    for tube in _near(shaft.tubes[~shaft.tubes["inside"]], hub) if len(bores) else ():
+        radius, direction = float(tube["radius"]), tube["direction"]
+        plays = bores["radius"] / radius - 1
+        heights = (bores["centre"] - tube["centre"]) @ direction
+        lows = np.maximum(heights - bores["length"] / 2, -tube["length"] / 2)
+        highs = np.minimum(heights + bores["length"] / 2, tube["length"] / 2)
+        middles = tube["centre"] + np.outer((lows + highs) / 2, direction)
+        arms = middles - bores["centre"]
+        offsets = np.linalg.norm(arms - dots(arms, bores["direction"])[:, None] * bores["direction"], axis=1)
+        coverages = np.minimum(bores["coverage"], tube["coverage"])
+        fitting = (plays > TAPPED) & (plays < LOOSE) & (np.abs(bores["direction"] @ direction) > _ALIGNED)
+        fitting &= (offsets < radius * (_OFF_CENTRE + plays.clip(0))) & (highs - lows > 0.02 * radius)
+        fitting &= (np.abs(plays) < SNUG) | ((bores["coverage"] > _WHOLE) & (coverages > np.pi))
+        for index in np.flatnonzero(fitting):
+            bore, offset = bores[index], offsets[index]
+            band = (
+                min(bore["facet_radius"], tube["facet_radius"]) - offset,
+                max(bore["radius"], radius) + offset,
+            )
+            area = coverages[index] * radius * (highs - lows)[index]
+            matches.append(
+                _Match(
+                    hub,
+                    shaft,
+                    middles[index],
+                    direction,
+                    radius,
+                    float(plays[index]),
+                    band,
+                    _ends(bore),
+                    _ends(tube),
+                    area,
+                )
+            )
+    return matches
+
+
+def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
+    """Fits where only `owner` has a true cylinder: the other's is threaded, knurled, or was never cut."""
+    tubes = _near(
+        owner.tubes[owner.tubes["coverage"] > _WHOLE], contact.small if owner is contact.large else other
+    )
+    matches = []
+    for tube in tubes[:_MAX_PROBED]:
+        radius, direction, length = float(tube["radius"]), tube["direction"], float(tube["length"])
+        heights = ((np.arange(_LEVELS) + 0.5) / _LEVELS - 0.5) * length
+        angles = (np.arange(_SPOKES) + 0.37) * 2 * np.pi / _SPOKES
+        spokes = np.column_stack((np.cos(angles), np.sin(angles))) @ across(direction)
+        centres = tube["centre"] + np.outer(heights, direction)
+        hits = other.cast(np.repeat(centres, _SPOKES, axis=0), np.tile(spokes, (_LEVELS, 1)))
+        reached, facing = hits.distance.reshape(_LEVELS, -1) / radius, hits.facing.reshape(_LEVELS, -1)
+        if tube["inside"]:
+            solid = np.zeros(_LEVELS, bool)
+            levels = ((facing > 0) & (reached > 0.85) & (reached < 1 - TAPPED)).all(axis=1)
+        else:
+            solid = ((facing > 0) & (reached > 0.98)).all(axis=1)
+            levels = solid | ((facing < 0) & (reached < 1 + LOOSE)).all(axis=1) & (
+                reached.min(axis=1) < 1 + SNUG
+            )
+        span = length / _LEVELS * levels.sum()
+        if span < min(0.2 * radius, 0.5 * length):
+            continue
+        ends = centres[levels][[0, -1]] + np.outer((-0.5, 0.5), direction) * length / _LEVELS
+        area, walls = 2 * np.pi * radius * span, reached[levels & ~solid]
+        band = (radius * min(walls.min(initial=1), 1), radius * max(walls.max(initial=1), 1))
+        if tube["inside"]:
+            play = 1 / float(walls.max()) - 1
+            # The shaft may run on past the bore, by as much as the whole part.
+            outline = profile(other, tube["centre"], direction)
+            if outline.reach < _PIN_HEAD * radius:
+                ends = tube["centre"] + np.outer((outline.low, outline.high), direction)
+            matches.append(
+                _Match(owner, other, tube["centre"], direction, radius, play, band, _ends(tube), ends, area)
+            )
+        else:
+            play = NO_BORE if solid.any() else float(np.median(walls)) - 1
+            # Where the shaft ends in solid material, that is the bottom of its hole.
+            beyond = [other.cast(centres[[end]], sign * direction) for end, sign in ((0, -1), (-1, 1))]
+            back, out = (
+                bool(solid[end] and hit.distance[0] > 0.1 * radius + length / _LEVELS)
+                for end, hit in zip((0, -1), beyond, strict=True)
+            )
+            band = (0.0, band[1]) if solid.any() else band
+            matches.append(
+                _Match(
+                    other,
+                    owner,
+                    ends.mean(axis=0),
+                    direction,
+                    radius,
+                    play,
+                    band,
+                    ends,
+                    _ends(tube),
+                    area,
+                    (back, out),
+                )
+            )
+    return matches

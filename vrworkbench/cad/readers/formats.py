@@ -1,0 +1,113 @@
+"""Choose the reader for a file, and turn its faults into messages."""
+
+import importlib
+import os
+import struct
+import zlib
+from pathlib import Path
+
+from vrworkbench.cad.readers import limits
+from vrworkbench.cad.readers.folder import Folder
+from vrworkbench.cad.readers.model import DamagedError, Model
+from vrworkbench.errors import InputError, warn
+
+# By suffix: the format's name, then the module and function that read it, imported only when needed.
+_READERS = {
+    **dict.fromkeys((".step", ".stp", ".p21", ".stpz"), ("STEP", "brep", "read_step")),
+    **dict.fromkeys((".iges", ".igs"), ("IGES", "brep", "read_iges")),
+    **dict.fromkeys((".gltf", ".glb"), ("glTF", "gltf", "read")),
+    ".3mf": ("3MF", "threemf", "read"),
+    ".3dxml": ("3DXML", "threedxml", "read"),
+    ".obj": ("OBJ", "obj", "read"),
+    ".stl": ("STL", "stl", "read"),
+    ".ply": ("PLY", "ply", "read"),
+    ".off": ("OFF", "ply", "read_off"),
+}
+_SIGNATURES = {b"ISO-10303-21": ".step", b"glTF": ".glb", b"ply\n": ".ply", b"ply\r": ".ply"}
+_NAMES = ", ".join(dict.fromkeys(name for name, _, _ in _READERS.values()))
+_CLOSED = (
+    ".sldprt",
+    ".sldasm",
+    ".catpart",
+    ".catproduct",
+    ".ipt",
+    ".iam",
+    ".prt",
+    ".asm",
+    ".jt",
+    ".x_t",
+    ".fcstd",
+    ".f3d",
+    ".fbx",
+    ".dae",
+)
+# What a reader meets when a value is missing or of the wrong kind.
+_FAULTS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    struct.error,
+    zlib.error,
+)
+
+PLAIN_MESHES = (".obj", ".stl", ".ply", ".off")
+
+
+def read_model(path: Path, folder: Folder, data: bytes | None = None) -> Model:
+    data = folder.read(path) if data is None else data
+    if data.startswith(b"version https://git-lfs"):
+        raise InputError(
+            f"{path}: this is a Git LFS pointer, not the file itself. Fetch it with: git lfs pull"
+        )
+    suffix = path.suffix.lower()
+    if suffix not in _READERS and data.lstrip().startswith(b"solid"):
+        suffix = ".stl"
+    if suffix != ".stl" or len(data) % 50 != 34:  # a binary STL's header may say anything
+        suffix = next((meant for start, meant in _SIGNATURES.items() if data.startswith(start)), suffix)
+    if suffix not in _READERS or path.suffix.lower() == ".ifc":
+        raise InputError(
+            f'{path}: "{path.suffix}" is not a format that is read. Export it as one of: {_NAMES}.'
+        )
+    name, module, function = _READERS[suffix]
+    reader = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    try:
+        model: Model = reader(path, data, folder)
+    except DamagedError as error:
+        raise InputError(f"{path}: {error}. Export or copy the file again.") from None
+    except _FAULTS as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path}: this is not valid {name} ({cause[:160]}). Export it again.") from error
+    return model
+
+
+def files_in(source: Path, folder: Folder, but: Path | None) -> list[Path]:
+    """The part files in a folder and those below it, leaving out hidden ones and the folder `but`."""
+    found, seen = [], 0
+    for place, folders, files in os.walk(source):
+        here = Path(place)
+        limits.check_nesting(source, len(here.relative_to(source).parts))
+        seen += len(files) + len(folders)
+        limits.check_count(source, seen, limits.MAX_FILES, "files")
+        written = (here / "scene.toml").is_file() and (here / "meshes" / "imported.json").is_file()
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX"))
+            and not (written and name == "meshes")
+            and (here / name).resolve() != but
+        )
+        for path in (here / name for name in sorted(files) if not name.startswith((".", "~$"))):
+            if path.suffix.lower() in _CLOSED:
+                warn(f"{path}: left out, since this format is not read. Export it as one of: {_NAMES}.")
+            elif path.suffix.lower() in _READERS and not folder.holds(path):
+                warn(f"{path}: left out, since it links to a file outside the folder. Copy that file in.")
+            elif path.suffix.lower() in _READERS:
+                found.append(path)
+    if not found:
+        raise InputError(
+            f"{source}: this folder holds no part files. Put in files of these formats: {_NAMES}."
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Private. Turn exported triangles into welded, closed solids."""

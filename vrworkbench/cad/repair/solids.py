@@ -1,0 +1,140 @@
+"""Make one outward-facing solid of a part's triangles, and say what that took."""
+
+import manifold3d
+import numpy as np
+
+from vrworkbench.cad.collision.surface import groups, members
+from vrworkbench.cad.readers.model import joined
+from vrworkbench.cad.repair import topology
+from vrworkbench.cad.repair.holes import fill_holes, stitch
+from vrworkbench.geometry.mesh import Mesh
+
+Repairs = dict[str, int]  # how many of each: turned_faces, repeated_faces, stitched_edges, filled_holes, ...
+
+_CRACK = 1e-4  # of the part's size
+_MAX_UNITED = 2_000
+
+
+def repair(raw: Mesh) -> tuple[Mesh, Repairs]:
+    """Welded and, where it can be, closed. "open_edges" counts what is left. The result may have no faces."""
+    mesh = topology.weld(raw)
+    if not len(mesh.faces):
+        return mesh, {}
+    repairs: Repairs = {}
+    mesh, repairs["repeated_faces"] = _drop_repeats(mesh)
+    if _open(mesh):
+        mesh, repairs["turned_faces"] = _agree(mesh)
+    if gaps := _open(mesh):
+        crack = _CRACK * topology.size_of(mesh.vertices)
+        for mend in (topology.weld_rims, stitch):
+            if (left := _open(mended := mend(mesh, crack))) < _open(mesh) and len(mended.faces):
+                mesh, repairs["stitched_edges"] = mended, gaps - left
+        mesh, repairs["filled_holes"] = fill_holes(mesh)
+        if _open(mesh):  # a patch passes over rim vertices that lie in a row
+            mesh = stitch(mesh, topology.noise_of(mesh.vertices))
+        repairs["open_edges"] = _open(mesh)
+    mesh, turned = _face_outwards(mesh)
+    repairs["turned_faces"] = repairs.get("turned_faces", 0) + turned
+    if not repairs.get("open_edges"):
+        mesh, repairs["united_solids"] = _unite(mesh)
+    mesh = topology.renumbered(mesh, np.arange(len(mesh.vertices)))
+    return mesh, {what: count for what, count in repairs.items() if count}
+
+
+def _open(mesh: Mesh) -> int:
+    return len(topology.open_edges(mesh.faces)[0])
+
+
+def _turned(mesh: Mesh, which: np.ndarray) -> tuple[Mesh, int]:
+    faces = np.where(which[:, None], mesh.faces[:, ::-1], mesh.faces)
+    return Mesh(mesh.vertices, faces, mesh.face_colors), int(which.sum())
+
+
+def _drop_repeats(mesh: Mesh) -> tuple[Mesh, int]:
+    """Keep one of equal faces. Two back to back are a wall between solids, unless all their shell is so."""
+    first = topology.equal_rows(np.sort(mesh.faces, axis=1))
+    kept = first == np.arange(len(first))
+    if kept.all():
+        return mesh, 0
+    signs = np.sign(mesh.faces[:, [1, 2, 0]] - mesh.faces).prod(axis=1)
+    walls = np.bincount(first, signs)[first] == 0
+    shell = topology.shells(mesh)
+    two_sided = np.bincount(shell, walls) > 0.9 * np.bincount(shell)
+    kept &= ~walls | two_sided[shell]
+    return topology.with_faces(mesh, mesh.faces[kept], kept), int((~kept).sum())
+
+
+def _agree(mesh: Mesh) -> tuple[Mesh, int]:
+    """Turn the faces that disagree with most of their neighbours' surface."""
+    edges, count = topology.directed_edges(mesh.faces), len(mesh.faces)
+    _, which, uses = np.unique(topology.edge_keys(edges), return_inverse=True, return_counts=True)
+    rows = np.flatnonzero(uses[which] == 2)
+    one, other = rows[np.argsort(which[rows], kind="stable")].reshape(-1, 2).T
+    clash = edges[one, 0] == edges[other, 0]
+    if not clash.any():
+        return mesh, 0
+    # Node f is face f as it stands and node count + f is the face turned; links join those that agree.
+    links = np.column_stack((one // 3, other // 3 + count * clash))
+    labels = groups(2 * count, np.concatenate((links, (links + count) % (2 * count))))
+    areas = np.linalg.norm(topology.area_vectors(mesh), axis=1)
+    votes = np.bincount(labels[:count], areas, 2 * count) * (1 + 1e-12 * np.arange(2 * count))
+    return _turned(mesh, votes[labels[count:]] > votes[labels[:count]])
+
+
+def _face_outwards(mesh: Mesh) -> tuple[Mesh, int]:
+    """Turn the closed shells that are inside out, but not the cavities within others."""
+    shell = np.unique(topology.shells(mesh), return_inverse=True)[1]
+    volumes = np.bincount(shell, topology.volume_shares(mesh))
+    volumes[shell[topology.open_edges(mesh.faces)[1] // 3]] = 0
+    if (volumes >= 0).all():
+        return mesh, 0
+    boxes = np.array(
+        [Mesh(mesh.vertices[mesh.faces[faces].ravel()], faces).bounds() for faces in members(shell)]
+    )
+    turn = np.zeros(len(volumes), bool)
+    for index in np.argsort(-np.abs(volumes))[:_MAX_UNITED]:
+        around = np.flatnonzero(
+            (boxes[:, 0] < boxes[index, 0]).all(1) & (boxes[:, 1] > boxes[index, 1]).all(1)
+        )
+        if len(around):
+            turn[index] = turn[around[np.abs(volumes[around]).argmax()]]
+        else:
+            turn[index] = volumes[index] < 0
+    return _turned(mesh, turn[shell])
+
+
+def _unite(mesh: Mesh) -> tuple[Mesh, int]:
+    """Merge solids that run into each other, leaving only their outer surface."""
+    _, uses = np.unique(topology.edge_keys(topology.directed_edges(mesh.faces)), return_counts=True)
+    if uses.max() == 2 and len(np.unique(topology.shells(mesh))) == 1:
+        return mesh, 0
+    whole = manifold3d.Manifold(
+        manifold3d.Mesh64(
+            np.ascontiguousarray(mesh.vertices),
+            np.ascontiguousarray(mesh.faces, np.uint64),
+            face_id=np.arange(len(mesh.faces), dtype=np.uint64),
+        )
+    )
+    if whole.is_empty() or len(np.unique(topology.shells(mesh))) > _MAX_UNITED:
+        return mesh, 0
+    pieces = whole.decompose()
+    solids = [piece for piece in pieces if piece.volume() > 0]
+    if len(solids) < 2:
+        return mesh, 0
+    union = manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add)
+    cavities = [piece for piece in pieces if piece.volume() <= 0]
+    volumes = [solid.volume() for solid in solids]
+    left = sum(piece.volume() > 0 for piece in union.decompose())
+    # With cavities, a solid may lie inside one, and the union would swallow it.
+    swallows = cavities and union.volume() < sum(volumes) - 0.999 * min(volumes)
+    if left == len(solids) or swallows or union.volume() < 0.999 * max(volumes):
+        return mesh, 0
+    results = []
+    for piece in (union, *cavities):
+        found = piece.to_mesh64()
+        sources = np.minimum(np.array(found.face_id, np.int64), len(mesh.faces) - 1)
+        colors = None if mesh.face_colors is None else mesh.face_colors[sources]
+        results.append(
+            Mesh(np.array(found.vert_properties)[:, :3], np.array(found.tri_verts, np.int64), colors)
+        )
+    return joined(results), len(solids) - left + 1
