@@ -12,7 +12,6 @@ Outline = Sequence[tuple[float, float]]
 Span = tuple[float, float]
 
 SIDES = 48
-FINE_SIDES = 72
 FAR = 300.0
 BOTH_WAYS = (-1.0, 1.0)
 
@@ -26,9 +25,7 @@ def block() -> Manifold:
     sole = floor + 11
     cavity = size.FLYWHEEL_RADIUS + 5
     bolts = [_polar(73, degrees) for degrees in (15, 165, 205, 335, 245, 295)]
-    case = _circle(75, sides=FINE_SIDES) + _polygon(
-        [(-68, sole), (68, sole), (52, deck - 2), (-52, deck - 2)]
-    )
+    case = _circle(75) + _polygon([(-68, sole), (68, sole), (52, deck - 2), (-52, deck - 2)])
     feet = [(x, y) for x in (-84, 84) for y in (-24, 78)]
     gusset = [(10, 28), (10, deck - 2), (-36, deck - 2), (-36, deck - 14)]
     body = _union(
@@ -36,6 +33,7 @@ def block() -> Manifold:
         *(_foot(floor).translate((x, y, 0)) for x, y in feet),
         _along_y(case, (8, 46)),
         *(_along_y(_circle(8, centre, sides=20), (5, 46)) for centre in bolts),
+        *(_along_y(_circle(5.5, centre, sides=6), (1, 6)) for centre in bolts),
         _slab(106, 86, 8, (deck - 11, deck)).translate((0, 3, 0)),
         *(_along_x(_polygon(gusset), (x - 5, x + 5)) for x in (-45, 45)),
         _turned_about_y([(0, 45), (27, 45), (22, 54), (20, 84), (23, 84), (23, 92), (21, 94), (0, 94)]),
@@ -46,9 +44,8 @@ def block() -> Manifold:
     # The rod goes in from the front, and the piston's skirt dips below the deck.
     throat = CrossSection.batch_hull([_circle(34), _circle(34, (0, -60))])
     hollow = body - _union(
-        _along_y(_circle(cavity, sides=FINE_SIDES), (-FAR, mouth + 2)),
+        _along_y(_circle(cavity), (-FAR, mouth + 2)),
         _along_z(throat, (0, deck + 1)),
-        *(_along_y(_circle(3, centre, sides=12), (0, 11)) for centre in bolts),
     )
     thrust_face = _turned_about_y([(0, mouth), (20, mouth), (20, mouth + 3), (0, mouth + 3)])
     bearing = _turned_about_y(_bore(size.SHAFT_RADIUS, (mouth, 94), 2))
@@ -64,11 +61,11 @@ def crankshaft() -> Manifold:
     teeth = [_polar(radius, middle + offset) for middle in range(5, 360, 10) for radius, offset in tooth]
     throw = (0.0, size.CRANK_RADIUS)
     arm = CrossSection.batch_hull([_circle(19), _circle(15, throw)])
-    weight = _circle(49, sides=FINE_SIDES) ^ _polygon([(0, 6), (-60, -16), (-60, -60), (60, -60), (60, -16)])
+    weight = _circle(49) ^ _polygon([(0, 6), (-60, -16), (-60, -60), (60, -60), (60, -16)])
     pin, face, tip = size.CRANK_PIN_RADIUS, size.ROD_WIDTH / 2 + size.CLEARANCE, size.HANDLE_END
     handle = [(0, tip), (5, tip), (7, tip + 2), (7, tip + 18), (5.5, -13), (pin - 2, -10), (pin, -8)]
     return _union(
-        _turned_about_y(wheel, FINE_SIDES),
+        _turned_about_y(wheel),
         _along_y(_polygon(teeth), (24, 31)),
         _along_y(arm + weight, (11, 25)),
         _turned_about_y([(0, 30), (18, 30), (18, shoulder), (0, shoulder)]),
@@ -102,7 +99,7 @@ def piston() -> Manifold:
     skirt = [(0, bottom), (radius - 1, bottom), (radius, bottom + 1)]
     crown = [(radius, top - 2), (radius - 2, top), (19, top), (16, top - 1.5), (0, top - 1.5)]
     flats = [_along_y(_rounded(60, 40, 4).translate((0, -9.5)), (way * flat, way * 40)) for way in BOTH_WAYS]
-    return _turned([*skirt, *grooves, *crown], FINE_SIDES) - _union(
+    return _turned([*skirt, *grooves, *crown]) - _union(
         *flats,
         _slab(44, 22, 4, (bottom - 1, 18)),
         _turned_about_y(_bore(size.PIN_RADIUS, (-flat, flat), 1.5)),
@@ -110,12 +107,9 @@ def piston() -> Manifold:
 
 
 def pin() -> Manifold:
-    """The piston pin, with a recess in each end. The origin is at its centre."""
+    """The piston pin. The origin is at its centre."""
     half = size.PIN_LENGTH / 2
-    outside = _chamfered(size.PIN_RADIUS, (-half, half), 1.2)[1:-1]
-    return _turned_about_y(
-        [(0, 2 - half), (2.5, 2 - half), (4, -half), *outside, (4, half), (2.5, half - 2), (0, half - 2)]
-    )
+    return _turned_about_y(_chamfered(size.PIN_RADIUS, (-half, half), 1.2))
 
 
 def cylinder() -> Manifold:
@@ -128,14 +122,14 @@ def cylinder() -> Manifold:
     blades = _union(*(_box((x - 2, x + 2), (-50, 50), (depth + 9, FAR)) for x in (-36, -26, -16, 16, 26, 36)))
     body = _union(
         _slab(106, 80, 8, (0, 8)),
-        _turned([(0, 7), (37, 7), (37, 10), (34, 13), *fins, *head], FINE_SIDES),
+        _turned([(0, 7), (37, 7), (37, 10), (34, 13), *fins, *head]),
         blades ^ dome,
         spark_plug(),
     )
     bore = size.PISTON_RADIUS + size.PISTON_CLEARANCE
-    stud_hole = _turned(_bore(size.STUD_RADIUS + 0.2, (0, 8), 1), 24)
+    stud_hole = _turned(_bore(size.STUD_RADIUS + 0.2, (0, 8), 1), 16)
     return body - _union(
-        _turned([(0, -1), (bore + 3, -1), (bore + 3, 0), (bore, 3), (bore, depth), (0, depth)], FINE_SIDES),
+        _turned([(0, -1), (bore + 3, -1), (bore + 3, 0), (bore, 3), (bore, depth), (0, depth)]),
         window(),
         *(stud_hole.translate((x, y, 0)) for x, y in size.STUDS),
     )
@@ -172,7 +166,7 @@ def _foot(floor: float) -> Manifold:
 
 
 def _stud() -> Manifold:
-    return _turned(_chamfered(size.STUD_RADIUS, (-2, size.STUD_HEIGHT), 1), 24)
+    return _turned(_chamfered(size.STUD_RADIUS, (-2, size.STUD_HEIGHT), 1), 16)
 
 
 def _chamfered(radius: float, span: Span, chamfer: float) -> Outline:
