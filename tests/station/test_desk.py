@@ -94,6 +94,20 @@ def test_keys_step_along_and_turn_about_the_worlds_axes(user):
     assert turn.as_rotvec() == pytest.approx((0, 0, math.pi / 2))
 
 
+def test_a_key_turns_the_hand_so_as_to_right_the_part(user):
+    (grab,) = user.frame(user.at(A), PRESS)
+    user.proxies.poses[0, 3:] = Rotation.from_rotvec((0.3, 0.2, 0)).as_quat()
+    (move,) = user.frame(*tap("o"))
+    turn = Rotation.from_quat(move.pose.rotation) * Rotation.from_quat(grab.pose.rotation).inv()
+    assert turn.as_rotvec() == pytest.approx((-0.3, -0.2, 0))
+
+
+def test_a_plumb_line_hangs_from_a_holding_hand_to_the_bench(user):
+    assert user.desk.plumb_lines() == []
+    (grab,) = user.frame(user.at(A), PRESS)
+    assert user.desk.plumb_lines()[-1][:3] == pytest.approx((*grab.pose.position[:2], 0), abs=1e-6)
+
+
 def test_control_turns_the_hand_in_place(user):
     (grab,) = user.frame(user.at(A), PRESS)
     (move,) = user.frame(Key("control", True), user.at(A, 0.375 / 2))

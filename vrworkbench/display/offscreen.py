@@ -44,6 +44,8 @@ class Offscreen:
         return ()
 
     def show(self, frame: Frame) -> None:
+        if not self._targets:
+            self._renderer.warm_up(draft=True)
         views = [tile.view(frame, self._target(tile.screen)) for tile in self._tiles]
         self._renderer.draw(frame, views, draft=True)
         GL.glFinish()

@@ -83,6 +83,8 @@ class Window:
         # Somewhat above the refresh rate: this only matters where the driver does not wait for the refresh.
         self._pace = Pace(1.25 * ((glfw.get_video_mode(monitor).refresh_rate if monitor else 0) or 60))
         self._renderer = Renderer(scenery)
+        for draft in (True, False):
+            self._renderer.warm_up(draft=draft)
         self._size = (0, 0)
         self._tiles: list[Tile] = []
         self._shown: Frame | None = None

@@ -37,8 +37,8 @@ class Pick:
 
 def rotate_rows(rotations: NDArray[Any], vectors: NDArray[Any]) -> Floats:
     """Turn each (n, 3) vector by its (n, 4) quaternion."""
-    x, y, z, w = rotations.T
-    vx, vy, vz = vectors.T
+    x, y, z, w = np.ascontiguousarray(rotations.T, dtype=float)
+    vx, vy, vz = np.ascontiguousarray(vectors.T, dtype=float)
     tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
     turned = (vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx)
     return np.array(turned, dtype=float).T

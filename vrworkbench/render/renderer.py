@@ -7,14 +7,15 @@ import numpy as np
 
 from vrworkbench.proxies.placement import room_from_world
 from vrworkbench.proxies.scenery import Scenery
-from vrworkbench.render.frame import Frame
+from vrworkbench.render.frame import Frame, Glyph, Label, part_rows
 from vrworkbench.render.gl import GL, build_program, check_errors, is_software
 from vrworkbench.render.instances import Batches, Instances
 from vrworkbench.render.labels import Labels
 from vrworkbench.render.shadows import TO_LIGHT, Shadows
 from vrworkbench.render.store import Store
 from vrworkbench.render.targets import Target
-from vrworkbench.render.views import View
+from vrworkbench.render.views import View, frustum
+from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.vectors import vector
 
 BACKGROUND = (44, 44, 44)
@@ -44,6 +45,7 @@ class Renderer:
     def __init__(self, scenery: Scenery, quality: Quality | None = None) -> None:
         self.quality = quality = quality or (SOFTWARE if is_software() else BEST)
         self._most_samples = int(GL.glGetIntegerv(GL.GL_MAX_SAMPLES))
+        self._scenery = scenery
         self._store = Store()
         self._instances = Instances(scenery, self._store)
         self._shadows = Shadows(scenery, self._instances, quality.shadow_size)
@@ -91,6 +93,17 @@ class Renderer:
             )
         if frame.labels:
             self._draw_labels(frame, views)
+
+    def warm_up(self, *, draft: bool) -> None:
+        """Draw one of everything unseen: drivers compile at first use, which would stall a later frame."""
+        glyph = np.array([0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, Glyph.BALL, 1, 1, 1, 1], dtype="<f4")
+        parts = part_rows(self._scenery.first_poses())
+        frame = Frame(0, {}, Placement(), parts.tobytes(), glyph.tobytes(), (Label("A", "upper left"),))
+        target = Target(32, 32)
+        self.draw(
+            frame, [View(np.eye(4), frustum(-1, 1, -1, 1), target.framebuffer, (0, 0, 32, 32))], draft=draft
+        )
+        target.delete()
 
     def canvas(self, width: int, height: int, draft: bool = False) -> Target:
         """The target in which views of this size are drawn. It keeps the last one's depth."""

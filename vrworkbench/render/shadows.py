@@ -59,22 +59,18 @@ class Shadows:
     def _fit(self, parts: Singles) -> Floats:
         if self._part_count != len(parts):
             self._choose_parts()
-        centres = self._centres(parts[:, :3], parts[:, 4:8])[:, self._followed]
+        centres = self._centres(parts[:, :3], parts[:, 4:8]).take(self._followed, axis=1)
         radii = self._instances.radii[self._followed]
-        near = (np.abs(centres - self._middle[:, None]).max(axis=0) < self._range) & (
-            parts[self._followed, 3] > 0
-        )
-        if not near.all():
-            centres, radii = (
-                (centres[:, near], radii[near])
-                if near.any()
-                else (self._middle[:, None], np.array([self._range]))
-            )
+        near = np.abs(centres - self._middle[:, None]).max(axis=0) < self._range
+        if not near.any():
+            centres, radii = self._middle[:, None], np.array([self._range])
+        elif not near.all():
+            centres, radii = centres[:, near], radii[near]
         low, high = (centres - radii).min(axis=1), (centres + radii).max(axis=1)
         half = _GROWTH ** math.ceil(math.log(0.56 * float((high - low)[:2].max()), _GROWTH))
         texel = 2 * half / self._size
         middle = np.round((low + high) / (2 * texel)) * texel
-        # Depth takes in the range, in the map's own widths, which keeps slopes the same in both frames.
+        # Depth spans eight times the map's width, as DEPTH_PER_WIDTH in instance.frag expects.
         matrix = np.eye(4)
         matrix[:3, :3], matrix[:3, 3] = _LIGHT_FROM_WORLD / half, -middle / half
         matrix[2] /= 16

@@ -12,7 +12,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.station.overlays import HAND_SIZE, GlyphRow, hand_color, holding_hand, open_hand
 
 _NEAR = (1.0, 0.97, 0.65, 0.7)
-_FROZEN = (0.55, 0.80, 1.0, 1.0)
+_FROZEN = (0.35, 0.72, 1.0, 1.0)
 _HELD_STRENGTH = 0.3
 
 
@@ -34,6 +34,7 @@ def compose(
     hands: Mapping[str, Pose] | None = None,
     undelayed: Mapping[str, Pose] | None = None,
     near: Iterable[int] = (),
+    marks: Iterable[GlyphRow] = (),
     labels: tuple[Label, ...] = (),
     collision_shapes: bool = False,
 ) -> Frame:
@@ -45,7 +46,7 @@ def compose(
     undelayed = undelayed or {}
     size = HAND_SIZE / placement.scale
     parts = part_rows(proxies.poses, proxies.opacity * proxies.present)
-    glyphs: list[GlyphRow] = []
+    glyphs = list(marks)
     for id in near:
         parts[id, 8:] = _NEAR
     for grip in proxies.grips:

@@ -4,13 +4,22 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 
 from vrworkbench.display.base import DeskEvent, Key, Pointer, Wheel
+from vrworkbench.geometry.picking import Ray
 from vrworkbench.proxies.placement import ray_to_world, to_room
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.scene.hands import SPRING_COUNTS
 from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Pose
-from vrworkbench.spatial.rotations import conjugate, from_rotation_vector, multiply, normalized, rotate
+from vrworkbench.spatial.rotations import (
+    conjugate,
+    from_rotation_vector,
+    multiply,
+    normalized,
+    rotate,
+    turn_between,
+)
 from vrworkbench.spatial.vectors import Vector, X, Y, Z, add, add_scaled, cross, dot, scale, subtract, unit
+from vrworkbench.station.overlays import HAND_SIZE, GlyphRow, plumb_line
 from vrworkbench.tools.inputs import HandInput
 from vrworkbench.tools.orbit import Orbit
 from vrworkbench.tools.spring_hand import SpringHand
@@ -22,6 +31,7 @@ Drag a part\tHold it on springs
   with the wheel\tPush it away, pull it near
 W A S D, Q E\tStep it about, down and up
 X Y Z\tTurn it 15°; Shift turns back
+O\tTurn it the way that it belongs
 Tab\tOther hand; this one holds on
 1 2 3 4 8\tNumber of springs
 C\tAttach at the hand or a centre
@@ -89,6 +99,17 @@ class Desk:
                     yield from self._on_release(event.name)
         yield from map(self._input, HANDS)
 
+    def plumb_lines(self) -> list[GlyphRow]:
+        proxies, rows = self._proxies, []
+        for name, pose in self._poses.items():
+            if pose and (held := self._tools[name].held) is not None:
+                others, down = proxies.present.copy(), Ray(pose.position, (0.0, 0.0, -1.0))
+                others[held] = False
+                if found := proxies.picker.along(down, proxies.poses, others):
+                    size = HAND_SIZE / self.placement.scale
+                    rows += plumb_line(name, pose.position, down.at(found.distance), size)
+        return rows
+
     def _holding(self) -> Pose | None:
         return None if self._tools[self.active].held is None else self._poses[self.active]
 
@@ -113,6 +134,9 @@ class Desk:
             return
         elif name in _GRIP_KEYS:
             yield from self._on_grip(name)
+        elif name == "o" and (held := self._tools[self.active].held) is not None:
+            part = self._proxies.scenery.parts[held]
+            self._turn(turn_between(self._proxies.pose(held).rotation, (part.goal or part.pose).rotation))
         elif name in _BUTTONS:
             yield from (self._input(self.active, _BUTTONS[name]), self._input(self.active))
         elif name == "t":

@@ -79,6 +79,12 @@ def holding_hand(grip: Grip, hand: Pose, part: Pose, size: float, strength: floa
     return rows
 
 
+def plumb_line(name: str, hand: Vector, foot: Vector, size: float) -> list[GlyphRow]:
+    """From a hand down to what is under it, which shows its depth on a screen without stereo."""
+    color = hand_color(name)
+    return [_along(Glyph.ROD, foot, hand, 0.008 * size, color), _ball(foot, 0.05 * size, color)]
+
+
 def _handle(neck: Vector, butt: Vector, size: float, color: Color) -> list[GlyphRow]:
     girth = 0.11 * size
     return [_along(Glyph.ROD, neck, butt, girth, color), _ball(neck, girth, color), _ball(butt, girth, color)]

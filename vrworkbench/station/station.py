@@ -156,6 +156,7 @@ class Station:
             hands=self._playback.poses() if self._playback else None,
             undelayed={tool.name: tool.pose for tool in tools if tool.pose},
             near=[tool.near for tool in tools if tool.near is not None],
+            marks=self.desk.plumb_lines(),
             labels=self._labels(now),
             collision_shapes=self.desk.collision_shapes,
         )
