@@ -1,9 +1,12 @@
 """Two people's scripted hands, which assemble the engine in the paper's order and then turn its crank."""
 
+import argparse
 import math
 import random
+from pathlib import Path
 
-from vrworkbench.scene.hands import HandRow
+from vrworkbench.errors import WorkbenchError
+from vrworkbench.scene.hands import HandRow, write_hands
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector
@@ -17,6 +20,7 @@ from .dimensions import millimetres
 STAGES = (("crankshaft", 3.6), ("rod", 7.6), ("pin", 13.0), ("cylinder", 18.1), ("running", 22.9))
 ASSEMBLED_AT = 21.0
 CRANKING_FROM = 21.5
+MAX_TURNS = 10_000
 TOP_SPEED = 5.0  # turns a second
 RUN_UP = 0.6  # seconds to reach full speed, and to stop
 
@@ -135,3 +139,17 @@ def finished_rows(hands: dict[str, Hand]) -> list[HandRow]:
 def _facing(place: Pose, heading: float) -> Pose:
     """A level hand that points `heading` degrees to the left of forward."""
     return Pose(place.position, from_rotation_vector((0.0, 0.0, math.radians(heading))))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Write the hands that assemble the engine as a hands file.")
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--turns", type=int, default=2, help=f"whole turns of the crank, 0 to {MAX_TURNS}")
+    options = parser.parse_args()
+    if not 0 <= options.turns <= MAX_TURNS:
+        parser.error(f"--turns is {options.turns}. Use 0 to {MAX_TURNS}.")
+    try:
+        write_hands(assembly_rows(options.seed, options.turns), options.file)
+    except WorkbenchError as error:
+        parser.error(str(error))

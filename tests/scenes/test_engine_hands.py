@@ -1,12 +1,14 @@
 import math
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from vrworkbench.library.scenes.engine.assembly import STAGES, assembly_rows
 from vrworkbench.library.scenes.engine.choreography import Hand, misalignment
 
-from vrworkbench.scene.hands import read_hands, write_hands
+from vrworkbench.scene.hands import read_hands
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.spatial.pose import IDENTITY
 
@@ -27,7 +29,8 @@ def test_a_seed_decides_the_rows(rows):
 
 
 def test_the_rows_make_a_hands_file(rows, tmp_path):
-    write_hands(rows, tmp_path / "hands.csv")
+    module = "vrworkbench.library.scenes.engine.assembly"
+    subprocess.run([sys.executable, "-m", module, tmp_path / "hands.csv"], check=True)
     read = read_hands(tmp_path / "hands.csv", [part.name for part in read_scene("engine").parts])
     assert [(row.time, row.hand, row.grip, row.action) for row in read] == [
         (row.time, row.hand, row.grip, row.action) for row in rows
