@@ -1,7 +1,7 @@
 """A site's devices, and the heads and hands that are bound to them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 
@@ -20,6 +20,7 @@ from vrworkbench.site.device_profiles import (
 from vrworkbench.spatial.pose import IDENTITY, Pose
 from vrworkbench.spatial.rotations import Quaternion, conjugate
 from vrworkbench.spatial.units import METRES_PER_UNIT
+from vrworkbench.spatial.vectors import Vector
 
 DEVICE_KEYS = ("device", "head", "hand")
 MAX_ENTRIES = 64
@@ -101,7 +102,8 @@ class Devices(msgspec.Struct, frozen=True):
     hands: tuple[Hand, ...] = ()
 
 
-def read_devices(file: Settings, viewers: Sequence[str]) -> Devices:
+def read_devices(file: Settings, viewers: Sequence[str] | Mapping[str, Vector]) -> Devices:
+    """Where `viewers` gives their positions too, a head rests at its viewer's."""
     for key in DEVICE_KEYS:
         if len(file.tables(key)) > MAX_ENTRIES:
             raise file.error(f"more than the limit of {MAX_ENTRIES} [[{key}]] tables. Use fewer.")
@@ -139,13 +141,14 @@ def _source(table: Settings) -> Source:
     )
 
 
-def _head(table: Settings, sources: dict[str, Source], viewers: Sequence[str], earlier: list[Head]) -> Head:
+def _head(table: Settings, sources: dict[str, Source], viewers: Collection[str], earlier: list[Head]) -> Head:
     table.allow(("viewer", *_SENSOR_KEYS))
-    viewer = _one_of(table, "viewer", viewers)
+    viewer = _one_of(table, "viewer", list(viewers))
     if any(head.viewer == viewer for head in earlier):
         raise table.error(f'viewer "{viewer}" already has a head. Remove one, or name another viewer.')
     source = sources[_one_of(table, "device", list(sources))]
-    return Head(viewer, _sensor(table, source, source.profile, Pose((0.6 * len(earlier), 0.0, 1.7))))
+    rest = viewers[viewer] if isinstance(viewers, Mapping) else (0.6 * len(earlier), 0.0, 1.7)
+    return Head(viewer, _sensor(table, source, source.profile, Pose(rest)))
 
 
 def _hand(table: Settings, sources: dict[str, Source], earlier: list[Hand]) -> Hand:

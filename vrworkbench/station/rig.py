@@ -67,7 +67,7 @@ class TrackedBody:
     def raw(self, now: float) -> Pose | None:
         """None once it has been unseen for the device's timeout; a blink of the tracker is bridged."""
         sample = self.device.samples.get(self.sensor.number)
-        if sample is None or now - sample.time > self.device.timeout:
+        if sample is None or not self.device.is_fresh(sample, now):
             return None
         return self._filter.pose(now) if self._filtered else sample.pose
 
@@ -91,9 +91,9 @@ class TrackedBody:
 class Rig:
     """Every address and calibration file is checked before `start` opens anything."""
 
-    def __init__(self, site: Devices, *, quiet: bool = False) -> None:
+    def __init__(self, site: Devices) -> None:
         sources = {source.name: source for source in site.sources}
-        self.devices = {name: _device(source, site, quiet) for name, source in sources.items()}
+        self.devices = {name: site_device(source, site) for name, source in sources.items()}
 
         def body(sensor: Sensor) -> TrackedBody:
             return TrackedBody(self.devices[sensor.device], sources[sensor.device], sensor)
@@ -112,7 +112,8 @@ class Rig:
             device.close()
 
 
-def _device(source: Source, site: Devices, quiet: bool) -> Device:
+def site_device(source: Source, site: Devices, *, quiet: bool = False) -> Device:
+    """Not yet started."""
     address = parse_address(source.address, Path(source.folder), source.place)
     if source.unit != "m" and address.driver in ("vrpn", "replay"):
         address.options.setdefault("unit", source.unit)

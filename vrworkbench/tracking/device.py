@@ -26,6 +26,7 @@ Listener = Callable[[Report, float], None]
 SILENCE = 2.0
 _RETRY_PAUSES = (0.05, 0.2, 0.5)
 _MAX_WARNINGS = 100
+_STALL = 0.2
 
 
 class Device:
@@ -44,6 +45,8 @@ class Device:
         self._listeners: tuple[Listener, ...] = ()
         self._fault: str | None = None
         self._quiet_since = time.monotonic()
+        self._connected_at = self._read_at = 0.0
+        self._stall = (0.0, 0.0)
         self._warned: set[str] = set()
         self._reading = threading.Lock()
         self._thread = threading.Thread(target=self._run, name=f"device {address}", daemon=True)
@@ -69,8 +72,14 @@ class Device:
     def pose(self, sensor: int = 0) -> Pose | None:
         """tracker_from_sensor, or None while the sensor is lost or its last pose is stale."""
         sample = self.samples.get(sensor)
-        fresh = sample and sample.valid and time.monotonic() - sample.time <= self.timeout
-        return sample.pose if sample and fresh else None
+        return sample.pose if sample and sample.valid and self.is_fresh(sample, time.monotonic()) else None
+
+    def is_fresh(self, sample: Sample, now: float) -> bool:
+        """A stall of this process, in which nothing could be read, is not held against the device."""
+        if now - sample.time <= self.timeout:
+            return True
+        start, end = (self._read_at, now) if now - self._read_at > _STALL else self._stall
+        return self.connected and start - sample.time <= self.timeout and now - end <= self.timeout
 
     def wait_for_pose(self, sensor: int = 0, seconds: float = 10.0) -> Pose:
         deadline = time.monotonic() + seconds
@@ -124,7 +133,8 @@ class Device:
     def _connect_and_read(self) -> None:
         try:
             self.driver.connect()
-            self._fault, self.connected = None, True
+            self._connected_at = self._read_at = time.monotonic()
+            self.connected = True
         except (Fault, OSError) as error:
             self._fail(error)
         while self.connected:
@@ -145,6 +155,8 @@ class Device:
         if not self.connected:
             return
         now = time.monotonic()
+        if now - self._read_at > _STALL:
+            self._stall = (self._read_at, now)
         try:
             reports = self.driver.read(now)
         except (Fault, OSError) as error:
@@ -152,9 +164,16 @@ class Device:
             return
         if reports and not all(isinstance(report, TextReport) for report in reports):
             self.last_heard = self._quiet_since = now
-        elif now - self._quiet_since > SILENCE and self.driver.streams and self.last_heard is None:
-            self._warn(self.driver.silence())
+            self._fault = None
+        elif not self.driver.streams:
+            self._fault = None
+        elif now - self._connected_at > SILENCE:
+            # The last fault stands until the new link has proved itself, one way or the other.
+            self._fault = None
+            if self.last_heard is None:
+                self._warn(self.driver.silence())
         self._take(reports, now)
+        self._read_at = now
 
     def _take(self, reports: Sequence[Report], now: float) -> None:
         for report in reports:

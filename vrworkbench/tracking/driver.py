@@ -25,6 +25,8 @@ class Driver(ABC):
 
     # Some devices speak only when touched, so that their silence is no fault.
     streams = True
+    # Only a recording comes to an end.
+    finished = False
 
     def __init__(self) -> None:
         self.stopping = threading.Event()

@@ -4,6 +4,8 @@ import math
 import struct
 from collections.abc import Sequence
 
+from scipy.optimize import least_squares
+
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import turn_between
 from vrworkbench.spatial.vectors import Z, scale, subtract
@@ -115,8 +117,6 @@ class MicroScribeEmulator(SerialEmulator):
         wanted = self.reported_poses().get(0)
         if wanted is None or wanted == self._solved_for:
             return
-        from scipy.optimize import least_squares
-
         joints = self.arm.joints
 
         def errors(angles: Sequence[float]) -> tuple[float, ...]:

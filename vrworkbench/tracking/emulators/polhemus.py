@@ -25,7 +25,7 @@ class _PolhemusEmulator(SerialEmulator):
         self.streaming = self.binary = self.centimetres = self._pressed = False
         self._switch_pauses = True
         every = range(1, self.stations + 1)
-        self._lists = dict.fromkeys(every, (2, 4, 1))
+        self._lists: dict[int, tuple[int, ...]] = dict.fromkeys(every, (2, 4, 1))
         self._sides = dict.fromkeys(every, X)
         self._following: set[int] = set()
         self._line = b""

@@ -1,4 +1,4 @@
-"""Serial emulators sit on a pseudo-terminal, under a name that stays the same when they are plugged in again."""
+"""Serial emulators sit on a pseudo-terminal, under a name that outlasts unplugging."""
 
 import os
 import shutil

@@ -12,7 +12,7 @@ from vrworkbench.tracking.reports import ButtonReport, PoseReport, Report, TextR
 INCH = METRES_PER_UNIT["in"]
 STYLUS_STATION = 1
 FLOATS = struct.Struct("<7f")
-FASTRAK_STATUS = re.compile(rb"2.S[0-9A-Fa-f ]{3}(?P<test>...)(?P<text>[^\r\n]*)\r\n")
+FASTRAK_STATUS = re.compile(rb"2.S.{6}(?P<text>[^\r\n]*)\r?\n")
 
 _MAX_INCHES = 1000.0
 _ASCII_RECORD = re.compile(

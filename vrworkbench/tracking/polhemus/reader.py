@@ -18,7 +18,7 @@ from vrworkbench.tracking.serial_line import SerialDriver
 _BETWEEN_COMMANDS = 0.06
 _QUIET = 0.15
 _START_OVER_AFTER = 2.0
-_LIBERTY_NAME = re.compile(rb"0[ -~\r\n]{4}")
+_LIBERTY_NAME = re.compile(rb"0[\0-\x7f]{3}")
 
 _Decoder = FastrakDecoder | FastrakTextDecoder | LibertyDecoder
 
@@ -66,7 +66,7 @@ class _PolhemusDriver(SerialDriver):
     def silence(self) -> str:
         if not self._identified:
             return self._no_answer()
-        return "silence: the unit answered but sends no good records. Check its sensors' and transmitter's plugs."
+        return "silence: the unit answered but sends no good records. Check the sensors' plugs."
 
     def farewell(self) -> bytes:
         return self.stop if self._identified else b""
@@ -77,8 +77,8 @@ class _PolhemusDriver(SerialDriver):
 
     def _no_answer(self) -> str:
         return (
-            f"handshake: no such unit answers on {self.path} at {self.baud} baud. Switch it on and wait 15 s, "
-            "check the cable, and give the rate that it is set to, as in ?baud=9600."
+            f"handshake: no such unit answers on {self.path} at {self.baud} baud. Switch it on, "
+            "wait 15 s, check the cable, and give the rate that it is set to, as in ?baud=9600."
         )
 
     @abstractmethod

@@ -1,0 +1,107 @@
+"""3D mice, through pyspacemouse: six axes (right, forward, up, and turns about them) and buttons."""
+
+import time
+from importlib import import_module
+from typing import Any
+
+from vrworkbench.tracking.address import Address
+from vrworkbench.tracking.driver import Driver, Fault
+from vrworkbench.tracking.reports import AxesReport, ButtonReport, Report
+
+_MAX_REPORTS_AT_ONCE = 256
+
+
+def _library() -> Any:
+    try:
+        return import_module("pyspacemouse")
+    except ImportError:
+        raise Fault("library: install the extra, with `pip install 'vrworkbench[spacemouse]'`.") from None
+    except (OSError, TypeError):
+        raise Fault(
+            "library: hidapi is missing. Install it; on Debian, `sudo apt install libhidapi-hidraw0`."
+        ) from None
+
+
+def connected_mice() -> dict[str, str]:
+    """Their models by path, in a steady order."""
+    try:
+        found: dict[str, str] = _library().get_connected_devices_by_path()
+    except RuntimeError as error:
+        raise Fault(f"library: {error}") from None
+    return dict(sorted(found.items(), key=lambda entry: (len(entry[0]), entry[0])))
+
+
+class SpaceMouseDriver(Driver):
+    """`spacemouse:2` is the second that `devices list` shows; a path names one exactly."""
+
+    streams = False
+    # A mouse that is unplugged must not be replaced by the other hand's, which then comes first in the list.
+    _open_paths: set[str] = set()  # noqa: RUF012
+
+    def __init__(self, address: Address) -> None:
+        super().__init__()
+        address.allow()
+        self._target = address.target or "1"
+        if self._target.isdecimal() and not (len(self._target) < 3 and int(self._target) > 0):
+            raise address.error("3D mice count from 1. Use spacemouse:1, spacemouse:2 or a path.")
+        self._mouse: Any = None
+        self._path = ""
+        self._stamp: float | None = None
+
+    def connect(self) -> None:
+        path = self._find()
+        library = _library()
+        try:
+            self._mouse = library.open_by_path(path, axis_convention=library.AxisConvention.HID_Z_UP)
+        except (FileNotFoundError, ValueError):
+            raise Fault(
+                f"port: there is no 3D mouse at {path}. `vrworkbench devices list` shows them."
+            ) from None
+        except RuntimeError:
+            raise Fault(
+                f"port: no permission to open {path}. Add the udev rule from the devices page of the manual, "
+                "and plug the mouse in again."
+            ) from None
+        self._open_paths.add(path)
+        self._path, self._stamp = path, None
+        self.details = {"model": self._mouse.name, "path": path}
+
+    def wait(self) -> None:
+        time.sleep(0.004)
+
+    def read(self, now: float) -> list[Report]:
+        reports: list[Report] = []
+        for _ in range(_MAX_REPORTS_AT_ONCE):
+            try:
+                state = self._mouse.read()
+            except import_module("easyhid").HIDException:
+                raise Fault("port: the 3D mouse has gone. Plug it in again.") from None
+            except IndexError:
+                continue
+            # Each call takes one report at most, and the time stands still when there are no more.
+            if state.t == self._stamp:
+                break
+            self._stamp = state.t
+            reports.append(AxesReport((state.x, state.y, state.z, state.roll, state.pitch, state.yaw)))
+            reports += [ButtonReport(button, bool(down)) for button, down in enumerate(state.buttons)]
+        return reports
+
+    def silence(self) -> str:
+        return "silence: the 3D mouse has not answered yet. Move its cap."
+
+    def disconnect(self) -> None:
+        if self._mouse is not None:
+            self._mouse.close()
+            self._open_paths.discard(self._path)
+        self._mouse = None
+
+    def _find(self) -> str:
+        if not self._target.isdecimal():
+            return self._target
+        paths, number = list(connected_mice()), int(self._target)
+        free = [path for path in paths if path not in self._open_paths]
+        if self._path and free:
+            return self._path if self._path in free else free[0]
+        if number > len(paths) or paths[number - 1] not in free:
+            raise Fault(f"port: there is no 3D mouse number {number} ({len(paths)} found). Plug it in.")
+        return paths[number - 1]
