@@ -32,6 +32,12 @@ class Chain:
         return {path: result.created for path, result in self.results.items()}
 
     @property
+    def places(self) -> bool:
+        """Whether it leaves the tracker's frame. A distortion does so if its reference had another."""
+        moved = self.distortion is not None and self.distortion.reference_from_tracker != IDENTITY
+        return moved or bool(self.fingerprints.keys() & {"room", "hand-eye"})
+
+    @property
     def fingerprints(self) -> dict[str, str]:
         return {result.kind: result.fingerprint for result in self.results.values()}
 

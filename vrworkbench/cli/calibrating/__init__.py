@@ -1,0 +1,1 @@
+"""Private. What the `calibrate` commands do once their arguments are parsed."""

@@ -1,0 +1,1 @@
+"""Private. Live calibration: devices in, targets and running errors out."""
