@@ -234,6 +234,8 @@ def _calibration(table: Settings) -> tuple[str, ...]:
 
 def _one_of(table: Settings, key: str, choices: Sequence[str]) -> str:
     """A name from `choices`; it may be left out where there is only one."""
+    if not choices:
+        raise table.error("the site has no [[device]] to track it. Add one, with a name and an address.")
     name = table.text(key, choices[0] if len(choices) == 1 else None)
     if name not in choices:
         raise table.error(unknown("viewer" if key == "viewer" else "device", name, choices))

@@ -41,7 +41,7 @@ def load_correction(source: Source, sensor: Sensor | None = None) -> Correction:
 
     chain = load_chain([Path(file) for file in files])
     kinds = chain.fingerprints.keys()
-    if kinds & {"room", "hand-eye", "distortion"}:
+    if chain.places:
         placement = IDENTITY
     if "eyes" in kinds:
         offset = IDENTITY

@@ -44,21 +44,26 @@ class _BinaryDecoder(ABC):
                 return reports
             record = buffer[start : start + size]
             inner = self.header.search(record, 1)
-            decoded = self._decode(record, station, suspect=inner is not None)
+            decoded = self._decode(record, station)
             reports += decoded
             # A header inside may be chance, or the next record after one that was cut short.
             at = start + (size if decoded and not inner else 1)
         self.pending = buffer[max(at, len(buffer) - self.header_size + 1) :]
         return reports
 
-    def _decode(self, record: bytes, station: int, suspect: bool) -> list[Report]:
+    def _decode(self, record: bytes, station: int) -> list[Report]:
         switch = self._switch(record) if station == STYLUS_STATION else False
         if record[-1:] != b" " or switch is None or self.header.fullmatch(record[-self.header_size :]):
             return []
         if error := self._error(record):
             return _flagged(station, error)
-        pose = _pose(FLOATS.unpack_from(record, self.floats_at), 1.001 if suspect else 1.02)
-        return _reports(station, pose, switch)
+        values = FLOATS.unpack_from(record, self.floats_at)
+        # Bytes out of place make huge floats, which spoil the length of a quaternion, or tiny ones.
+        if self.header.search(record, self.floats_at + 12) and any(
+            0 < abs(part) < 1e-6 for part in values[3:]
+        ):
+            return []
+        return _reports(station, _pose(values), switch)
 
     @abstractmethod
     def _station(self, header: bytes) -> int: ...
@@ -125,16 +130,16 @@ class FastrakTextDecoder:
                 values = tuple(float(fields[at : at + 7].replace(b" ", b"")) for at in range(0, 49, 7))
             except ValueError:
                 continue
-            reports += _reports(station, _pose(values, 1.02), found["switch"] == b"1")
+            reports += _reports(station, _pose(values), found["switch"] == b"1")
         self.pending = buffer[end:][-_LONGEST_ASCII:]
         return reports
 
 
-def _pose(values: tuple[float, ...], slack: float) -> Pose | None:
+def _pose(values: tuple[float, ...]) -> Pose | None:
     x, y, z, w, qx, qy, qz = values
     if not math.hypot(x, y, z) < _MAX_INCHES:
         return None
-    return sound_pose(x * INCH, y * INCH, z * INCH, qx, qy, qz, w, slack=slack)
+    return sound_pose(x * INCH, y * INCH, z * INCH, qx, qy, qz, w, slack=1.02)
 
 
 def _reports(station: int, pose: Pose | None, switch: bool) -> list[Report]:

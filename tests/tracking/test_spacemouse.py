@@ -1,0 +1,103 @@
+"""The real pyspacemouse decodes the reports; only the USB devices beneath it are stand-ins."""
+
+import struct
+from collections import deque
+from contextlib import closing
+from types import SimpleNamespace
+
+import easyhid
+import pyspacemouse
+import pytest
+from support.devices import devices_from, listening, until
+
+from vrworkbench.site.devices import Rate
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.rotations import from_rotation_vector, rotation_vector
+from vrworkbench.station.tracked import TrackedInputs
+from vrworkbench.tools.rate import Nudge, nudge, steer
+
+SITE = "".join(
+    f'[[device]]\nname = "{n}"\naddress = "spacemouse:{n}"\n[[hand]]\nname = "hand {n}"\ndevice = "{n}"\n'
+    "rest = [0, 0, 0]\n"
+    for n in (1, 2)
+)
+
+
+class Navigator:
+    vendor_id, product_id = 0x046D, 0xC626
+    product_string = manufacturer_string = serial_number = release_number = ""
+
+    def __init__(self, path):
+        path.touch()
+        self.path, self.reports, self.plugged = str(path), deque(), True
+        self.open = self.close = self.set_nonblocking = lambda *_: None
+
+    def read(self, size):
+        if not self.plugged:
+            raise easyhid.HIDException
+        return bytearray(self.reports.popleft().ljust(size, b"\0") if self.reports else b"")
+
+    def push(self, move=(0, 0, 0), turn=(0, 0, 0)):
+        self.reports += [struct.pack("<B3h", 1, *move), struct.pack("<B3h", 2, *turn)]
+
+    def click(self, button):
+        self.reports += [bytes([3, 1 << button]), bytes([3, 0])]
+
+
+@pytest.fixture
+def mice(tmp_path, monkeypatch):
+    both = [Navigator(tmp_path / "hidraw2"), Navigator(tmp_path / "hidraw10")]
+
+    def plugged_in():
+        found = [mouse for mouse in both if mouse.plugged]
+        return SimpleNamespace(device_list=found, find=lambda: found)
+
+    monkeypatch.setattr(pyspacemouse.api, "Enumeration", plugged_in)
+    return both
+
+
+def test_the_raw_frame_is_turned_to_right_forward_and_up_and_no_backlog_builds(mice):
+    mice[1].reports += [struct.pack("<B3h", 1, 1, 1, 1)] * 500
+    mice[1].push((350, 175, -35), (70, 140, 210))
+    with listening("spacemouse:2") as (device, _):
+        until(lambda: device.axes == pytest.approx((1, -0.5, 0.1, 0.2, -0.4, -0.6)))
+    with listening("spacemouse:3") as (device, _):
+        until(lambda: "no 3D mouse number 3" in (device.problem or ""))
+
+
+def test_two_mice_steer_two_hands_toggle_the_grip_and_switch_to_the_camera(mice, tmp_path):
+    first, second = mice
+    with closing(TrackedInputs(devices_from(tmp_path, SITE))) as tracked:
+        until(lambda: all(hand.pose for hand in tracked.hands()))
+        first.push((0, -350, 20))
+        first.click(0)
+        until(lambda: tracked.hands()[0].pose.position[1] > 0.02)
+        steered, idle = tracked.hands()
+        assert steered.pose.position[::2] == (0, 0)
+        assert (steered.buttons, idle.pose, tracked.camera_motion()) == ({"grip"}, Pose(), None)
+
+        second.click(1)
+        motion = until(lambda: tracked.hands() and tracked.camera_motion())
+        assert motion.move[1] > 0
+        assert tracked.hands()[0] == tracked.hands()[0]
+
+        first.plugged = False
+        until(lambda: tracked.hands()[0].pose is None and "number 1" in tracked.problems().get("1", ""))
+        assert tracked.hands()[1].pose == Pose()
+        first.plugged = True
+        assert until(lambda: (hand := tracked.hands()[0]).pose and hand).buttons == set()
+
+
+def test_speed_follows_deflection_beyond_the_dead_zone_and_a_stall_makes_no_leap():
+    rate = Rate(dead_zone=0.2, speed=2.0, turn_speed=1.0)
+    step = nudge({"move_x": 0.19, "move_y": -0.6, "move_z": 5.0, "turn_z": 1.0}, rate, 0.01)
+    assert (*step.move, *step.turn) == pytest.approx((0, -0.005, 0.02, 0, 0, 0.01))
+    assert nudge({"move_x": 1.0}, rate, 60).move[0] == pytest.approx(0.2)
+
+
+def test_a_hand_moves_as_the_viewer_sees_it_and_stays_within_reach():
+    looking_left = from_rotation_vector((0, 0, 1.5707963268))
+    moved = steer(Pose(), Nudge((0, 5, 0), (0.1, 0, 0)), looking_left, (0, 0, 0), 2.0)
+    assert (*moved.position, *rotation_vector(moved.rotation)) == pytest.approx(
+        (-2, 0, 0, 0, 0.1, 0), abs=1e-9
+    )
