@@ -76,6 +76,36 @@ class RemoveMate(_Command, frozen=True):
     mate: str
 
 
+class Undo(_Command, frozen=True):
+    """Take back a person's last move. A hand's person is its name before the first "/", or "" without one."""
+
+    person: str = ""
+
+
+class Redo(_Command, frozen=True):
+    """Make a person's last undone move again."""
+
+    person: str = ""
+
+
+class SendHome(_Command, frozen=True):
+    """Put a part back where the scene starts it."""
+
+    part: str
+
+
 Command = (
-    MoveHand | Grab | Release | Relax | Freeze | FreezeHeld | AddPart | RemovePart | AddMate | RemoveMate
+    MoveHand
+    | Grab
+    | Release
+    | Relax
+    | Freeze
+    | FreezeHeld
+    | AddPart
+    | RemovePart
+    | AddMate
+    | RemoveMate
+    | Undo
+    | Redo
+    | SendHome
 )
