@@ -61,7 +61,7 @@ def _load(part: Part, place: str) -> Mesh:
 
 
 def _from_any_format(path: Path, data: bytes) -> tuple[Mesh, float | None]:
-    """All the file's instances as one repaired mesh in the file's own numbers, and its unit if it states one."""
+    """All the file's instances as one repaired mesh in its own numbers, and any unit that it states."""
     folder, key = Folder(path.parent), digest(path.suffix.lower().encode(), data)
     notes, _, stored = mesh_files.recall("meshes", key).partition(b"\n")
     with suppress(ValueError, TypeError, AttributeError):

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from vrworkbench.cad import mesh_files
-from vrworkbench.cad.collision.surface import members
 from vrworkbench.cad.importing.sources import Source
 from vrworkbench.cad.importing.twins import Twins
 from vrworkbench.cad.progress import counted
 from vrworkbench.cad.readers import limits
 from vrworkbench.cad.readers.folder import digest
-from vrworkbench.cad.readers.model import Placed, transformed
+from vrworkbench.cad.readers.model import Node, Placed, transformed
+from vrworkbench.cad.readers.patches import separate_bodies
 from vrworkbench.cad.repair import topology
 from vrworkbench.cad.repair.solids import Repairs, repair
 from vrworkbench.cad.sizes import LARGEST_PLAUSIBLE, SMALLEST_PLAUSIBLE, likely_unit, metric
@@ -65,12 +65,11 @@ def build_assembly(source: Source, place: Path, output: Path, *, split: bool) ->
         place, sum(len(repaired[each.mesh][0]) for each in source.instances), limits.MAX_PARTS, "parts"
     )
     twins = Twins()
+    sizes = Counter(number for instance in source.instances for number, _ in instance.groups)
     shaped: dict[tuple[Mesh, bytes], tuple[Mesh, Floats, str | None]] = {}
     rows: list[tuple[Placed, Mesh, Pose, str | None, Repairs]] = []
     for instance in source.instances:
-        name = _clean(instance.name) or next(
-            filter(None, (_clean(name) for _, name in instance.groups[::-1])), "part"
-        )
+        name = _clean(instance.name) or _borrowed_name(instance, sizes)
         rigid, stretch = _rigid_and_stretch(instance.matrix)
         pieces, repairs = repaired[instance.mesh]
         if not pieces or stretch is None:
@@ -110,14 +109,16 @@ def _clean(name: str) -> str:
     ].strip()
 
 
+def _borrowed_name(instance: Placed, sizes: Counter[int]) -> str:
+    """A nameless body is called after the node that it is in, unless that is the whole assembly."""
+    whole = max(sizes.values(), default=0)
+    names = (_clean(name) for number, name in reversed(instance.groups) if sizes[number] < whole)
+    return next(filter(None, names), "part")
+
+
 def _repaired(raw: Mesh, split: bool) -> tuple[list[Mesh], Repairs]:
-    if split:
-        welded = topology.weld(raw)
-        bodies = [
-            topology.with_faces(welded, welded.faces[faces], faces)
-            for faces in members(topology.shells(welded))
-        ]
-    results = [repair(body) for body in (bodies if split else [raw])]
+    bodies = [node.mesh for node in separate_bodies(Node(mesh=raw)) if node.mesh] if split else [raw]
+    results = [repair(body) for body in bodies]
     repairs = sum((Counter(repairs) for _, repairs in results), Counter[str]())
     return [mesh for mesh, _ in results if len(mesh.faces) and topology.area_vectors(mesh).any()], dict(
         repairs
@@ -159,14 +160,15 @@ def _check_size(
         cure = f'No unit explains that; the nearest is --unit {unit}. Check its largest part, "{widest}".'
     if not 10 * MIN_SIZE <= size <= MAX_DISTANCE / 2:
         raise InputError(
-            f"{place}: the assembly is {metric(size)} across, outside the limits of {metric(10 * MIN_SIZE)} to "
-            f"{metric(MAX_DISTANCE / 2)}. {cure}"
+            f"{place}: the assembly is {metric(size)} across, outside the limits of "
+            f"{metric(10 * MIN_SIZE)} to {metric(MAX_DISTANCE / 2)}. {cure}"
         )
     distance = np.linalg.norm([*bounds.reshape(-1, 3), *(pose.position for pose in poses)], axis=1).max()
     if distance > MAX_DISTANCE * 0.8:
         raise InputError(
             f"{place}: the assembly reaches {metric(distance)} from its origin, past the limit of "
-            f"{metric(MAX_DISTANCE * 0.8)}. Export it about a nearer origin, or give the right --unit (likely {unit})."
+            f"{metric(MAX_DISTANCE * 0.8)}. Export it about a nearer origin, "
+            f"or give the right --unit (likely {unit})."
         )
     if SMALLEST_PLAUSIBLE <= size <= LARGEST_PLAUSIBLE or np.isclose(likely, size):
         return 1.0

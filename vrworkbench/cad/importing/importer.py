@@ -16,6 +16,7 @@ from vrworkbench.cad.progress import counted
 from vrworkbench.cad.readers.folder import digest, fingerprint
 from vrworkbench.errors import LOG, InputError, unknown, warn
 from vrworkbench.files.atomic import write_atomically
+from vrworkbench.geometry.mesh import Mesh, Shape
 from vrworkbench.scene.writing import scene_document
 
 
@@ -58,11 +59,17 @@ def _findings(assembly: Assembly, base: str | None) -> Findings:
 def _measure_shapes(assembly: Assembly) -> list[tuple[int, float]]:
     LOG.info("Building collision shapes")
     built = dict(zip(assembly.meshes, shapes.load_shapes(assembly.parts, assembly.meshes), strict=True))
-    measures = {
-        mesh: (shapes.hull_faces(built[mesh]), shapes.deviation(mesh, built[mesh]))
-        for mesh in counted(list(built), "Measuring", "shapes")
-    }
+    measures = {mesh: _measure(mesh, built[mesh]) for mesh in counted(list(built), "Measuring", "shapes")}
     return [measures[mesh] for mesh in assembly.meshes]
+
+
+def _measure(mesh: Mesh, shape: Shape) -> tuple[int, float]:
+    key = digest(mesh_files.encode(mesh), *(hull.tobytes() for hull in shape.hulls))
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(mesh_files.recall("measures", key), type=tuple[int, float])
+    measure = (int(shapes.hull_faces(shape)), float(shapes.deviation(mesh, shape)))
+    mesh_files.remember("measures", key, msgspec.json.encode(measure))
+    return measure
 
 
 def _warn_of_flaws(source: Path, assembly: Assembly, findings: Findings, options: Options) -> None:
@@ -71,9 +78,8 @@ def _warn_of_flaws(source: Path, assembly: Assembly, findings: Findings, options
         for part, box in zip(assembly.parts, assembly.bounds, strict=True)
     }
     if flat := [name for name, size in sizes.items() if size == 0]:
-        warn(
-            f'{source}: "{flat[0]}"{f" and {len(flat) - 1} more" * (len(flat) > 1)} is a flat sheet with no thickness. Export solids.'
-        )
+        others = f" and {len(flat) - 1:,} more" if len(flat) > 1 else ""
+        warn(f'{source}: no thickness in "{flat[0]}"{others}. Export solids, not sheets.')
     at_origin = ((assembly.bounds[:, 0] <= 0) & (assembly.bounds[:, 1] >= 0)).all()
     if source.is_dir() and at_origin and findings.overlaps and not (options.poses or options.lay_out):
         warn(

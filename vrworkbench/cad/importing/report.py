@@ -84,14 +84,14 @@ def report_text(report: Report) -> str:
         repairs = ", ".join(f"{count:,} {_REPAIRS[what]}" for what, count in part["repairs"].items())
         lines.append(
             f"{part['name'][:width]:<{max(width, 4)}}  {copies[part['mesh']]:>6}  {part['triangles']:>9,}  "
-            f"{part['hull_faces']:>10,}  {metric(part['deviation']):>9}  {repairs}".rstrip()
+            f"{part['hull_faces']:>10,}  {part['deviation'] * 1000:>6.3f} mm  {repairs}".rstrip()
         )
     if len(distinct) > _ROWS:
         lines.append(f"and {len(distinct) - _ROWS:,} more, which --json lists")
     kinds = Counter(mate["kind"] for mate in report["mates"])
     overlaps = [f"{' and '.join(each['parts'])} by {metric(each['depth'])}" for each in report["overlaps"]]
     facts = {
-        "Parts": f"{len(report['parts']):,}, of {len(distinct):,} distinct shapes; the base is {report['base']}",
+        "Parts": f"{len(report['parts']):,}, of {len(distinct):,} shapes; the base is {report['base']}",
         "Size": f"{' x '.join(map(metric, report['size']))}, handled at a scale of {report['scale']:g}",
         "Repairs": f"{sum(bool(part['repairs']) for part in distinct.values()):,} of the shapes needed some",
         "Mates": ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "none",

@@ -67,13 +67,8 @@ class Revision:
                 current = tomllib.loads(self._text)
                 # After an interruption the record holds two imports; the file came from the nearer.
                 old = min(self._earlier, key=lambda scene: _differences(scene, current))
-                text = (
-                    self._text
-                    if old == new
-                    else ""
-                    if current == old and "#" not in _outside_texts(self._text)
-                    else self._merged(old, new)
-                )
+                if self._text != dump(old):
+                    text = self._text if old == new else self._merged(old, new)
                 self.kept = _differences(old, current)
             except (TOMLKitError, tomllib.TOMLDecodeError, TypeError, AttributeError) as error:
                 raise InputError(
@@ -102,7 +97,7 @@ class Revision:
             ),
         )
         if "room" in document:
-            _merge_keys(document["room"], old.get("room", {}), new.get("room", {}))  # type: ignore[arg-type]
+            _merge_keys(document["room"], old.get("room", {}), new.get("room", {}))
         elif "room" in new and "room" not in old:
             document["room"] = new["room"]
         for kind in _LISTS:
@@ -116,15 +111,11 @@ class Revision:
                         tables[index].get(key) != before[name].get(key) != after[name].get(key)
                         for key in _POSE_KEYS
                     ):
-                        warn(
-                            f'{self.path}: part "{name}" has moved in the new revision, but stays where you put it.'
-                        )
+                        warn(f'{self.path}: part "{name}" has moved, but stays where you put it.')
                     _merge_keys(tables[index], before[name], after[name])
                 elif name in before:
                     if tables[index].unwrap() != before[name]:
-                        warn(
-                            f'{self.path}: {kind} "{name}" is gone from the new revision, and your edits to it too.'
-                        )
+                        warn(f'{self.path}: {kind} "{name}" is gone, and your edits to it too.')
                     del tables[index]
             for name, table in after.items():
                 if name not in before and name not in present:
@@ -148,10 +139,6 @@ class Revision:
                     f'{self.path}: a mate of "{missing[0]}" is left out, since that part is not in the scene.'
                 )
                 del mates[index]
-
-
-def _outside_texts(text: str) -> str:
-    return "".join(text.split('"')[::2])
 
 
 def _named(scene: Table, kind: str) -> dict[str, Table]:

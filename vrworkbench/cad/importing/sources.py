@@ -1,7 +1,7 @@
 """Read a file or a folder of files into instances, in metres and z up."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -83,12 +83,9 @@ def _file(
             path.stem, joined([transformed(each.mesh, each.matrix) for each in instances]), matrix=matrix
         ), metres
     if len(instances) == 1:
-        only = replace(
-            instances[0],
-            name=instances[0].name
-            or next((name for _, name in instances[0].groups[::-1] if name), path.stem),
-        )
-        return Node(only.name, only.mesh, matrix=matrix @ only.matrix), metres
+        only = instances[0]
+        name = only.name or next((name for _, name in reversed(only.groups) if name), path.stem)
+        return Node(name, only.mesh, matrix=matrix @ only.matrix), metres
     return Node(path.stem, children=[model.root], matrix=matrix), metres
 
 
@@ -112,6 +109,6 @@ def _poses(path: Path, names: list[str]) -> dict[str, Floats]:
             poses[stem][:3] = np.asarray_chkfinite(np.column_stack((turn.as_matrix(), row[:3])))
         except (KeyError, ValueError, TypeError):
             raise InputError(
-                f'{path}: "{name}" is not a pose. Give x, y, z and then three angles in radians or a quaternion.'
+                f'{path}: "{name}" is not a pose. Give x, y, z, then three angles or a quaternion.'
             ) from None
     return poses

@@ -15,6 +15,7 @@ from vrworkbench.spatial.vectors import vector
 HANDY_SIZES = (0.3, 0.6)  # metres across, in the room
 _HANDY_SIZE = 0.45
 _GRAVITY = 9.81
+_MAX_STRENGTH = 1e6
 
 
 def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
@@ -34,34 +35,30 @@ def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
     margin = 0.2 * size if lay_out else 0.7 * size
     centre, edges = area.mean(axis=0), area[1] - area[0] + 2 * margin
     thickness = 0.06 * float(edges.max())
-    name = Names([part.name for part in parts])
-    taken = {part.name for part in parts}
+    names = Names([part.name for part in parts])
+    for part in parts:
+        names.give(part.name)
     bench = Part(
-        next(each for each in iter(lambda: name.give("bench"), None) if each not in taken),
+        names.give("bench"),
         box=vector([*edges, thickness]),
         pose=Pose(vector([*centre, top - thickness / 2])),
         fixed=True,
         finish="bench",
     )
     by_name = {part.name: part for part in parts}
-    held = (
-        []
-        if lay_out
-        else [by_name[name] for name in [*findings.detached, *([findings.base] if alone else [])]]
-    )
+    held = [by_name[name] for name in ([findings.base] if alone else findings.detached)]
     middles = dict(zip(by_name, assembly.bounds.mean(axis=1), strict=True))
     extent = max(size, float(np.ptp(area, axis=0).max()) / 2)
     scale = 1.0 if HANDY_SIZES[0] <= extent <= HANDY_SIZES[1] else float(f"{_HANDY_SIZE / extent:.2g}")
-    volumes = {mesh: abs(float(volume_shares(mesh).sum())) for mesh in set(assembly.meshes)}
-    weight = _GRAVITY * density * sum(volumes[mesh] for mesh in assembly.meshes)
+    loose = {mesh for part, mesh in zip(parts, assembly.meshes, strict=False) if not part.fixed}
+    heaviest = _GRAVITY * density * max(abs(float(volume_shares(mesh).sum())) for mesh in loose)
+    # What has been shrunk to a model can be lifted like one.
+    strength = max(Scene().hand_strength, float(f"{2 * heaviest:.2g}")) * max(assembly.oversize, 1.0)
     return Scene(
         parts=(*parts, bench),
         mates=(*findings.mates, *(_hold(bench, part, middles[part.name]) for part in held)),
         groups=tuple(assembly.groups),
-        # What has been shrunk to a model can be lifted like one.
-        hand_strength=min(
-            max(Scene().hand_strength, float(f"{2 * weight * max(assembly.oversize, 1.0):.2g}")), 1e6
-        ),
+        hand_strength=min(strength, _MAX_STRENGTH),
         jig=True,
         placement=Placement(position=vector(-scale * np.array([*centre, top])), scale=scale),
     )
@@ -70,7 +67,7 @@ def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
 def _hold(bench: Part, part: Part, point: Floats) -> Mate:
     """Keeps a part that touches nothing in its place."""
     world_from_mate = frame_at(point, np.eye(3)[2])
-    frames = (bench.pose.inverse() @ world_from_mate, part.pose.inverse() @ world_from_mate)
+    frames = (bench.pose.inverse() @ world_from_mate, (part.goal or part.pose).inverse() @ world_from_mate)
     return Mate(f"{bench.name} + {part.name}", "fixed", (bench.name, part.name), frames)
 
 

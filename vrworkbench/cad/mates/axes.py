@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from vrworkbench.cad.mates.bodies import about_axis
 from vrworkbench.cad.mates.fits import Fit
@@ -17,19 +18,32 @@ _MAX_DIRECTIONS = 200
 
 
 def align(fits: Sequence[Fit]) -> None:
-    """Number each fit's line; make the fits of a line coaxial, and lines parallel or square where they nearly are."""
+    """Number the fits' lines and axes, and make them coaxial, parallel or square where they nearly are."""
     lines = sorted(_lines(fits), key=lambda line: -sum(fit.area for fit in line))
     directions = np.empty((0, 3))
-    for number, line in enumerate(lines):
+    mains = []
+    for line in lines:
         # The longest fit knows the axis best, unless it is a loose one.
         main = max(line, key=lambda fit: fit.area / fit.radius / (1 + 50 * max(fit.play, 0)))
-        direction, point = _squared(main.direction, directions), main.point
+        direction = _squared(main.direction, directions)
         if len(directions) < _MAX_DIRECTIONS and not (np.abs(directions @ direction) > 1 - 1e-12).any():
             directions = np.vstack((directions, direction))
+        mains.append((direction, main.point - direction * (main.point @ direction), main.radius))
+    for number, (line, axis) in enumerate(zip(lines, _axes(mains), strict=True)):
+        direction, point, _ = mains[axis]
         for fit in line:
-            fit.line = number
+            fit.line, fit.axis = number, axis
             fit.point = point + direction * ((fit.point - point) @ direction)
             fit.direction = direction * np.sign(fit.direction @ direction)
+
+
+def _axes(lines: list[tuple[Floats, Floats, float]]) -> list[int]:
+    """For each direction, foot and radius, the first that is the same axis, as two bearings of a drum are."""
+    if not lines:
+        return []
+    directions, feet, radii = map(np.array, zip(*lines, strict=True))
+    keys = np.hstack((feet, directions * radii.max() * 100))
+    return [min(near) for near in cKDTree(keys).query_ball_point(keys, 0.02 * radii)]
 
 
 def _squared(direction: Floats, known: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from rtree import index
 
 from vrworkbench.cad.collision.cylinders import find_cylinders
-from vrworkbench.cad.collision.surface import unit
+from vrworkbench.cad.collision.surface import groups, surface_of, unit
 from vrworkbench.cad.repair.topology import area_vectors, size_of
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.rays import Hits, RayCaster
@@ -15,6 +15,9 @@ from vrworkbench.spatial.pose import Floats, Pose
 
 REACH = 0.02  # parts are neighbours within this share of the smaller one's size
 LEAST_COVERAGE = np.radians(100)  # a fillet is not a bore
+
+_FLAT = np.radians(0.2)
+_GENTLE = np.radians(35)
 
 TUBE = np.dtype(
     [
@@ -41,6 +44,7 @@ class Form:
         shares = np.random.default_rng(0).dirichlet((1, 1, 1), count)
         self.points: Floats = np.einsum("ij,ijk->ik", shares, mesh.vertices[mesh.faces[faces]])
         self.normals = unit(vectors[faces])
+        self.curved: np.ndarray = _curved(mesh)[faces]
         self.weights: Floats = areas[faces] / np.maximum(chances[faces] * count, 1e-300)
 
     @cached_property
@@ -51,6 +55,24 @@ class Form:
     def tubes(self) -> np.ndarray:
         found = [each for each in find_cylinders(self.mesh) if each.coverage >= LEAST_COVERAGE]
         return np.array([tuple(getattr(each, name) for name in TUBE.names or ()) for each in found], TUBE)
+
+
+def _curved(mesh: Mesh) -> np.ndarray:
+    """Which faces are facets of a curved surface: much of their plane's border bends gently into its like."""
+    surface = surface_of(mesh)
+    bends = np.abs(surface.bends)
+    planes = groups(len(surface.faces), surface.neighbours[bends < _FLAT])
+    areas = np.bincount(planes, surface.areas)
+    sides = planes[surface.neighbours]
+    ends = surface.vertices[surface.edges]
+    borders = (np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) * (sides[:, 0] != sides[:, 1]))[:, None]
+    gentle = (bends < _GENTLE)[:, None] & (4 * areas[sides[:, ::-1]] > areas[sides])
+    whole, smooth = (
+        np.bincount(sides.ravel(), (borders * mask).ravel(), len(areas)) for mask in (np.ones((1, 2)), gentle)
+    )
+    curved = np.zeros(len(mesh.faces), bool)
+    curved[surface.source] = (smooth > 0.3 * whole)[planes]
+    return curved
 
 
 class Body:

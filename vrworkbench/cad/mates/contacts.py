@@ -22,6 +22,7 @@ class Patch:
     points: Floats
     area: float
     gap: float  # below 0 where they overlap
+    curved: bool  # only a facet of a round face
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ def find_contact(small: Body, large: Body) -> Contact | None:
     depths = depths[behind.facing > 0]
     for probe in (*_PROBES, *-_PROBES) if len(inside) else ():
         hits = large.cast(points[inside], probe)
-        depths = np.minimum(depths, np.where(hits.facing > 0, hits.distance * hits.facing, 0))
+        depths = np.minimum(depths, np.where(hits.facing > 0, hits.distance, 0) * hits.facing)
     close = gaps < reach
     if not close.any():
         return None
@@ -68,7 +69,9 @@ def find_contact(small: Body, large: Body) -> Contact | None:
     return Contact(
         small,
         large,
-        _patches(points[flat], normals[flat], weights[flat], gaps[flat], touch),
+        _patches(
+            points[flat], normals[flat], weights[flat], gaps[flat], small.form.curved[near][flat], touch
+        ),
         gap=max(float(gaps.min()), 0.0),
         depth=float(depths.max(initial=0)),
         area=float(weights[touching].sum()),
@@ -76,7 +79,9 @@ def find_contact(small: Body, large: Body) -> Contact | None:
     )
 
 
-def _patches(points: Floats, normals: Floats, weights: Floats, gaps: Floats, touch: float) -> list[Patch]:
+def _patches(
+    points: Floats, normals: Floats, weights: Floats, gaps: Floats, curved: np.ndarray, touch: float
+) -> list[Patch]:
     """Group samples by normal and gap, the largest first."""
     keys = np.column_stack((normals * 50, gaps / (2 * touch))).round().astype(np.int64) @ [
         1,
@@ -92,9 +97,8 @@ def _patches(points: Floats, normals: Floats, weights: Floats, gaps: Floats, tou
             free &= ~same
             normal = weights[same] @ normals[same]
             normal /= np.linalg.norm(normal)
-            patches.append(
-                Patch(normal, points[same], float(weights[same].sum()), float(np.median(gaps[same])))
-            )
+            area, gap = float(weights[same].sum()), float(np.median(gaps[same]))
+            patches.append(Patch(normal, points[same], area, gap, bool(curved[same].mean() > 0.5)))
     return patches
 
 

@@ -23,6 +23,7 @@ from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import vector
 
 _PAIRS_PER_PART = 60  # on average; more means that the parts lie in a heap
+_END_FLOAT = 2.5  # in radii; with less room than this, a shaft that cannot come out is a hinge
 _OVERLAP = 0.004  # shallower than this share of the smaller part's size is the tessellation's doing
 
 
@@ -131,6 +132,8 @@ def _mate(name: str, fit: Fit, mechanism: Mechanism) -> Mate:
         # Files often let a piston run a little way into its cylinder head.
         back, out = np.minimum(fit.apart, np.array(fit.room) + 0.25 * fit.radius).tolist()
         stroke = (-0.95 * back, 0.95 * out)
+    elif not any(fit.open) and fit.slide > _END_FLOAT * fit.radius:
+        back, out = fit.room  # shut in, like a piston in a closed cylinder, but with room to slide
     kind: MateKind = "fixed"
     if fit.kind == "prismatic":
         kind = "slider"
@@ -145,5 +148,6 @@ def _mate(name: str, fit: Fit, mechanism: Mechanism) -> Mate:
         travel=(-back, out),
         stroke=stroke,
         keyed=fit.keyed and kind == "cylindrical",
+        engage_distance=1.3 * fit.lead_in if fit.lead_in > 0.02 * fit.second.size else None,
         reversible=either_way and profile(fit.second, fit.point, fit.direction).symmetric,
     )

@@ -25,14 +25,19 @@ class Fit:
     play: float = 0.0  # the bore's radius less the shaft's, as a share of the shaft's
     flats: bool = False  # flat faces beside a round fit stop it from turning
     points: Floats | None = None  # on a seat's faces
-    line: int = -1  # shared by the fits on one axis
+    lead_in: float = 0.0  # how far from a seat its walls begin to bind
+    line: int = -1  # shared by a chain of coaxial fits
+    axis: int = -1  # shared by all coaxial fits
     keyed: bool = False
     strokes: bool = False
 
     @property
     def open(self) -> tuple[bool, bool]:
         """Whether the parts come apart each way."""
-        return self.room[0] >= 0.97 * self.apart[0], self.room[1] >= 0.97 * self.apart[1]
+        back, out = (
+            room > apart + self.radius / 2 for room, apart in zip(self.room, self.apart, strict=True)
+        )
+        return back, out
 
     @property
     def slide(self) -> float:

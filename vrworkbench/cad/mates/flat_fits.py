@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from vrworkbench.cad.collision.surface import across
+from vrworkbench.cad.collision.surface import across, unit
 from vrworkbench.cad.mates.contacts import Contact, Patch, free_run
 from vrworkbench.cad.mates.fits import Fit
 from vrworkbench.spatial.pose import Floats
@@ -16,27 +16,40 @@ _MAX_AXES = 4
 
 
 def flat_fit(contact: Contact) -> Fit | None:
-    return _prismatic(contact) or _seat(contact)
+    ways = _prismatic(contact)
+    if len(ways) == 1:
+        return ways[0]
+    seat = _seat(contact)
+    if seat and ways:
+        # A finger joint comes apart in two directions, and a slider would forbid one of them.
+        seat.apart, seat.room = (0.0, 0.0), (np.inf, np.inf)
+        seat.lead_in = max(float(np.compress(way.open, way.apart).min()) for way in ways)
+    return seat or next(iter(ways), None)
 
 
 def _seat(contact: Contact) -> Fit | None:
-    patches = [patch for patch in contact.patches if patch.gap < contact.tolerance]
+    patches = [patch for patch in contact.patches if patch.gap < contact.tolerance and not patch.curved]
     area = sum(patch.area for patch in patches)
     if area < _LEAST_SEAT * contact.small.form.area or not patches:
         return None
     main = max(patches, key=lambda patch: patch.area)
     fit = Fit("seat", contact.large, contact.small, main.points.mean(axis=0), -main.normal, area)
     fit.points = np.concatenate([patch.points for patch in patches])
-    if not any(patch.normal @ main.normal < -0.1 for patch in patches):
+    # The way out leaves all the faces at once, if any does.
+    normals = np.array([patch.normal for patch in patches])
+    away = -unit(np.linalg.lstsq(normals, np.ones(len(normals)), rcond=0.01)[0])
+    if (normals @ away < -_SQUARE).all():
+        fit.direction = away
         fit.apart, fit.room = (contact.tolerance, 10 * contact.tolerance), (0.0, np.inf)
     return fit
 
 
-def _prismatic(contact: Contact) -> Fit | None:
+def _prismatic(contact: Contact) -> list[Fit]:
+    """A fit for each axis along which the parts slide apart between walls."""
     patches = sorted(contact.patches, key=lambda patch: -patch.area)
     crossings = [np.cross(one.normal, other.normal) for one, other in combinations(patches[:8], 2)]
     guides: list[tuple[float, Floats, list[Patch], float]] = []
-    floors = [patch.normal for patch in patches if patch.gap < contact.tolerance]
+    floors = [patch.normal for patch in patches if patch.gap < contact.tolerance and not patch.curved]
     for axis in floors + [line / np.linalg.norm(line) for line in crossings if np.linalg.norm(line) > 0.3]:
         if any(abs(axis @ guide[1]) > 0.999 for guide in guides):
             continue
@@ -44,15 +57,13 @@ def _prismatic(contact: Contact) -> Fit | None:
         floored = any(abs(axis @ floor) > 0.999 for floor in floors)
         if walls and (enclosed or floored):
             guides.append((2 * enclosed + floored, axis, walls, width))
-    for _, axis, walls, width in sorted(guides, key=lambda guide: -guide[0])[:_MAX_AXES]:
-        fit = _guided(contact, axis, walls, width)
-        if any(fit.open):
-            return fit
-    return None
+    fits = [_guided(contact, *guide[1:]) for guide in sorted(guides, key=lambda guide: -guide[0])[:_MAX_AXES]]
+    ways = [fit for fit in fits if any(fit.open)]
+    return [fit for fit in ways if fit is ways[0] or abs(fit.direction @ ways[0].direction) < 0.9]
 
 
 def _walls(patches: list[Patch], axis: Floats) -> tuple[list[Patch], float, bool]:
-    """The close walls along an axis, if they hold from opposite sides; their width; whether from all sides."""
+    """The close walls along an axis, if some are opposite; their width; whether they hold all round."""
     walls = [patch for patch in patches if abs(patch.normal @ axis) < _SQUARE]
     if len(walls) < 2:
         return [], 0.0, False
@@ -73,7 +84,9 @@ def _guided(contact: Contact, axis: Floats, walls: list[Patch], width: float) ->
     margin = contact.tolerance + max(abs(wall.gap) for wall in walls)
 
     def off_the_walls(points: Floats) -> np.ndarray:
-        return np.all([np.abs((points - wall.points[0]) @ wall.normal) > margin for wall in walls], axis=0)
+        return np.asarray(
+            np.min([np.abs((points - wall.points[0]) @ wall.normal) for wall in walls], axis=0) > margin
+        )
 
     points = np.concatenate([wall.points for wall in walls])
     heights = points @ axis

@@ -81,11 +81,11 @@ class Linkage:
     def weld_bolted(self) -> None:
         """Clusters that share two axes cannot turn against each other."""
         while True:
-            shared: dict[tuple[int, int], int] = defaultdict(int)
-            for members in self._members.values():
+            shared: dict[tuple[int, int], set[int]] = defaultdict(set)
+            for line, members in self._members.items():
                 for pair in combinations(sorted(each for each in members if len(self._lines[each]) > 1), 2):
-                    shared[pair] += 1
-            bolted = [pair for pair, lines in shared.items() if lines > 1]
+                    shared[pair].add(self.joints[line][0].axis)
+            bolted = [pair for pair, axes in shared.items() if len(axes) > 1]
             if not bolted:
                 return
             for pair in bolted:
@@ -131,7 +131,8 @@ class Linkage:
 
     def _around(self, starts: list[int], limit: int) -> tuple[list[Fit], list[int]]:
         """The nearest joints that can be part of a loop, and their clusters."""
-        links, lines = list(starts), set()
+        links = list(starts)
+        lines: set[int] = set()
         for cluster in links:
             for line in sorted(self._lines[cluster] - lines):
                 onward = sorted(
@@ -197,7 +198,7 @@ class _Motions:
 
     def relative(self, fit: Fit) -> Floats:
         """The second part's motion against the first: two tilts, two shifts, the turn, the slide."""
-        shift = np.random.default_rng(fit.line + 1).uniform(-0.4, 0.4, 3)
+        shift = np.random.default_rng(fit.axis + 1).uniform(-0.4, 0.4, 3)
         point = (fit.point - self._origin) / self._scale + shift
         axes = np.vstack((across(fit.direction), fit.direction))
         turns, shifts = np.hstack((axes, np.zeros((3, 3)))), np.hstack((np.cross(point, axes), axes))

@@ -15,7 +15,7 @@ from vrworkbench.cad.mates.round_fits import SNUG, is_pin, profile
 
 PRESSED = -0.02  # an interference of this share of the radius is meant to grip
 _THRUST_FACE = 3.0  # a face that comes within this many shaft radii of an axis runs round it
-_STILL = re.compile(r"base|frame|block|housing|bed|case|casing|ground|stand|chassis", re.IGNORECASE)
+_STILL = re.compile(r"base|frame|block|housing|bed|case|casing|ground|stand|chassis|fixed", re.IGNORECASE)
 _MOVING = re.compile(r"wheel|piston|shaft|gear(?!.?box)|crank(?!.?case)|rotor|pulley", re.IGNORECASE)
 
 
@@ -30,12 +30,16 @@ class Mechanism:
 def choose(bodies: Sequence[Body], fits: Sequence[Fit], base: Body | None) -> Mechanism:
     align([fit for fit in fits if fit.kind != "seat"])
     joints = [fit for fit in fits if fit.kind == "round"]
-    pins = {fit.second for fit in joints if is_pin(fit)}
+    lines: dict[Body, set[int]] = defaultdict(set)
+    for joint in joints:
+        lines[joint.first].add(joint.line)
+        lines[joint.second].add(joint.line)
+    pins = {joint.second for joint in joints if len(lines[joint.second]) == 1 and is_pin(joint)}
     base = base or choose_base(bodies, fits)
     linkage = Linkage(len(bodies), joints)
     kept = list(joints)
     refused: set[tuple[int, int]] = set()
-    for fit in sorted((fit for fit in fits if fit.kind != "round"), key=lambda fit: -fit.area):
+    for fit in _surest_first([fit for fit in fits if fit.kind != "round"], joints, base):
         if fit.kind == "seat" and ({fit.first, fit.second} & pins or linkage.ends(fit) in refused):
             continue
         if fit.kind == "seat" and _runs_round_an_axis(fit, linkage, pins):
@@ -64,17 +68,33 @@ def choose_base(bodies: Sequence[Body], fits: Sequence[Fit]) -> Body:
     floor, top = min(body.box[0, 2] for body in bodies), max(body.box[1, 2] for body in bodies)
 
     def score(body: Body) -> float:
-        worth = body.form.area * (1 + len(touching[body])) ** 0.3
+        worth = body.form.area * (1 + len(touching[body])) ** 0.5
         worth *= 1.5 - (body.box[0, 2] - floor) / (top - floor + 1e-300)
         worth *= 0.3 if _MOVING.search(body.name) else 3 if _STILL.search(body.name) else 1
         main = max(
             (fit for fit in touching[body] if fit.kind == "round"), key=lambda fit: fit.area, default=None
         )
         if main and profile(body, main.point, main.direction).centred:
-            worth *= 0.1 if main.second is body else 0.4
+            worth *= 0.1 if main.second is body else 0.4 if len(touching[body]) < 4 else 1
         return float(worth)
 
     return max(sorted(bodies, key=lambda body: -body.form.area)[:40], key=score)
+
+
+def _surest_first(flats: list[Fit], joints: list[Fit], base: Body) -> list[Fit]:
+    """Build the frame before judging faces that look along an axis, which may merely brush each other."""
+    axes: dict[Body, set[tuple[float, ...]]] = defaultdict(set)
+    for joint in joints:
+        for body in (joint.first, joint.second):
+            axes[body].add(tuple(joint.direction))
+
+    def doubt(fit: Fit) -> tuple[int, bool, float]:
+        sides = sum(
+            any(abs(fit.direction @ axis) > 0.99 for axis in axes[body]) for body in (fit.first, fit.second)
+        )
+        return sides, base not in (fit.first, fit.second), -fit.area
+
+    return sorted(flats, key=doubt)
 
 
 def _runs_round_an_axis(seat: Fit, linkage: Linkage, pins: set[Body]) -> bool:
@@ -104,17 +124,21 @@ def _key(joints: list[Fit], linkage: Linkage, base: Body, pins: set[Body]) -> No
     """Stop the turning where hubs grip their shafts, and where a shaft must carry a drive between them."""
     frame = linkage.clusters[base.number]
     hubs: dict[tuple[int, Body], set[int]] = defaultdict(set)
+    sleeves = {(joint.line, joint.second) for joint in joints}  # a bush is hub and shaft on one line
     for joint in joints:
-        hubs[joint.line, joint.second].add(linkage.ends(joint)[0])
+        if (joint.line, joint.first) not in sleeves:
+            hubs[joint.line, joint.second].add(linkage.ends(joint)[0])
     carried = {joint.line for joint in joints if frame in linkage.ends(joint)}
 
     def drives(joint: Fit) -> bool:
         if frame in linkage.ends(joint) or joint.line not in carried or joint.play > SNUG:
             return False
-        if joint.second in pins:
-            return len(hubs[joint.line, joint.second] - {frame}) > 1
+        if (joint.line, joint.first) in sleeves:
+            return False
+        if joint.second in pins and len(hubs[joint.line, joint.second] - {frame}) > 1:
+            return True
         outline = profile(joint.first, joint.point, joint.direction)
-        return outline.centred and outline.reach > 3 * joint.radius
+        return outline.centred and outline.reach > 2 * joint.radius
 
     wanted = [joint for joint in joints if joint.flats or joint.play < PRESSED or drives(joint)]
     for joint in sorted(

@@ -15,6 +15,7 @@ from vrworkbench.spatial.pose import Floats
 TAPPED = -0.3
 SNUG = 0.04
 LOOSE = 0.26
+RATTLING = 0.6
 NO_BORE = -1.0
 
 _ALIGNED = np.cos(np.radians(2))
@@ -38,7 +39,6 @@ class _Match(NamedTuple):
     hub_ends: Floats
     shaft_ends: Floats
     area: float
-    blind: tuple[bool, bool] = (False, False)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ def profile(body: Body, point: Floats, direction: Floats) -> Profile:
 
 def is_pin(fit: Fit) -> bool:
     """Whether the second part is little but this shaft: a pin, a bolt, an axle, a piston."""
-    if fit.kind != "round":
+    if fit.kind != "round" or np.median(np.ptp(fit.second.form.box, axis=0)) > max(
+        20 * fit.radius, 2 * sum(fit.apart)
+    ):
         return False
     outline = profile(fit.second, fit.point, fit.direction)
     return outline.centred and outline.reach < _PIN_HEAD * fit.radius
@@ -82,9 +84,12 @@ def is_pin(fit: Fit) -> bool:
 
 def round_fits(small: Body, large: Body, contact: Contact | None) -> list[Fit]:
     """One fit for each axis that the parts share."""
-    matches = _coaxial(small, large) + _coaxial(large, small)
+    matches = _coaxial(small, large, LOOSE) + _coaxial(large, small, LOOSE)
     if not matches and contact:
         matches = _probed(small, large, contact) or _probed(large, small, contact)
+    if not matches and contact and contact.gap < contact.tolerance:
+        # Between parts that touch, even a rattling pin is meant as their joint.
+        matches = _coaxial(small, large, RATTLING) + _coaxial(large, small, RATTLING)
     axes: list[list[_Match]] = []
     for match in sorted(matches, key=lambda match: -match.area / (1 + 20 * max(match.play, 0))):
         for axis in axes:
@@ -116,8 +121,7 @@ def round_fits(small: Body, large: Body, contact: Contact | None) -> list[Fit]:
     for fit in fits:
         way = int(np.sign(fit.direction @ main.direction)) * (1 if fit.second is small else -1)
         (back, back_sunk), (out, out_sunk) = runs[::way]
-        stops = np.array([back_sunk, out_sunk]) | (np.array(fit.room) == 0)
-        fit.room = (0.0 if stops[0] else back, 0.0 if stops[1] else out)
+        fit.room = (0.0 if back_sunk else back, 0.0 if out_sunk else out)
         if not any(fit.open):  # the overlap may be the file's mistake
             fit.room = (back, out)
         fit.flats = len(axes) == 1 and contact is not None and _has_flats(fit, contact)
@@ -125,16 +129,10 @@ def round_fits(small: Body, large: Body, contact: Contact | None) -> list[Fit]:
 
 
 def _has_flats(fit: Fit, contact: Contact) -> bool:
-    for patch in contact.patches:
-        if abs(patch.normal @ fit.direction) < 0.02 and patch.gap < SNUG * fit.radius:
-            sideways = (patch.points - fit.point) @ np.cross(patch.normal, fit.direction)
-            height = abs((patch.points[0] - fit.point) @ patch.normal)
-            # The facets of the round faces are flat too, but narrow, and at the radius.
-            if not 0.88 * fit.radius < height < 1.3 * fit.radius and np.ptp(sideways) > 0.15 * fit.radius:
-                radii = np.concatenate([body.tubes["radius"] for body in (fit.first, fit.second)])
-                if not ((0.88 * radii < height) & (height < 1.02 * radii)).any():
-                    return True
-    return False
+    return any(
+        not patch.curved and abs(patch.normal @ fit.direction) < 0.02 and abs(patch.gap) < SNUG * fit.radius
+        for patch in contact.patches
+    )
 
 
 def _fit(matches: list[_Match]) -> Fit:
@@ -147,7 +145,7 @@ def _fit(matches: list[_Match]) -> Fit:
         apart = np.maximum(apart, (shaft.max() - hub.min(), hub.max() - shaft.min()))
     fit = Fit("round", main.hub, main.shaft, main.point, main.direction, sum(match.area for match in matches))
     fit.radius, fit.play = main.radius, main.play
-    fit.room = (0.0 if main.blind[0] else np.inf, 0.0 if main.blind[1] else np.inf)
+
     if is_pin(fit):  # it is clear only when its tips are, chamfers and all
         outline = profile(main.shaft, main.point, main.direction)
         ends = [match.hub_ends for match in matches if match.shaft is main.shaft]
@@ -171,7 +169,7 @@ def _near(tubes: np.ndarray, body: Body) -> np.ndarray:
     return close
 
 
-def _coaxial(hub: Body, shaft: Body) -> list[_Match]:
+def _coaxial(hub: Body, shaft: Body, most_play: float) -> list[_Match]:
     bores = _near(hub.tubes[hub.tubes["inside"]], shaft)
     matches = []
     for tube in _near(shaft.tubes[~shaft.tubes["inside"]], hub) if len(bores) else ():
@@ -184,8 +182,10 @@ def _coaxial(hub: Body, shaft: Body) -> list[_Match]:
         arms = middles - bores["centre"]
         offsets = np.linalg.norm(arms - dots(arms, bores["direction"])[:, None] * bores["direction"], axis=1)
         coverages = np.minimum(bores["coverage"], tube["coverage"])
-        fitting = (plays > TAPPED) & (plays < LOOSE) & (np.abs(bores["direction"] @ direction) > _ALIGNED)
-        fitting &= (offsets < radius * (_OFF_CENTRE + plays.clip(0))) & (highs - lows > 0.02 * radius)
+        fitting = (plays > TAPPED) & (plays < most_play) & (np.abs(bores["direction"] @ direction) > _ALIGNED)
+        fitting &= offsets < radius * (_OFF_CENTRE + plays.clip(0))
+        # A short run of heavy interference is two faces that the file has pushed into each other.
+        fitting &= highs - lows > radius * np.where(plays < TAPPED / 2, 0.4, 0.02)
         fitting &= (np.abs(plays) < SNUG) | ((bores["coverage"] > _WHOLE) & (coverages > np.pi))
         for index in np.flatnonzero(fitting):
             bore, offset = bores[index], offsets[index]
@@ -229,7 +229,7 @@ def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
             solid = np.zeros(_LEVELS, bool)
             levels = ((facing > 0) & (reached > 0.85) & (reached < 1 - TAPPED)).all(axis=1)
         else:
-            solid = ((facing > 0) & (reached > 0.98)).all(axis=1)
+            solid = np.asarray(((facing > 0) & (reached > 0.98)).all(axis=1))
             levels = solid | ((facing < 0) & (reached < 1 + LOOSE)).all(axis=1) & (
                 reached.min(axis=1) < 1 + SNUG
             )
@@ -250,18 +250,17 @@ def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
             )
         else:
             play = NO_BORE if solid.any() else float(np.median(walls)) - 1
-            # Where the shaft ends in solid material, that is the bottom of its hole.
-            beyond = [other.cast(centres[[end]], sign * direction) for end, sign in ((0, -1), (-1, 1))]
-            back, out = (
-                bool(solid[end] and hit.distance[0] > 0.1 * radius + length / _LEVELS)
-                for end, hit in zip((0, -1), beyond, strict=True)
-            )
+            # A shaft that ends in uncut material has no true stop: its way leads on to the far side.
+            for end, sign in ((0, -1), (-1, 1)):
+                beyond = other.cast(centres[[end]], sign * direction)
+                if solid[end] and beyond.facing[0] > 0:
+                    ends[end] = centres[end] + sign * direction * beyond.distance[0]
             band = (0.0, band[1]) if solid.any() else band
             matches.append(
                 _Match(
                     other,
                     owner,
-                    ends.mean(axis=0),
+                    centres[levels].mean(axis=0),
                     direction,
                     radius,
                     play,
@@ -269,7 +268,6 @@ def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
                     ends,
                     _ends(tube),
                     area,
-                    (back, out),
                 )
             )
     return matches

@@ -43,7 +43,7 @@ class Folder:
         return Path(os.path.realpath(path)).is_relative_to(self.root)
 
     def find(self, referrer: Path, name: str) -> Path:
-        """The file that `referrer` names. A path from the exporter's computer means the file of that name here."""
+        """The file that `referrer` names. A path on the exporter's computer means that name here."""
         shown = name[:200]
         if "\0" in name or re.match(r"(?!file:)[a-z][a-z0-9+.-]+://", name, re.IGNORECASE):
             raise InputError(

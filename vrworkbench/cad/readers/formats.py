@@ -13,8 +13,8 @@ from vrworkbench.errors import InputError, warn
 
 # By suffix: the format's name, then the module and function that read it, imported only when needed.
 _READERS = {
-    **dict.fromkeys((".step", ".stp", ".p21", ".stpz"), ("STEP", "brep", "read_step")),
-    **dict.fromkeys((".iges", ".igs"), ("IGES", "brep", "read_iges")),
+    **dict.fromkeys((".step", ".stp", ".p21", ".stpz"), ("STEP", "step", "read")),
+    **dict.fromkeys((".iges", ".igs"), ("IGES", "iges", "read")),
     **dict.fromkeys((".gltf", ".glb"), ("glTF", "gltf", "read")),
     ".3mf": ("3MF", "threemf", "read"),
     ".3dxml": ("3DXML", "threedxml", "read"),

@@ -44,8 +44,8 @@ def read(path: Path, data: bytes, folder: Folder) -> Model:
     return Model(read_tree(path, data, folder), 1.0, "y")
 
 
-def read_tree(path: Path, data: bytes, folder: Folder, *, name_by_mesh: bool = False) -> Node:
-    return _Document(path, data, folder, name_by_mesh).root()
+def read_tree(path: Path, data: bytes, folder: Folder) -> Node:
+    return _Document(path, data, folder).root()
 
 
 def _unpack(data: bytes) -> tuple[bytes, memoryview]:
@@ -59,8 +59,8 @@ def _unpack(data: bytes) -> tuple[bytes, memoryview]:
 
 
 class _Document:
-    def __init__(self, path: Path, data: bytes, folder: Folder, name_by_mesh: bool) -> None:
-        self._path, self._folder, self._name_by_mesh = path, folder, name_by_mesh
+    def __init__(self, path: Path, data: bytes, folder: Folder) -> None:
+        self._path, self._folder = path, folder
         text, self._chunk = _unpack(data)
         try:
             self._json: Json = json.loads(decode(text))
@@ -107,7 +107,8 @@ class _Document:
 
     def _prepare_meshes(self) -> None:
         """Refuse too many triangles before any is read, and decode all Draco data in one go."""
-        corners, views = 0, {}
+        corners = 0
+        views: dict[Key, None] = {}
         for key in self._keys("meshes"):
             for primitive in self._get("meshes", key).get("primitives", ()):
                 accessor = primitive.get("indices", primitive["attributes"].get("POSITION"))
@@ -129,8 +130,6 @@ class _Document:
             str(entry.get("name", "")),
             *(str(self._get("meshes", mesh).get("name", "")) for mesh in meshes),
         ]
-        if self._name_by_mesh:
-            names.reverse()
         name = next((name for name in names if not _GENERATED_NAME.fullmatch(name)), names[0] or names[-1])
         children = [self._node(child, depth + 1) for child in entry.get("children", ())]
         node = Node(name, self._mesh(meshes) if meshes else None, children, _matrix(entry))

@@ -54,7 +54,7 @@ class Placed:
 
 
 def flatten(root: Node, place: object) -> list[Placed]:
-    """Every instance, with its matrix to the root's frame. Counts first, so a huge tree is refused at once."""
+    """Every instance, with its matrix to the root's frame. A huge tree is refused before it is walked."""
     totals: dict[Node, tuple[int, int, int]] = {}
 
     def count(node: Node, depth: int) -> tuple[int, int, int]:
@@ -110,7 +110,7 @@ def make_mesh(vertices: ArrayLike, faces: ArrayLike, colors: ArrayLike | None = 
     if len(corners) and not 0 <= corners.min() <= corners.max() < len(points):
         wrong = corners.min() if corners.min() < 0 else corners.max()
         raise DamagedError(f"a face uses vertex {wrong}, but there are {len(points):,} vertices")
-    usable = (np.abs(points) < 1e30).all(axis=1)
+    usable = np.asarray((np.abs(points) < 1e30).all(axis=1))
     if not usable.all() and not usable[corners].all():
         face = int(np.flatnonzero(~usable[corners].all(axis=1))[0])
         raise DamagedError(f"triangle {face + 1} has a coordinate that is infinite or not a number (NaN)")

@@ -1,8 +1,10 @@
-"""The script that `native` runs: JOB INPUT OUTPUT [TOLERANCE]. It needs nothing else from the package."""
+"""The script that `native` runs, given a job's name and its arguments."""
 
 import ctypes
+import json
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 _PARENT_DEATH_SIGNAL = 1  # Linux's PR_SET_PDEATHSIG
@@ -21,24 +23,28 @@ def _draco(source: str, target: str) -> None:
     np.savez(target, *arrays)
 
 
-def _tessellate(job: str, source: str, target: str, tolerance: str) -> None:
-    sys.modules["trimesh"] = None  # type: ignore[assignment]  # cascadio would spend a second importing it
+def _iges(source: str, target: str, tolerance: str) -> None:
     import cascadio
 
-    if job == "iges":
-        data = cascadio.load(Path(source).read_bytes(), "iges", float(tolerance), _ANGLE_TOLERANCE)
-        Path(target).write_bytes(data)
-    else:
-        # Only when given a path does it follow references to other files.
-        cascadio.step_to_glb(str(Path(source).absolute()), target, float(tolerance), _ANGLE_TOLERANCE)
-    if not Path(target).is_file() or not Path(target).stat().st_size:
-        sys.exit("it found no solids or surfaces")
+    pieces = json.loads(Path(source).read_text())
+    for number, (directory, parameters) in enumerate(pieces["tails"]):
+        text = "\n".join([*pieces["head"], *directory, *pieces["middle"], *parameters, ""])
+        result = cascadio.load(text.encode("cp1252", "replace"), "iges", float(tolerance), _ANGLE_TOLERANCE)
+        Path(f"{target}{number}").write_bytes(result)
+
+
+def _step(count: str, tolerance: str) -> None:
+    import cascadio
+
+    for number in range(int(count)):
+        data = Path(f"{number}.staged").read_bytes()
+        if result := cascadio.load(data, "step", float(tolerance), _ANGLE_TOLERANCE):
+            Path(f"{number}.glb").write_bytes(result)
 
 
 if __name__ == "__main__":
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    if sys.argv[1] == "draco":
-        _draco(*sys.argv[2:])
-    else:
-        _tessellate(*sys.argv[1:])
+    sys.modules["trimesh"] = None  # type: ignore[assignment]  # cascadio would spend a second importing it
+    jobs: dict[str, Callable[..., None]] = {"draco": _draco, "iges": _iges, "step": _step}
+    jobs[sys.argv[1]](*sys.argv[2:])

@@ -69,7 +69,10 @@ def read(path: Path, data: bytes, folder: Folder) -> Model:
         used, own = np.unique(faces[chosen], return_inverse=True)
         mesh = make_mesh(vertices[used], own, None if colors is None else colors[chosen])
         pieces.append(Node(names[labels[chosen[0]]], mesh))
+    named = len(pieces)
     pieces = join_patches(pieces)
+    if len(pieces) < named and all(_GENERIC.fullmatch(piece.name) for piece in pieces):
+        return Model(Node(mesh=make_mesh(vertices, faces, colors)))  # it numbers the faces of one part
     return Model(Node(mesh=pieces[0].mesh) if len(pieces) == 1 else Node(children=pieces))
 
 

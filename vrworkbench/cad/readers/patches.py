@@ -2,9 +2,26 @@
 
 import numpy as np
 
-from vrworkbench.cad.collision.surface import groups
+from vrworkbench.cad.collision.surface import groups, members
 from vrworkbench.cad.readers.model import Node, joined, transformed
-from vrworkbench.cad.repair.topology import edge_keys, merge_points, open_edges, weld
+from vrworkbench.cad.repair.topology import (
+    edge_keys,
+    merge_points,
+    open_edges,
+    renumbered,
+    shells,
+    weld,
+    with_faces,
+)
+
+
+def separate_bodies(node: Node) -> list[Node]:
+    """A node for each connected piece of the node's mesh."""
+    if node.mesh is None:
+        return []
+    mesh = weld(node.mesh)
+    pieces = [with_faces(mesh, mesh.faces[faces], faces) for faces in members(shells(mesh))]
+    return [Node(node.name, renumbered(piece, np.arange(len(mesh.vertices)))) for piece in pieces]
 
 
 def join_patches(nodes: list[Node]) -> list[Node]:
@@ -29,14 +46,13 @@ def join_patches(nodes: list[Node]) -> list[Node]:
     open_share = np.array([len(rim) / len(mesh.faces) for rim, mesh in zip(rims, meshes, strict=True)])
     pairs = np.column_stack((ends[meeting, 1], ends[meeting + 1, 1]))
     links.append(pairs[(open_share[pairs] > 0.2).any(axis=1)])
-    members: dict[int, list[int]] = {}
-    for index, label in enumerate(groups(len(leaves), np.concatenate(links))):
-        members.setdefault(int(label), []).append(index)
+    labels = groups(len(leaves), np.concatenate(links))
+
     whole = [
         leaves[group[0]]
         if len(group) == 1
         else Node(leaves[group[0]].name, joined([meshes[i] for i in group]))
-        for group in members.values()
+        for group in members(labels)
     ]
     taken = set(leaves)
     return whole + [node for node in nodes if node not in taken]

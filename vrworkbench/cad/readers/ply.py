@@ -14,9 +14,11 @@ from vrworkbench.cad.readers.polygons import triangulate
 from vrworkbench.cad.readers.text import decode
 
 _TYPES = {
-    **{"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "float": "f"},
-    **{"int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I", "float32": "f"},
-    **{"double": "d", "float64": "d", "int64": "q", "uint64": "Q"},
+    **dict(
+        zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd", strict=True)
+    ),
+    **dict(zip(("int8", "uint8", "int16", "uint16", "int32", "uint32"), "bBhHiI", strict=True)),
+    **dict(zip(("int64", "uint64", "float32", "float64"), "qQfd", strict=True)),
 }
 _ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">", "ascii": ""}
 

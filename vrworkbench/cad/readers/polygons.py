@@ -27,7 +27,7 @@ def triangulate(vertices: Floats, corners: Indices, sizes: Indices) -> tuple[Ind
     areas = np.cross(
         vertices[faces[:, 1]] - vertices[faces[:, 0]], vertices[faces[:, 2]] - vertices[faces[:, 0]]
     )
-    normals = np.column_stack([np.bincount(owners, column, len(sizes)) for column in areas.T])
+    normals = np.array([np.bincount(owners, column, len(sizes)) for column in areas.T], float).T
     concave = np.unique(owners[np.einsum("ij,ij->i", areas, normals[owners]) < 0])
     kept = ~np.isin(owners, concave)
     all_faces, all_owners = [faces[kept]], [owners[kept]]

@@ -13,6 +13,7 @@ from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.spatial.pose import Floats
 
 MAX_OPEN_EDGES = 60_000  # more than this is a soup of triangles, not a solid with faults
+_SAG = 0.1  # of a chord's length; how far the arc that it stands for may bulge
 _FLAT = 2e-3  # of a hole's size
 
 
@@ -31,7 +32,9 @@ def stitch(mesh: Mesh, tolerance: float) -> Mesh:
         points = rim[near[which, column]]
         arms = mesh.vertices[points] - starts[which]
         shares = np.einsum("ij,ij->i", arms, spans[which]) / lengths[which] ** 2
-        on = np.linalg.norm(arms - shares[:, None] * spans[which], axis=1) < tolerance
+        on = np.linalg.norm(arms - shares[:, None] * spans[which], axis=1) < np.minimum(
+            tolerance, _SAG * lengths[which]
+        )
         on &= (mesh.faces[rows[which] // 3] != points[:, None]).all(axis=1)
         splits: dict[int, list[int]] = defaultdict(list)
         for index in np.flatnonzero(on)[np.argsort(shares[on])]:
@@ -104,7 +107,8 @@ def _area(points: Floats) -> Floats:
 
 def _zip(ring: Indices) -> Indices:
     """Close a narrow or twisted gap by working inwards from one end."""
-    faces, low, high = [], 0, len(ring) - 1
+    faces: list[tuple[int, int, int]] = []
+    low, high = 0, len(ring) - 1
     while high - low > 1:
         step = len(faces) % 2
         faces.append((ring[low], ring[high - 1] if step else ring[low + 1], ring[high]))

@@ -12,7 +12,9 @@ from vrworkbench.geometry.mesh import Mesh
 Repairs = dict[str, int]  # how many of each: turned_faces, repeated_faces, stitched_edges, filled_holes, ...
 
 _CRACK = 1e-4  # of the part's size
+_CURVED_CRACK = 5e-3  # where two faces divide one curve at different points
 _MAX_UNITED = 2_000
+_ROUNDS = 3
 
 
 def repair(raw: Mesh) -> tuple[Mesh, Repairs]:
@@ -25,13 +27,19 @@ def repair(raw: Mesh) -> tuple[Mesh, Repairs]:
     if _open(mesh):
         mesh, repairs["turned_faces"] = _agree(mesh)
     if gaps := _open(mesh):
-        crack = _CRACK * topology.size_of(mesh.vertices)
-        for mend in (topology.weld_rims, stitch):
-            if (left := _open(mended := mend(mesh, crack))) < _open(mesh) and len(mended.faces):
-                mesh, repairs["stitched_edges"] = mended, gaps - left
+        size, left = topology.size_of(mesh.vertices), gaps
+        for mend, width in ((topology.weld_rims, _CRACK), (stitch, _CRACK), (stitch, _CURVED_CRACK)):
+            # Faces that come together only now may turn out to face opposite ways.
+            mended, turned = _agree(mend(mesh, width * size)) if left else (mesh, 0)
+            if len(mended.faces) and _open(mended) < left:
+                mesh, left = mended, _open(mended)
+                repairs["turned_faces"] += turned
+        repairs["stitched_edges"] = gaps - left
         mesh, repairs["filled_holes"] = fill_holes(mesh)
-        if _open(mesh):  # a patch passes over rim vertices that lie in a row
-            mesh = stitch(mesh, topology.noise_of(mesh.vertices))
+        # A patch skips rim vertices that lie in a row, and covers half of a rim that crosses itself.
+        for _ in range(_ROUNDS):
+            if repairs["filled_holes"] and _open(mesh):
+                mesh = fill_holes(stitch(mesh, topology.noise_of(mesh.vertices)))[0]
         repairs["open_edges"] = _open(mesh)
     mesh, turned = _face_outwards(mesh)
     repairs["turned_faces"] = repairs.get("turned_faces", 0) + turned

@@ -64,7 +64,7 @@ def equal_rows(rows: np.ndarray) -> Indices:
 
 
 def merge_points(points: Floats, tolerance: float) -> Indices:
-    """For each point, the index of the first that is within `tolerance` of it, directly or by way of others."""
+    """For each point, the index of the first within `tolerance` of it, directly or by way of others."""
     first = equal_rows(points)
     distinct, which = np.unique(first, return_inverse=True)
     distances, near = cKDTree(points[distinct]).query(points[distinct], 4, distance_upper_bound=tolerance)
