@@ -11,7 +11,7 @@ from vrworkbench.display.base import Key, Pointer, Wheel
 from vrworkbench.geometry.picking import Ray
 from vrworkbench.protocol.commands import Freeze, Grab, MoveHand, Relax, Release
 from vrworkbench.protocol.events import PartFrozen
-from vrworkbench.proxies.placement import to_room
+from vrworkbench.proxies.placement import Stage, to_room
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.scene.model import Placement
 from vrworkbench.site.reading import read_site
@@ -37,7 +37,7 @@ class Sitting:
         self.proxies = Proxies(scenery_of(block("a", A, (0.04,) * 3), block("b", B, (0.04,) * 3), bench))
         self.tools = {name: SpringHand(name, self.proxies) for name in HANDS}
         self.orbit = Orbit(self.screen, tuple(self.eye), work_points(self.proxies.scenery))
-        self.desk = Desk(self.proxies, self.tools, self.orbit, Placement())
+        self.desk = Desk(self.proxies, self.tools, self.orbit, Stage(Placement()))
 
     def on_screen(self, point):
         sight = np.array(to_room(self.desk.placement, Pose(tuple(point))).position) - self.eye

@@ -37,11 +37,12 @@ _NAMED = (
     "down",
     "minus",
     "equal",
-    "f1",
+    *("enter", "backspace", "delete", "end", "comma", "period", "slash", "page up", "page down"),
+    *(f"f{number}" for number in range(1, 13)),
     *"0123456789",
 )
 _KEYS = {
-    **{getattr(glfw, f"KEY_{name.upper()}"): name for name in _NAMED},
+    **{getattr(glfw, f"KEY_{name.upper().replace(' ', '_')}"): name for name in _NAMED},
     **{getattr(glfw, f"KEY_KP_{digit}"): digit for digit in "0123456789"},
     **dict.fromkeys((glfw.KEY_LEFT_SHIFT, glfw.KEY_RIGHT_SHIFT), "shift"),
     **dict.fromkeys((glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL), "control"),

@@ -5,8 +5,10 @@ import numpy as np
 from vrworkbench.geometry.picking import Ray
 from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Floats, Pose
-from vrworkbench.spatial.rotations import conjugate, multiply, rotate
-from vrworkbench.spatial.vectors import add, scale, subtract
+from vrworkbench.spatial.rotations import conjugate, from_rotation_vector, multiply, normalized, rotate
+from vrworkbench.spatial.vectors import Vector, add, add_scaled, scale, subtract
+
+MAX_MAGNIFICATION = 300.0
 
 
 def to_room(placement: Placement, world_from_thing: Pose) -> Pose:
@@ -29,3 +31,30 @@ def room_from_world(placement: Placement) -> Floats:
     matrix = Pose(placement.position, placement.rotation).matrix()
     matrix[:3, :3] *= np.float64(placement.scale)
     return matrix
+
+
+class Stage:
+    """Where the world stands in this room now. Whatever moves it, a hand or a headset, moves this one."""
+
+    def __init__(self, home: Placement) -> None:
+        self.home = home
+        self.placement = home
+
+    def go_home(self) -> None:
+        self.placement = self.home
+
+    def move(self, after_from_before: Pose) -> None:
+        """Carry the world by a rigid motion of the room frame."""
+        moved = after_from_before @ Pose(self.placement.position, self.placement.rotation)
+        self.placement = Placement(moved.position, normalized(moved.rotation), self.placement.scale)
+
+    def turn(self, pivot: Vector, angle: float) -> None:
+        """Turn the world anticlockwise about the vertical through a point in the room."""
+        self.move(Pose(pivot, from_rotation_vector((0, 0, angle))) @ Pose(scale(pivot, -1)))
+
+    def magnify(self, pivot: Vector, factor: float) -> None:
+        """Scale the world about a point in the room, within `MAX_MAGNIFICATION` of its home scale."""
+        before, usual = self.placement, self.home.scale
+        size = min(max(before.scale * factor, usual / MAX_MAGNIFICATION), usual * MAX_MAGNIFICATION)
+        position = add_scaled(pivot, subtract(before.position, pivot), size / before.scale)
+        self.placement = Placement(position, before.rotation, size)

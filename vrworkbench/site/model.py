@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from vrworkbench.files.settings import Settings
 from vrworkbench.site.devices import Devices
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector, add_scaled, cross, length, subtract, unit
 
-# A desktop has an orbiting view of the world; a projection site shows the world standing in the room.
-DisplayKind = Literal["projection", "desktop"]
+# A desktop has an orbiting view of the world; any other site shows the world standing in the room.
+DisplayKind = Literal["projection", "desktop", "headset"]
 DISPLAY_KINDS: tuple[DisplayKind, ...] = get_args(DisplayKind)
 Eye = Literal["left", "right", "mono"]
 STEREO_EYES: tuple[Eye, ...] = ("left", "right")
@@ -69,3 +70,4 @@ class Site:
     display: DisplayKind = "projection"
     devices: Devices = field(default_factory=Devices)
     source: str = "site"  # the file, for messages
+    headset: Settings | None = None  # the [headset] table, which that display reads

@@ -41,22 +41,22 @@ def read_site(name: str | Path) -> Site:
     path = find_site(name)
     file = read_settings(path)
     file.version(FORMAT)
-    file.allow(("format", "display", "screen", "viewer", *DEVICE_KEYS))
+    file.allow(("format", "display", "screen", "viewer", "headset", *DEVICE_KEYS))
     display = file.choice("display", DISPLAY_KINDS, "projection")
     screens = tuple(_screen(table) for table in _tables(file, "screen", MAX_SCREENS))
     if display == "desktop" and len(screens) > 1:
         raise file.error('a desktop has one [[screen]]. Remove the others, or the line display = "desktop".')
-    if display == "desktop" and not screens:
+    if display != "projection" and not screens:
         screens = (_MONITOR,)
     if not screens:
         raise file.error('there is no [[screen]]. Add one, or display = "desktop" for an ordinary window.')
-    resting = _place_in_front(screens)
+    resting = (0.0, 0.0, 1.6) if display == "headset" else _place_in_front(screens)
     viewers = tuple(_viewer(table, resting) for table in _tables(file, "viewer", MAX_VIEWERS))
     viewers = viewers or (Viewer("a", position=resting),)
     if display == "desktop":
         _rest_at_the_desk(file, viewers)
-    devices = read_devices(file, [viewer.name for viewer in viewers])
-    return Site(screens, viewers, display, devices, str(path))
+    devices = read_devices(file, {viewer.name: viewer.position for viewer in viewers})
+    return Site(screens, viewers, display, devices, str(path), file.table("headset"))
 
 
 def screen_problem(screen: Screen) -> str | None:

@@ -32,6 +32,9 @@ class News:
                     state = "frozen" if event.frozen else "free"
                     self._lines.append((now, f"{self._parts[event.id].name}: {state}"))
 
+    def say(self, lines: Iterable[str], now: float) -> None:
+        self._lines.extend((now, line) for line in lines)
+
     def labels(self, now: float, troubles: Iterable[str]) -> list[Label]:
         lines = [*troubles, *(line for heard, line in self._lines if now - heard < _NEWS_SECONDS)]
         return [Label("\n".join(lines), "upper right")] if lines else []

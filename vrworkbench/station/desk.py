@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from vrworkbench.display.base import DeskEvent, Key, Pointer, Wheel
 from vrworkbench.geometry.picking import Ray
-from vrworkbench.proxies.placement import ray_to_world, to_room
+from vrworkbench.proxies.placement import Stage, ray_to_world, to_room
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.scene.hands import SPRING_COUNTS
 from vrworkbench.scene.model import Placement
@@ -58,10 +58,10 @@ _BITE = 2e-5  # how far, in the room, the hand is put inside the surface that th
 
 
 class Desk:
-    """The mouse works one hand at a time. `orbit` is None where the world stands still in the room."""
+    """The mouse works one hand at a time. `orbit` is None where the world stands on the `stage`."""
 
     def __init__(
-        self, proxies: Proxies, tools: Mapping[str, SpringHand], orbit: Orbit | None, placement: Placement
+        self, proxies: Proxies, tools: Mapping[str, SpringHand], orbit: Orbit | None, stage: Stage
     ) -> None:
         self.active = HANDS[0]
         self.help = True
@@ -70,7 +70,7 @@ class Desk:
         self._proxies = proxies
         self._tools = tools
         self._orbit = orbit
-        self._still_placement = placement
+        self._stage = stage
         self._poses: dict[str, Pose | None] = dict.fromkeys(HANDS)  # in the world, so as to stay as it orbits
         self._gripping = dict.fromkeys(HANDS, False)
         self._pointer: Pointer | None = None
@@ -79,7 +79,7 @@ class Desk:
 
     @property
     def placement(self) -> Placement:
-        return self._orbit.placement if self._orbit else self._still_placement
+        return self._orbit.placement if self._orbit else self._stage.placement
 
     def inputs(self, events: Iterable[DeskEvent]) -> Iterator[HandInput]:
         """Give each to its tool before taking the next: what an event means depends on what is held.
@@ -149,8 +149,8 @@ class Desk:
             self._gripping[self.active] &= self._holding() is not None
             self._keys -= _GRIP_KEYS  # so that letting go of the button does not open either hand
             self.active = HANDS[1 - HANDS.index(self.active)]
-        elif name == "home" and self._orbit:
-            self._orbit.go_home()
+        elif name == "home":
+            (self._orbit or self._stage).go_home()
         elif name == "g" and self._orbit and (found := self._point_under_pointer()):
             self._orbit.focus = found[1]
         self.help ^= name in ("h", "f1")

@@ -1,5 +1,6 @@
 """Put a station together, run it, and take it down again however it ends."""
 
+import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.site.model import Site
+from vrworkbench.station.add_ons import AddOn
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
 from vrworkbench.station.playback import Playback
@@ -37,13 +39,19 @@ def load_proxies(scene: Scene) -> Proxies:
 
 @contextmanager
 def open_display(
-    scene: Scene, site: Site, proxies: Proxies, *, headless: bool, rows: Sequence[HandRow] | None = None
+    scene: Scene,
+    site: Site,
+    proxies: Proxies,
+    *,
+    headless: bool,
+    rows: Sequence[HandRow] | None = None,
+    mirror: bool = True,
 ) -> Iterator[Display]:
     """A display that already shows the scene.
 
     The first picture can take seconds, so open this before a simulation starts to run unseen.
     """
-    with closing(_new_display(scene, site, proxies.scenery, headless)) as display:
+    with closing(_new_display(scene, site, proxies.scenery, headless, mirror)) as display:
         orbit = desktop_orbit(site, proxies.scenery, rows or ())
         frame = compose(scene, proxies, orbit.placement if orbit else scene.placement)
         display.begin_frame()
@@ -57,21 +65,32 @@ def open_station(
     site: Site,
     proxies: Proxies,
     display: Display,
-    address: Address,
+    address: Address | Connection,
     *,
     rows: Sequence[HandRow] | None = None,
     check: Callable[[], None] = lambda: None,
+    add_ons: Sequence[AddOn] = (),
 ) -> Iterator[Station]:
-    """A station of the simulation at `address`, which plays `rows` once that is stepping."""
+    """A station of the simulation at `address`, which plays `rows` once that is stepping.
+
+    A `Connection` given instead is used as it is, and left for the caller to close.
+    """
     with ExitStack() as stack:
-        connection = stack.enter_context(closing(Connection(StationLink(address))))
+        if isinstance(address, Connection):
+            connection = address
+        else:
+            connection = stack.enter_context(closing(Connection(StationLink(address))))
         playback = None if rows is None else stack.enter_context(closing(Playback(rows, connection)))
         tracked = stack.enter_context(closing(TrackedInputs(site.devices)))
-        yield Station(scene, site, proxies, display, connection, tracked, playback, check)
+        yield Station(scene, site, proxies, display, connection, tracked, playback, check, add_ons)
 
 
-def _new_display(scene: Scene, site: Site, scenery: Scenery, headless: bool) -> Display:
+def _new_display(scene: Scene, site: Site, scenery: Scenery, headless: bool, mirror: bool) -> Display:
     # Each is imported only when wanted: a server may have no window system's libraries.
+    if site.display == "headset":
+        headset = importlib.import_module("vrworkbench.station.headset")
+        display: Display = headset.open_headset(site, scenery, mirror and not headless)
+        return display
     if headless:
         from vrworkbench.display.offscreen import Offscreen
 

@@ -2,19 +2,22 @@
 
 import gc
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from vrworkbench.display.base import DeskEvent, Display
-from vrworkbench.protocol.events import Notice
+from vrworkbench.protocol.events import Event, Notice
+from vrworkbench.proxies.placement import Stage, to_world
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Frame, Label
 from vrworkbench.scene.model import Placement, Scene
 from vrworkbench.site.model import Site
+from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import conjugate, multiply
 from vrworkbench.spatial.vectors import scale
+from vrworkbench.station.add_ons import AddOn, Bindings, HandState, Moment
 from vrworkbench.station.captions import News, hand_label
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
@@ -50,10 +53,11 @@ class Station:
         tracked: TrackedInputs,
         playback: Playback | None = None,
         check: Callable[[], None] = lambda: None,
+        add_ons: Sequence[AddOn] = (),
     ) -> None:
         self.frames = 0
         self.longest_frame = 0.0
-        self.placement = scene.placement  # how the world stands in the room, for tracked hands
+        self.stage = Stage(scene.placement)
         self._scene = scene
         self._site = site
         self._proxies = proxies
@@ -64,9 +68,13 @@ class Station:
         self._check = check
         self._orbit = desktop_orbit(site, proxies.scenery, playback.rows if playback else ())
         self._tools = {name: SpringHand(name, proxies) for name in HANDS}
-        self.desk = Desk(proxies, self._tools, self._orbit, self.placement)
+        self.desk = Desk(proxies, self._tools, self._orbit, self.stage)
         self.desk.help = display.has_desk and site.display == "desktop" and playback is None
         self._news = News(proxies)
+        self._add_ons = [display, *add_ons] if isinstance(display, AddOn) else list(add_ons)
+        self._bindings = Bindings(action for add_on in self._add_ons for action in add_on.actions())
+        self._help = "\n".join(filter(None, (HELP, self._bindings.key_help)))
+        self._buttons: dict[str, frozenset[str]] = {}
         self._began = self._heard = time.monotonic()
 
     def run(self, limits: Limits) -> None:
@@ -89,13 +97,13 @@ class Station:
         desk_events = self._display.begin_frame()
         self._check()
         now = time.monotonic()
-        self._listen(now)
+        events = self._listen(now)
         self._proxies.advance(now)
         self._work_hands(desk_events, now)
         self._steer_view()
-        frame = self._compose(now)
+        frame = self._compose(self._visit_add_ons(events, now))
         # Heads are read last, and go straight to the display.
-        self._display.show(msgspec.structs.replace(frame, eyes=site_eyes(self._site, self._tracked.heads())))
+        self._display.show(msgspec.structs.replace(frame, eyes=site_eyes(self._site, self._heads())))
         self.frames += 1
 
     def _finished(self, limits: Limits) -> bool:
@@ -109,7 +117,7 @@ class Station:
             or (limits.end_of_script and self._playback is not None and self._playback.finished)
         )
 
-    def _listen(self, now: float) -> None:
+    def _listen(self, now: float) -> list[Event]:
         starting = self._connection.ready_at is None
         events = self._connection.events()
         self._proxies.apply(events)
@@ -118,20 +126,48 @@ class Station:
         if latest := self._connection.latest():
             self._proxies.receive(*latest)
             self._heard = latest[1]
+        return events
+
+    def _heads(self) -> dict[str, Pose]:
+        heads = self._tracked.heads()
+        for add_on in self._add_ons:
+            heads.update(add_on.heads())
+        return heads
+
+    def _visit_add_ons(self, events: Sequence[Event], now: float) -> Moment:
+        placement, tracked = self.desk.placement, self._heads()
+        heads = {
+            viewer.name: to_world(placement, tracked.get(viewer.name) or Pose(viewer.position))
+            for viewer in self._site.viewers
+        }
+        hands = {
+            name: HandState(tool.pose, self._buttons[name], tool.held, tool.near)
+            for name, tool in self._tools.items()
+            if tool.pose
+        }
+        send, button_help = self._connection.send, self._bindings.button_help
+        moment = Moment(now, events, self._proxies, self.stage, heads, hands, send, button_help)
+        for add_on in self._add_ons:
+            add_on.update(moment)
+        self._news.say(moment.news, now)
+        self.desk.quit |= moment.quit
+        return moment
 
     def _work_hands(self, desk_events: Iterable[DeskEvent], now: float) -> None:
         if self._display.has_desk:
-            for hand in self.desk.inputs(desk_events):
+            for hand in self.desk.inputs(self._bindings.unclaimed(desk_events)):
                 self._work(hand, self.desk.placement, now)
-        for hand in self._tracked.hands():
-            self._work(hand, self.placement, now)
+        for hand in (*self._tracked.hands(), *(hand for each in self._add_ons for hand in each.hands())):
+            self._bindings.press(hand)
+            self._work(hand, self.stage.placement, now)
 
     def _work(self, hand: HandInput, placement: Placement, now: float) -> None:
         if hand.name not in self._tools:
             self._tools[hand.name] = SpringHand(hand.name, self._proxies)
         self._connection.send(self._tools[hand.name].update(hand, placement, now))
-        if "home" in hand.buttons and self._orbit:
-            self._orbit.go_home()
+        self._buttons[hand.name] = hand.buttons
+        if "home" in hand.buttons:
+            (self._orbit or self.stage).go_home()
 
     def _steer_view(self) -> None:
         motion = self._tracked.camera_motion()
@@ -143,26 +179,27 @@ class Station:
             self._orbit.zoom(1 + 2 * min(max(forward, -0.25), 0.25))
             self._orbit.turn(spin, -tilt)
         self._tracked.room_from_view = multiply(
-            self.placement.rotation, conjugate(self.desk.placement.rotation)
+            self.stage.placement.rotation, conjugate(self.desk.placement.rotation)
         )
 
-    def _compose(self, now: float) -> Frame:
+    def _compose(self, moment: Moment) -> Frame:
         tools = self._tools.values()
         return compose(
             self._scene,
             self._proxies,
             self.desk.placement,
-            time=now - self._began,
+            time=moment.now - self._began,
             hands=self._playback.poses() if self._playback else None,
             undelayed={tool.name: tool.pose for tool in tools if tool.pose},
             near=[tool.near for tool in tools if tool.near is not None],
-            marks=self.desk.plumb_lines(),
-            labels=self._labels(now),
+            marks=[*self.desk.plumb_lines(), *moment.glyphs],
+            labels=self._labels(moment),
             collision_shapes=self.desk.collision_shapes,
         )
 
-    def _labels(self, now: float) -> tuple[Label, ...]:
-        troubles = [f"{device}: {problem}" for device, problem in self._tracked.problems().items()]
+    def _labels(self, moment: Moment) -> tuple[Label, ...]:
+        now, troubles = moment.now, moment.troubles
+        troubles += [f"{device}: {problem}" for device, problem in self._tracked.problems().items()]
         if self._connection.ready_at is None:
             troubles.append("The simulation is starting.")
         elif now - self._heard > _SILENCE_SECONDS:
@@ -170,5 +207,5 @@ class Station:
         labels = self._news.labels(now, troubles)
         if self._display.has_desk and (self._orbit or self.desk.help):
             labels.append(hand_label(self._tools[self.desk.active], self._proxies))
-            labels.append(Label(HELP if self.desk.help else "H\tHelp", "upper left"))
-        return tuple(labels)
+            labels.append(Label(self._help if self.desk.help else "H\tHelp", "upper left"))
+        return (*labels, *moment.labels)
