@@ -105,7 +105,7 @@ def test_on_one_spring_a_part_swings_as_a_pendulum():
 
 @pytest.mark.parametrize("springs", SPRING_POINTS)
 def test_the_tool_acts_as_its_separate_springs_would(springs):
-    """Hooke's law at each drawn spring gives the first step's acceleration of a part too heavy to be raised."""
+    """Hooke's law at each drawn spring gives the first step's acceleration."""
     mass, edge = 1.0, 0.2
     bench = (
         Bench(cube(edge=edge, mass=mass), gravity=WEIGHTLESS).grab("cube", at(), springs=springs).wait(0.01)

@@ -43,9 +43,10 @@ class Body:
         self.form = form
         self.true_mass = mass
         self.friction = friction
-        self.centre = pose @ form.part_from_centre
-        self.velocity = ZERO
-        self.spin = ZERO
+        self._centre = pose @ form.part_from_centre
+        self._velocity = self._spin = ZERO
+        self._lead: Body | None = None
+        self._lead_centre = self._offset = self._centre
         # What the solver uses, which may be more than the truth, and never less.
         self.mass = mass
         self.inertia = form.inertia
@@ -54,6 +55,29 @@ class Body:
 
     def __hash__(self) -> int:
         return self.number  # keeps the order of sets the same in every run
+
+    def set_state(self, centre: Pose, velocity: Vector = ZERO, spin: Vector = ZERO) -> None:
+        self._centre, self._velocity, self._spin, self._lead = centre, velocity, spin, None
+
+    def follow(self, lead: "Body") -> None:
+        """Move rigidly with another body. The state is worked out only when it is asked for."""
+        self._offset = lead.centre.inverse() @ self.centre
+        self._lead, self._lead_centre = lead, lead.centre
+
+    @property
+    def centre(self) -> Pose:
+        if self._lead and self._lead._centre is not self._lead_centre:
+            self._lead_centre = self._lead._centre
+            self._centre = self._lead_centre @ self._offset
+        return self._centre
+
+    @property
+    def velocity(self) -> Vector:
+        return self._lead.velocity_at(self.centre.position) if self._lead else self._velocity
+
+    @property
+    def spin(self) -> Vector:
+        return self._lead._spin if self._lead else self._spin
 
     @property
     def pose(self) -> Pose:

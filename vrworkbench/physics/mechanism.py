@@ -39,19 +39,17 @@ class Motion:
         self.mechanism = mechanism
         self.bodies = piece.bodies
         self.lead = piece.bodies[0]
-        lead_from_world = self.lead.centre.inverse()
-        self.followers = [(body, lead_from_world @ body.centre) for body in piece.bodies[1:]]
-        reaches = [length(offset.position) + body.form.radius for body, offset in self.followers]
-        self.radius = max([self.lead.form.radius, *reaches])
+        for body in piece.bodies[1:]:
+            body.follow(self.lead)
+        middle = self.lead.centre.position
+        self.radius = max(
+            length(subtract(body.centre.position, middle)) + body.form.radius for body in self.bodies
+        )
         self.speed = 0.0  # of its fastest point, at most
+        # Joined to it by joints that keep them apart, so not worth watching for a sudden impact.
+        self.companions: set[Body] = set()
         self.clear = 0.0  # how far it can go before it may meet anything
         self.push: tuple[Vector, Vector] | None = None  # force and torque on the lead, for the coming step
-
-    def follow(self) -> None:
-        lead = self.lead
-        for body, offset in self.followers:
-            body.centre = lead.centre @ offset
-            body.velocity, body.spin = lead.velocity_at(body.centre.position), lead.spin
 
 
 class Mechanism:
@@ -86,6 +84,8 @@ class Mechanism:
         self.read()
 
     def remove(self) -> None:
+        for body in self.bodies:
+            body.set_state(body.centre, body.velocity, body.spin)
         for constraint in self._constraints:
             self._engine.removeConstraint(constraint)
         for identity in self._ids.values():
@@ -102,11 +102,8 @@ class Mechanism:
                 velocity, spin = engine.getBaseVelocity(identity)
             else:
                 position, rotation, _, _, _, _, velocity, spin = engine.getLinkState(identity, link, 1, 1)
-            lead.centre = Pose(outward(position), rotation)
-            lead.velocity, lead.spin = outward(velocity), spin
-            motion.speed = length(lead.velocity) + length(spin) * motion.radius
-            if motion.followers:
-                motion.follow()
+            lead.set_state(Pose(outward(position), rotation), outward(velocity), spin)
+            motion.speed = length(velocity) / UNITS + length(spin) * motion.radius
 
     def prepare(self) -> None:
         """Work that the engine leaves undone before a step."""
@@ -116,8 +113,8 @@ class Mechanism:
             place, rate, _, _ = engine.getJointState(*handle)
             step = engine.step_seconds
             allowed = min(max(rate, min(low - place, 0) / step), max(high - place, 0) / step)
-            if allowed != rate or not low - 0.01 < place < high + 0.01:
-                engine.resetJointState(*handle, min(max(place, low), high), allowed)
+            if allowed != rate:
+                engine.resetJointState(*handle, place, allowed)
         if self._corrections and self._steps < CORRECTION_STEPS:
             self._steps += 1
             share = self._steps / CORRECTION_STEPS
@@ -127,6 +124,14 @@ class Mechanism:
                 engine.changeConstraint(
                     correction.constraint, jointChildPivot=pivot, maxForce=correction.force
                 )
+
+    def finish(self) -> None:
+        """After a step: take back what a push carried past an end stop, and read the new state."""
+        for handle, low, high in self._stops:
+            place = self._engine.getJointState(*handle)[0]
+            if not low - 0.002 < place < high + 0.002:
+                self._engine.resetJointState(*handle, min(max(place, low), high), 0)
+        self.read()
 
     def slow(self, factor: float) -> None:
         """Scale every velocity."""

@@ -4,6 +4,8 @@ The engine sees a contact only once shapes overlap. So a piece that would cover 
 before it is slowed to arrive just inside, where the solver takes over.
 """
 
+from typing import NamedTuple
+
 from vrworkbench.physics.body import Body
 from vrworkbench.physics.contacts import Contacts, Gap
 from vrworkbench.physics.engine import Engine, inward
@@ -13,6 +15,7 @@ from vrworkbench.spatial.vectors import Vector, add, add_scaled, cross, dot, len
 
 HARMLESS_TRAVEL = 80e-6  # in one step
 _LANDING_DEPTH = 30e-6
+_SINKING = 120e-6  # deeper than this, the solver is losing a sliding contact's points
 _LOOK_AHEAD_STEPS = 8
 # Only the nearest point of each hull is watched, so near others a pushed piece may turn only this far a step.
 _SWEEP = 400e-6
@@ -20,6 +23,13 @@ _SWEEP = 400e-6
 
 # A change of velocity that a body is owed.
 Blow = tuple[Body, Vector]
+
+
+class _Threat(NamedTuple):
+    other: Body
+    gap: Gap
+    allowed: float  # the speed of approach
+    touching: bool
 
 
 def guard(engine: Engine, contacts: Contacts, motion: Motion, blows: list[Blow]) -> None:
@@ -40,7 +50,7 @@ def guard(engine: Engine, contacts: Contacts, motion: Motion, blows: list[Blow])
         (body, other, gap)
         for body in motion.bodies
         for other in contacts.near(body, horizon)
-        if contacts.may_touch(body, other)
+        if other not in motion.companions and contacts.may_touch(body, other)
         for gap in contacts.gaps(body, other, horizon)
     ]
     nearest = min((gap.distance for _, _, gap in gaps), default=horizon)
@@ -48,11 +58,11 @@ def guard(engine: Engine, contacts: Contacts, motion: Motion, blows: list[Blow])
     motion.clear = nearest / 2 - travel
     if motion.clear >= 0:
         return
-    threats = _not_yet_contacts(contacts, gaps)
+    threats = _threats(contacts, gaps, step)
     if motion.mechanism.alone:
         _deflect(engine, contacts, motion, velocity, spin, threats, nearest, blows)
     else:
-        _brake(motion, threats, step)
+        _brake(motion, threats)
 
 
 def _pushed(body: Body, force: Vector, torque: Vector, gravity: Vector, step: float) -> tuple[Vector, Vector]:
@@ -62,22 +72,19 @@ def _pushed(body: Body, force: Vector, torque: Vector, gravity: Vector, step: fl
     return add_scaled(body.velocity, acceleration, step), add_scaled(body.spin, turning, step)
 
 
-def _not_yet_contacts(contacts: Contacts, gaps: list[tuple[Body, Body, Gap]]) -> list[tuple[Body, Gap]]:
-    """Leave to the solver, with its friction, what it already knows of."""
+def _threats(contacts: Contacts, gaps: list[tuple[Body, Body, Gap]], step: float) -> list[_Threat]:
     known: dict[Body, list[tuple[Body, Vector]]] = {}
     threats = []
-    for body, other, gap in gaps:
-        if gap.distance < _LANDING_DEPTH:
+    for body, other, gap in sorted(gaps, key=lambda entry: entry[2].distance):
+        touching = False
+        if -_SINKING < gap.distance < _LANDING_DEPTH:
             if body not in known:
                 known[body] = list(contacts.touching(body))
-            if any(found is other and dot(normal, gap.normal) > 0.98 for found, normal in known[body]):
-                continue
-        threats.append((other, gap))
-    return sorted(threats, key=lambda threat: threat[1].distance)
-
-
-def _allowed(gap: Gap, step: float) -> float:
-    return (max(gap.distance, 0.0) + _LANDING_DEPTH) / step
+            touching = any(found is other and dot(normal, gap.normal) > 0.98 for found, normal in known[body])
+        # What the solver knows of is left to it, with its friction, unless the body would lever round it.
+        allowed = _SWEEP if touching else max(gap.distance, 0.0) + _LANDING_DEPTH
+        threats.append(_Threat(other, gap, allowed / step, touching))
+    return threats
 
 
 def _deflect(
@@ -86,7 +93,7 @@ def _deflect(
     motion: Motion,
     velocity: Vector,
     spin: Vector,
-    threats: list[tuple[Body, Gap]],
+    threats: list[_Threat],
     nearest: float,
     blows: list[Blow],
 ) -> None:
@@ -97,10 +104,12 @@ def _deflect(
     if motion.push and sweep > max(nearest, _SWEEP):
         new_spin = scale(spin, max(nearest, _SWEEP) / sweep)
     # A second pass, because sliding off one face can lead into another.
-    for other, gap in (*threats, *reversed(threats)):
+    for other, gap, allowed, touching in (*threats, *reversed(threats)):
+        if touching and not motion.push:
+            continue
         moving = -dot(subtract(new_velocity, other.velocity_at(gap.point)), gap.normal)
         turning = -dot(cross(new_spin, subtract(gap.point, body.centre.position)), gap.normal)
-        excess = moving + turning - _allowed(gap, step)
+        excess = moving + (0.0 if touching else turning) - allowed
         if excess <= 0:
             continue
         change = min(excess, max(moving, 0.0))
@@ -118,15 +127,15 @@ def _deflect(
 
 
 def change_velocity(engine: Engine, contacts: Contacts, body: Body, velocity: Vector, spin: Vector) -> None:
-    body.velocity, body.spin = add(body.velocity, velocity), add(body.spin, spin)
+    body.set_state(body.centre, add(body.velocity, velocity), add(body.spin, spin))
     engine.resetBaseVelocity(contacts.handles[body][0], inward(body.velocity), body.spin)
 
 
-def _brake(motion: Motion, threats: list[tuple[Body, Gap]], step: float) -> None:
+def _brake(motion: Motion, threats: list[_Threat]) -> None:
     factor = 1.0
-    for other, gap in threats:
+    for other, gap, allowed, _ in threats:
         closing = -dot(subtract(motion.lead.velocity_at(gap.point), other.velocity_at(gap.point)), gap.normal)
-        if closing > _allowed(gap, step):
-            factor = min(factor, _allowed(gap, step) / closing)
+        if closing > allowed:
+            factor = min(factor, allowed / closing)
     if factor < 1:
         motion.mechanism.slow(factor)

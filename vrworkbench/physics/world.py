@@ -1,6 +1,6 @@
 """The face of the physics package: still bodies, and mechanisms that set some of them moving."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from vrworkbench.geometry.mesh import Shape
 from vrworkbench.physics.body import Body, Form, Linkage
@@ -88,7 +88,7 @@ class World:
     def settle(self) -> None:
         """Put every lifted or new body that no mechanism has taken back, as a still one."""
         for body in self._unplaced:
-            body.velocity = body.spin = ZERO
+            body.set_state(body.centre)
         self.contacts.enter({body: (self._engine.create_alone(body, 0), -1) for body in self._unplaced})
         self._unplaced.clear()
 
@@ -96,16 +96,16 @@ class World:
     def wasteful(self) -> bool:
         return self._waste > MAX_WASTE
 
-    def renew(self) -> Sequence[Body]:
-        """Give back the engine's wasted memory by lifting every body. Returns those that were moving."""
-        moving = list(self.contacts.motions)
+    def renew(self) -> None:
+        """Give back the engine's wasted memory, which lifts every body."""
+        for mechanism in self.mechanisms:
+            mechanism.remove()
         self._engine.reset()
         self.contacts.reset()
         self.mechanisms.clear()
         self._unplaced = dict(self._bodies)
         self._forms = {body.form.shape: body.form for body in self._bodies}
         self._waste = 0
-        return moving
 
     def push(self, body: Body, force: Vector, torque: Vector) -> None:
         """Act on a piece's first body, at its centre of mass, for the coming step."""
@@ -132,7 +132,7 @@ class World:
                 motion.push = None
         engine.stepSimulation()
         for mechanism in self.mechanisms:
-            mechanism.read()
+            mechanism.finish()
         for body, change in blows:
             change_velocity(engine, contacts, body, change, ZERO)
             contacts.motions[body].mechanism.read()

@@ -1,36 +1,59 @@
 """Which retaining springs a pull breaks."""
 
-from vrworkbench.simulation.fits import Fit, Stage
+from vrworkbench.simulation.fits import Fit
 from vrworkbench.simulation.parts import LivePart, connected
-from vrworkbench.spatial.vectors import Vector, dot, length, unit
+from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, dot, length, unit
 
 
-def strained_fits(part: LivePart, stretch: Vector) -> tuple[list[Fit], bool]:
-    """The fits that this stretch of the springs on a part would break, and whether anything holds them back.
+def stretch_on(part: LivePart, now: float) -> Vector:
+    """The mean stretch of the spring tools that hold a part."""
+    stretch = ZERO
+    for tool in part.tools:
+        stretch = add_scaled(stretch, tool.stretch(now), 1 / len(part.tools))
+    return stretch
+
+
+def strained_fits(part: LivePart, now: float) -> tuple[list[Fit], bool]:
+    """The fits that the pull on a held part would break, and whether anything is known to hold them back.
 
     Fits that do not give way in that direction drag their other part along. The pull ends at those that do.
     """
-    retained = [fit for fit in part.fits if fit.stage in (Stage.DRAWN, Stage.SEATED)]
-    distance = length(stretch)
-    if part.immobile or not retained or distance < min(fit.break_stretch for fit in retained):
+    retained = [fit for fit in part.fits if fit.retained]
+    if part.immobile or not retained:
+        return [], False
+    stretch = stretch_on(part, now)
+    if length(stretch) < min(fit.break_stretch for fit in retained):
         return [], False
     direction = unit(stretch)
-    dragged = [part]
-    for member in dragged:
+    helping = [
+        other for other in connected([part]) if dot(stretch_on(other, now), direction) > length(stretch) / 2
+    ]
+    dragged = dict.fromkeys(queue := [other for other in helping if not other.immobile])
+    for member in queue:
         if member.immobile:
             return [], False
-        dragged += dict.fromkeys(
-            fit.other(member)
-            for fit in member.fits
-            if fit.other(member) not in dragged and not fit.gives_way(member, direction)
-        )
-    cut = [fit for member in dragged for fit in member.fits if fit.other(member) not in dragged]
+        for fit in member.fits:
+            if fit.other(member) not in dragged and not fit.gives_way(member, direction):
+                dragged[fit.other(member)] = None
+                queue.append(fit.other(member))
+    cut = {
+        fit: fit.other(member)
+        for member in dragged
+        for fit in member.fits
+        if fit.other(member) not in dragged
+    }
+    holding = [
+        fit
+        for fit, beyond in cut.items()
+        if fit.retained
+        and any(other.grounded or other.tools for other in connected([beyond], lambda each: each not in cut))
+    ]
+    # What nothing holds back comes along, until it is caught on something.
+    breaking = holding or [fit for fit in cut if fit.retained]
     # Only a fit of the held part itself starts a break, so a pin pulled sideways does not tear its host off.
-    if not any(fit in cut and _overstretched(fit, part, stretch) for fit in retained):
+    if not any(fit in breaking and _overstretched(fit, part, stretch) for fit in retained):
         return [], False
-    beyond = connected([side for fit in cut for side in (fit.first, fit.second)], lambda fit: fit not in cut)
-    held_back = any(other.grounded or other.tools for other in beyond if other not in dragged)
-    return [fit for fit in cut if fit.stage in (Stage.DRAWN, Stage.SEATED)], held_back
+    return breaking, bool(holding)
 
 
 def _overstretched(fit: Fit, part: LivePart, stretch: Vector) -> bool:

@@ -29,6 +29,15 @@ class Offset(NamedTuple):
     turn: float
 
 
+def _finest(scale: float) -> float:
+    """What a hand can tell apart, which is coarser in a world that is shown smaller than life."""
+    return 0.003 * max(1.0, 1 / scale)
+
+
+def engage_distance(mate: Mate, first: LivePart, second: LivePart, scale: float) -> float:
+    return mate.engage_distance or max(_finest(scale), 0.03 * min(first.size, second.size))
+
+
 class Fit:
     def __init__(self, mate: Mate, first: LivePart, second: LivePart, flipped: bool, scale: float) -> None:
         self.mate = mate
@@ -41,10 +50,9 @@ class Fit:
         self._first_frame = first.body.form.centre_from_part @ mate.frames[0]
         frame = mate.frames[1] @ _END_FOR_END if flipped else mate.frames[1]
         self._second_frame = second.body.form.centre_from_part @ frame
+        self.reach = engage_distance(mate, first, second, scale)
+        finest = _finest(scale)
         size = min(first.size, second.size)
-        # The floors are what a hand can tell apart in the room; the world may be shown larger or smaller.
-        finest = 0.003 * max(1.0, 1 / scale)
-        self.reach = mate.engage_distance or max(finest, 0.03 * size)
         self.break_stretch = mate.break_stretch or min(max(0.15 * size, finest), 10 * finest)
 
     def other(self, part: LivePart) -> LivePart:
@@ -53,6 +61,10 @@ class Fit:
     @property
     def seated(self) -> bool:
         return self.stage is Stage.SEATED
+
+    @property
+    def retained(self) -> bool:
+        return self.stage is Stage.SEATED or self.stage is Stage.DRAWN
 
     @property
     def turns(self) -> bool:
@@ -90,6 +102,14 @@ class Fit:
         turning = self.mate.kind in ("cylindrical", "hinge")
         wanted = self.frame() @ Pose((0.0, 0.0, along), from_rotation_vector((0.0, 0.0, turn * turning)))
         return wanted @ (self.second.body.centre @ self._second_frame).inverse()
+
+    def place(self, part: LivePart) -> Vector:
+        """Where on the axis the other part sits when seated, in this part's frame."""
+        own, other = self._first_frame, self._second_frame
+        if part is self.second:
+            own, other = other, own
+        centre = other.inverse().position
+        return own.apply((0.0, 0.0, centre[2]) if self.mate.kind in ("cylindrical", "hinge") else centre)
 
     def gives_way(self, part: LivePart, direction: Vector) -> bool:
         """Whether a pull on one of its parts in this unit direction tends to take the fit apart."""

@@ -59,19 +59,21 @@ class Hold:
         gyration = max(_inertia_about(load, grip) for grip in grips) / sum(body.mass for body in load)
         self._radius = max(least_radius, math.sqrt(1.5 * gyration))
         self._stiffness = stiffness_for(mass)
-        tuned = _STABLE_SHARE * max(mass, LEAST_TOOL_MASS)
+        stable = _STABLE_SHARE * max(mass, LEAST_TOOL_MASS)
+        # A light part gets more still, or one step of a hard pull would make it jump.
+        calm = LEAST_TOOL_MASS * max(1, len(tools) / 2)
         turning = sum(
             _squared(subtract(grip, lead.centre.position)) + (self._radius**2 if tool.springs > 1 else 0.0)
             for tool, grip in zip(tools, grips, strict=True)
         )
-        world.weigh(lead, max(lead.mass, tuned * len(tools)), tuned * turning)
+        world.weigh(lead, max(lead.mass, calm, stable * len(tools)), stable * turning)
 
         weight = sum(body.true_mass for body in load) * length(gravity)
         # A load that is too heavy is left to rest, so that all of the strength is there to drag it.
         liftable = weight < self._strength
         self._lift = scale(gravity, -sum(body.true_mass for body in load)) if liftable else ZERO
-        self._load = [(body, body.mass - (0.0 if liftable else body.true_mass)) for body in load]
-        self._lifted_mass = sum(mass for _, mass in self._load)
+        self._load = _lumped(world, load, liftable)
+        self._lifted_mass = sum(mass for _, _, mass in self._load)
         spare = max(self._strength - length(self._lift), 0.1 * self._strength)
         self._braking = spare / max(mass, lead.mass)
         middle = scale(_total(grips), 1 / len(grips))
@@ -134,10 +136,27 @@ class Hold:
         if not self._steadies and self._tools[0].springs == 1:
             return ZERO
         moment = ZERO
-        for body, mass in self._load:
-            moment = add_scaled(moment, subtract(body.centre.position, point), mass)
+        for body, centre, mass in self._load:
+            moment = add_scaled(moment, subtract(body.centre.apply(centre), point), mass)
         torque = cross(self._gravity, moment)
         return torque if self._steadies else across(torque, self._tools[0].inner().turn(X))
+
+
+def _lumped(world: World, load: Sequence[Body], liftable: bool) -> list[tuple[Body, Vector, float]]:
+    """The mass that the tools hold up in each piece, and where on its first body that is centred."""
+    pieces: dict[Body, list[tuple[Vector, float]]] = {}
+    for body in load:
+        mass = body.mass - (0.0 if liftable else body.true_mass)
+        if mass > 0 and body in world.contacts.handles:
+            pieces.setdefault(world.contacts.motions[body].lead, []).append(
+                (scale(body.centre.position, mass), mass)
+            )
+    lumps = []
+    for lead, shares in pieces.items():
+        mass = sum(share for _, share in shares)
+        centre = scale(_total([moment for moment, _ in shares]), 1 / mass)
+        lumps.append((lead, lead.centre.inverse().apply(centre), mass))
+    return lumps
 
 
 def _wanted_speed(stretch: Vector, hand_speed: Vector, braking: float, top: float) -> Vector:

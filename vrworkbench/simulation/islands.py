@@ -73,9 +73,19 @@ class Islands:
         """Wake these parts, and have their mechanisms built anew before the next step."""
         self._changed.update(dict.fromkeys(parts))
 
+    def neighbours(self, part: LivePart, margin: float) -> list[LivePart]:
+        return [self._part_of[body] for body in self._world.contacts.near(part.body, margin)]
+
+    def still(self, part: LivePart) -> None:
+        """Take a part out of the engine until the next rebuild, so that it can be moved."""
+        if part in self.of:
+            self.change(*self._dissolve(self.of[part]))
+        self._world.lift(part.body)
+        self.change(part)
+
     def wake_around(self, part: LivePart, margin: float = _WAKE_MARGIN) -> None:
-        for body in self._world.contacts.near(part.body, margin):
-            self._wake(self._part_of[body])
+        for neighbour in self.neighbours(part, margin):
+            self._wake(neighbour)
 
     def _wake(self, part: LivePart) -> None:
         if part not in self.of and not part.grounded and part not in self._welded_down:
@@ -83,9 +93,8 @@ class Islands:
 
     def remove(self, part: LivePart) -> None:
         self.wake_around(part)
-        if part in self.of:
-            self.change(*self._dissolve(self.of[part]))
-        self._changed.pop(part, None)
+        self.still(part)
+        del self._changed[part]
         self._world.remove(part.body)
 
     def rebuild(self, step: int) -> None:
@@ -146,6 +155,9 @@ class Islands:
                 except WorkbenchError as error:
                     self._events.append(Notice(f'"{parts[0].name}" cannot move: {error}. Freeze some parts.'))
                     continue
+                for motion in mechanism.motions:
+                    seated = connected([self._part_of[motion.lead]], lambda fit: fit.seated)
+                    motion.companions = {part.body for part in seated}
                 island = Island(parts, mechanism, step)
                 self.awake[island] = None
                 self.of.update(dict.fromkeys(parts, island))
@@ -177,7 +189,7 @@ class Islands:
         turned = length(turn_between(before.rotation, after.rotation)) * part.size
         if length(subtract(after.position, before.position)) + turned > 1e-9:
             self._world.lift(part.body)
-            part.body.centre = after
+            part.body.set_state(after, part.body.velocity, part.body.spin)
             self._announce_rest([part], step)
 
     def _hold(self, island: Island) -> None:

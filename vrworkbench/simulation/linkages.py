@@ -156,7 +156,7 @@ def _joint(
     # Friction also calms weightless mechanisms, so it never goes by less than Earth's gravity.
     pull = max(gravity, 9.81)
     holding = not any(part.tools for side in sides for part in side)
-    share = _HOLDING_FRICTION if holding and lighter[0].stays else _FRICTION
+    share = _HOLDING_FRICTION if holding and (lighter[0].stays or not fit.seated) else _FRICTION
     weight = pull * sum(part.body.mass for part in lighter)
     moment = pull * sum(
         part.body.mass

@@ -1,13 +1,16 @@
 """The life of fits: engaging, sliding home, breaking and coming apart."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from vrworkbench.physics.mechanism import CORRECTION_STEPS
 from vrworkbench.protocol.events import Event, MateChanged, MateState
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.scene.model import Mate
+from vrworkbench.scene.state import FitState
 from vrworkbench.simulation.breaking import strained_fits
+from vrworkbench.simulation.candidates import Candidates
 from vrworkbench.simulation.fits import Fit, Stage
 from vrworkbench.simulation.islands import Islands
 from vrworkbench.simulation.overlaps import Overlaps
@@ -16,6 +19,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, l
 
 MATING_STEPS = 4
 _ON_JOINT = (20e-6, math.radians(0.05))
+_NEARLY_ON_JOINT = (100e-6, math.radians(0.2))
 _SEATED = 10e-6
 _ALIGNING_PATIENCE = 300
 _PAUSE_STEPS = 400
@@ -36,48 +40,63 @@ class Mating:
         self._parts = parts
         self._islands = islands
         self._overlaps = overlaps
-        self._scale = scale
         self._events = events
         self.mates: dict[str, Mate] = {}
         self.fits: dict[Fit, None] = {}
         self._unseated: dict[Fit, None] = {}
-        self._candidates: dict[LivePart, list[Fit]] = {}
-        self._pool: dict[tuple[str, int, int, bool], Fit] = {}
+        self._candidates = Candidates(parts, self.mates, scale)
         self._near: list[Fit] | None = None
         self._paused: dict[Fit, int] = {}
         self._strained: dict[LivePart, int] = {}
 
-    def add(self, mate: Mate, step: int) -> None:
-        """A mate whose parts are in place already is engaged at once."""
+    def add(self, mate: Mate) -> None:
         self.mates[mate.name] = mate
-        self.parts_changed()
-        for fit in self._fits_for(mate, self._parts[mate.parts[0]], self._parts[mate.parts[1]]):
-            if self._in_place(fit):
-                aligned = _within(fit.misfit(), _ON_JOINT)
-                self._engage(fit, step)
-                if aligned and abs(fit.from_seat(fit.offset().along)) < 10 * _SEATED:
-                    self._advance(fit, Stage.SEATED, step, "seated")
-                break
+        self._candidates.mates_changed()
+        self._near = None
+
+    def engage_own(self, parts: Iterable[LivePart], step: int) -> None:
+        """Engage at once those of the parts' own mates that are in place."""
+        for part in parts:
+            for fit in self._candidates.own(part):
+                self._engage_outright(fit, step)
+
+    def resume(self, states: Iterable[FitState], step: int) -> None:
+        for state in states:
+            if state.mate in self.mates and all(name in self._parts for name in state.parts):
+                first, second = (self._parts[name] for name in state.parts)
+                for fit in self._candidates.fits(self.mates[state.mate], first, second):
+                    if fit.flipped == state.flipped and self._engage_outright(fit, step):
+                        fit.broken = state.broken
+
+    def _engage_outright(self, fit: Fit, step: int) -> bool:
+        if fit in self.fits or not self._in_place(fit) or not self._vacant(fit):
+            return False
+        self._join(fit)
+        if not _within(fit.misfit(), _NEARLY_ON_JOINT):
+            self._advance(fit, Stage.ALIGNING, step, "engaged")
+        elif abs(fit.from_seat(fit.offset().along)) < _NEARLY_ON_JOINT[0]:
+            self._advance(fit, Stage.SEATED, step, "seated")
+        else:
+            self._advance(fit, Stage.GUIDED, step, "engaged")
+        return True
 
     def remove(self, mate: Mate) -> None:
         del self.mates[mate.name]
         for fit in [fit for fit in self.fits if fit.mate is mate]:
             self._open(fit)
-        self._pool = {key: fit for key, fit in self._pool.items() if fit.mate is not mate}
-        self.parts_changed()
+        self._candidates.mates_changed()
+        self._near = None
 
     def remove_part(self, part: LivePart) -> None:
         for mate in [mate for mate in self.mates.values() if part.name in mate.parts]:
             self.remove(mate)
+        self.open_all(part)
+        self._strained.pop(part, None)
+        self._near = None
+
+    def open_all(self, part: LivePart) -> None:
         for fit in list(part.fits):
             self._open(fit)
-        self._pool = {key: fit for key, fit in self._pool.items() if part not in (fit.first, fit.second)}
-        self._strained.pop(part, None)
-        self.parts_changed()
-
-    def parts_changed(self) -> None:
-        self._candidates.clear()
-        self._near = None
 
     def hands_changed(self) -> None:
         self._near = None
@@ -95,59 +114,29 @@ class Mating:
                 if fit not in self.fits and self._in_place(fit) and self._may_engage(fit, step):
                     self._engage(fit, step)
 
-    def _fits_for(self, mate: Mate, first: LivePart, second: LivePart) -> Iterator[Fit]:
-        for flipped in (False, True) if mate.reversible else (False,):
-            key = (mate.name, first.id, second.id, flipped)
-            if key not in self._pool:
-                self._pool[key] = Fit(mate, first, second, flipped, self._scale)
-            yield self._pool[key]
-
-    def _candidates_of(self, part: LivePart) -> list[Fit]:
-        """Identical parts are interchangeable: one can stand in for its twin on either side of a mate."""
-        if part not in self._candidates:
-            twins: dict[object, list[LivePart]] = {}
-            for other in self._parts.values():
-                twins.setdefault(other.part.shape_key, []).append(other)
-            found: list[Fit] = []
-            for mate in self.mates.values():
-                firsts, seconds = (twins[self._parts[name].part.shape_key] for name in mate.parts)
-                pairs = [(part, other) for other in seconds] if part in firsts else []
-                pairs += [(other, part) for other in firsts] if part in seconds else []
-                found += [
-                    fit for pair in pairs if pair[0] is not pair[1] for fit in self._fits_for(mate, *pair)
-                ]
-            # A part's own mates come before those that it could borrow.
-            self._candidates[part] = sorted(
-                found, key=lambda fit: (fit.first.name, fit.second.name) != fit.mate.parts
-            )
-        return self._candidates[part]
-
     def _scan(self, held: list[LivePart]) -> Iterator[Fit]:
         """The open fits of held groups that could come into place before the next scan."""
-        for part in connected(held, lambda fit: fit.seated):
+        group = dict.fromkeys(connected(held, lambda fit: fit.seated))
+        for part in group:
             if part.grounded and not (part.tools and part.stays):
                 continue
             body = part.body
-            margin = (
-                2 * (length(body.velocity) + length(body.spin) * part.size) * _RESCAN_STEPS * STEP_SECONDS
-            )
-            for fit in self._candidates_of(part):
-                other = fit.other(part).body
-                apart = length(subtract(body.centre.position, other.centre.position))
-                if (
-                    fit in self.fits
-                    or apart > 3 * (body.form.radius + other.form.radius) + margin + fit.reach
-                ):
+            speed = length(body.velocity) + length(body.spin) * body.form.radius
+            margin = 2 * speed * _RESCAN_STEPS * STEP_SECONDS
+            neighbours = [
+                other
+                for other in self._islands.neighbours(part, margin + part.size / 2 + 0.01)
+                if other not in group or other.immobile
+            ]
+            for fit in chain(self._candidates.own(part), self._candidates.borrowed(part, neighbours, margin)):
+                if fit in self.fits:
                     continue
                 along, aside, tilt, _ = fit.offset()
-                if aside < 3 * fit.reach + margin and tilt < 1:
-                    if aside < fit.reach and tilt < math.radians(fit.mate.engage_angle) and self._vacant(fit):
+                slack = 3 * fit.reach + margin
+                if aside < slack and tilt < 1 and self._vacant(fit):
+                    if aside < fit.reach and tilt < math.radians(fit.mate.engage_angle):
                         self._head_home(fit)
-                    if (
-                        fit.mate.travel[0] - 3 * fit.reach - margin
-                        < along
-                        < fit.mate.travel[1] + 3 * fit.reach + margin
-                    ):
+                    if fit.mate.travel[0] - slack < along < fit.mate.travel[1] + slack:
                         yield fit
 
     def _in_place(self, fit: Fit) -> bool:
@@ -158,11 +147,22 @@ class Mating:
 
     def _vacant(self, fit: Fit) -> bool:
         """Whether neither part has this seat filled, and the pair is not joined on this axis already."""
-        for part, side in ((fit.first, 0), (fit.second, 1)):
+        for part in (fit.first, fit.second):
+            other = fit.other(part)
             for taken in part.fits:
-                if (taken.first, taken.second)[side] is part and taken.mate is fit.mate:
+                occupant = taken.other(part)
+                if (
+                    occupant.part.shape_key != other.part.shape_key
+                    or abs(dot(fit.axis(), taken.axis())) < 0.95
+                ):
+                    continue
+                if occupant is other and _same_line(fit, taken):
                     return False
-                if taken.other(part) is fit.other(part) and _same_seat(fit, taken):
+                # The same seat, told from the next one by a distance that suits even a tiny part.
+                if (
+                    occupant is not other
+                    and length(subtract(fit.place(part), taken.place(part))) < 0.01 * other.size
+                ):
                     return False
         return True
 
@@ -195,28 +195,27 @@ class Mating:
             if fit.other(part).grounded:
                 self._overlaps.head_home(part, self._parts[name])
 
-    def _engage(self, fit: Fit, step: int) -> None:
+    def _join(self, fit: Fit) -> None:
         self.fits[fit] = None
         fit.broken = False
         fit.first.fits.append(fit)
         fit.second.fits.append(fit)
         self._overlaps.excuse(fit.first, fit.second)
-        if step:
-            self._head_home(fit)
-        self._advance(
-            fit,
-            Stage.GUIDED if fit.slides and _within(fit.misfit(), _ON_JOINT) else Stage.ALIGNING,
-            step,
-            "engaged",
-        )
+
+    def _engage(self, fit: Fit, step: int) -> None:
+        self._join(fit)
+        self._head_home(fit)
+        aligned = fit.slides and _within(fit.misfit(), _ON_JOINT)
+        self._advance(fit, Stage.GUIDED if aligned else Stage.ALIGNING, step, "engaged")
 
     def _advance(self, fit: Fit, stage: Stage, step: int, state: MateState | None = None) -> None:
         fit.stage, fit.since = stage, step
         self._unseated[fit] = None
         if fit.seated:
             del self._unseated[fit]
-            if self._overlaps.jig and (fit.first.grounded or fit.second.grounded):
-                for part in connected([fit.first, fit.second], lambda other: other.seated and step > 0):
+            if self._overlaps.jig and fit.first.grounded != fit.second.grounded:
+                loose = fit.second if fit.first.grounded else fit.first
+                for part in connected([loose], lambda other: other.seated):
                     part.stays = True
         self._report(fit, state)
 
@@ -264,12 +263,18 @@ class Mating:
         past_end = max(along - out if out else -1.0, back - along if back else -1.0)
         wanted = along + dot(stretch, axis)
         pressed_home = (wanted < 0 and back == 0) or (wanted > 0 and out == 0)
-        at_seat = abs(fit.from_seat(along)) < fit.break_stretch / 2
         if past_end > 1.25 * fit.reach or (past_end > 0 and length(across(stretch, axis)) > 2 * fit.reach):
             self._part_ways(fit, step, pause=past_end < fit.reach)
-        elif held:
-            if at_seat and (pressed_home or abs(fit.from_seat(wanted)) < fit.break_stretch / 2):
+        elif held and abs(fit.from_seat(along)) < fit.break_stretch:
+            # Being drawn in leaves the hands behind, which must not be enough to break another fit.
+            group = connected([fit.first, fit.second])
+            latch = (
+                min(other.break_stretch for part in group if part.tools for other in (fit, *part.fits)) / 2
+            )
+            if abs(fit.from_seat(along)) < latch and (pressed_home or abs(fit.from_seat(wanted)) < latch):
                 self._advance(fit, Stage.DRAWN, step)
+        elif held:
+            return
         elif past_end > 0:
             self._part_ways(fit, step)
         elif not fit.broken or abs(fit.from_seat(along)) < fit.break_stretch:
@@ -282,10 +287,7 @@ class Mating:
             self._paused[fit] = step + _PAUSE_STEPS
 
     def _break_if_pulled(self, part: LivePart, step: int) -> None:
-        stretch = ZERO
-        for tool in part.tools if part.fits else ():
-            stretch = add_scaled(stretch, tool.stretch(step * STEP_SECONDS), 1 / len(part.tools))
-        fits, held_back = strained_fits(part, stretch)
+        fits, held_back = strained_fits(part, step * STEP_SECONDS)
         if not fits:
             self._strained.pop(part, None)
         elif held_back or step - self._strained.setdefault(part, step) >= _SUSTAINED_STEPS:
@@ -310,9 +312,8 @@ def _within(misfit: tuple[float, float], limits: tuple[float, float]) -> bool:
     return misfit[0] < limits[0] and misfit[1] < limits[1]
 
 
-def _same_seat(fit: Fit, other: Fit) -> bool:
-    """Whether two fits of one pair are the same place, as a mate and its twin's copy of it are."""
-    if fit.slides != other.slides or abs(dot(fit.axis(), other.axis())) < 0.95:
-        return False
+def _same_line(fit: Fit, other: Fit) -> bool:
+    """Whether two parallel fits of one pair do the same job, as a mate and a twin's copy of it do."""
     apart = subtract(fit.frame().position, other.frame().position)
-    return length(across(apart, fit.axis()) if fit.slides else apart) < min(fit.reach, other.reach) / 2
+    aside = length(across(apart, fit.axis()) if fit.slides else apart)
+    return fit.slides == other.slides and aside < min(fit.reach, other.reach) / 2

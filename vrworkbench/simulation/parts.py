@@ -25,6 +25,7 @@ class LivePart:
         self.size = float(np.linalg.norm(np.ptp(points, axis=0)))
         self.frozen = False
         self.stays = False  # in a jig: in its assembled place, where only a hand moves it
+        self.stays_at_home = False
         self.fits: list[Fit] = []
         self.tools: list[SpringTool] = []
 

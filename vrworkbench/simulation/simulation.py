@@ -5,6 +5,8 @@ import struct
 from collections.abc import Iterable
 from typing import Self
 
+from msgspec.structs import replace
+
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.cad.shapes import load_shapes
 from vrworkbench.errors import InputError, WorkbenchError, unknown
@@ -17,12 +19,15 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
 from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.state import SceneState
 from vrworkbench.simulation.checks import checked
 from vrworkbench.simulation.hands import Hand
+from vrworkbench.simulation.history import History, refuse_if_held
 from vrworkbench.simulation.islands import WATCH_STEPS, Islands
 from vrworkbench.simulation.mating import MATING_STEPS, Mating
 from vrworkbench.simulation.overlaps import Overlaps
 from vrworkbench.simulation.parts import LivePart
+from vrworkbench.simulation.placing import Placing, fit_states, state_of
 from vrworkbench.simulation.springs import SpringTool
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import length
@@ -34,32 +39,41 @@ _RESTORE_STEPS = 40
 
 
 class Simulation:
-    def __init__(self, scene: Scene) -> None:
-        meshes = load_meshes(scene.parts, scene.source)
-        shapes = load_shapes(scene.parts, meshes)
-        self.scene = scene
-        self.steps = 0
+    def __init__(self, scene: Scene, state: SceneState | None = None) -> None:
+        """With a `state`, carries on from that; `scene` is then what a newcomer is taken to know already."""
+        self._opening = scene
+        self.scene = scene = state.scene if state else scene
+        shapes = load_shapes(scene.parts, load_meshes(scene.parts, scene.source))
+        self.steps = state.step if state else 0
         self._events: list[Event] = []
         self._world = World(scene.gravity, STEP_SECONDS)
         self._parts: dict[str, LivePart] = {}
         self._part_of: dict[Body, LivePart] = {}
         self._shapes: dict[object, Shape] = {}
-        self._next_id = 0
+        self._next_id = state.next_id if state else len(scene.parts)
         self._hands: dict[str, Hand] = {}
         self._tools: dict[str, SpringTool] = {}
         self._islands = Islands(self._world, scene, self._part_of, self._events)
         self._overlaps = Overlaps(self._world.contacts, self._part_of, scene.jig)
         self._mating = Mating(self._parts, self._islands, self._overlaps, scene.placement.scale, self._events)
-        for part, shape in zip(scene.parts, shapes, strict=True):
-            self._add_part(part, shape)
+        self._placing = Placing(
+            scene, self._parts, self._world, self._islands, self._mating, self._overlaps, self._events
+        )
+        self._history = History(self._parts, self._placing)
+        for index, (part, shape) in enumerate(zip(scene.parts, shapes, strict=True)):
+            self._add_part(state.parts[index].id if state else index, part, shape)
         for mate in scene.mates:
-            self._mating.add(mate, 0)
+            self._mating.add(mate)
+        self._mating.engage_own(self._parts.values(), self.steps)
         if scene.jig:
             self._world.settle()
             for live in self._parts.values():
                 in_place = any(fit.seated for fit in live.fits) or live.part.goal is None
                 live.stays = in_place and (bool(live.fits) or any(self._overlaps.touched_by(live)))
-        self._islands.rebuild(0)
+                live.stays_at_home = live.stays
+        if state:
+            self._placing.put(state.parts, state.fits, self.steps, make_room=False)
+        self._islands.rebuild(self.steps)
         self._events.clear()
 
     def __enter__(self) -> Self:
@@ -86,6 +100,7 @@ class Simulation:
             islands.watch(step)
         if step % _RESTORE_STEPS == 2:
             self._overlaps.restore_contact(list(islands.of))
+            self._placing.return_dropped(step)
         islands.rebuild(step)
         for hold in islands.holds:
             hold.pull(step * STEP_SECONDS)
@@ -116,7 +131,7 @@ class Simulation:
 
     def catch_up(self) -> list[Event]:
         """The events that take a newcomer from the scene file to the present."""
-        first_added, present = len(self.scene.parts), {part.id: part for part in self._parts.values()}
+        first_added, present = len(self._opening.parts), {part.id: part for part in self._parts.values()}
         events: list[Event] = [
             tell.PartRemoved(number) for number in range(first_added) if number not in present
         ]
@@ -133,6 +148,13 @@ class Simulation:
         ]
         events += [tell.Grabbed(hand, tool.part.id) for hand, tool in self._tools.items()]
         return [*events, tell.Ready(self.steps)]
+
+    def state(self) -> SceneState:
+        parts = self._parts.values()
+        scene = replace(
+            self.scene, parts=tuple(part.part for part in parts), mates=tuple(self._mating.mates.values())
+        )
+        return SceneState(scene, tuple(map(state_of, parts)), fit_states(parts), self._next_id, self.steps)
 
     def state_hash(self) -> str:
         """Equal for two runs of one build on the same scene and commands."""
@@ -165,7 +187,9 @@ class Simulation:
                 shape = (
                     self._shapes.get(part.shape_key) or load_shapes([part], load_meshes([part], "added"))[0]
                 )
-                self._events.append(tell.PartAdded(self._add_part(part, shape).id, part))
+                self._add_part(self._next_id, part, shape)
+                self._events.append(tell.PartAdded(self._next_id, part))
+                self._next_id += 1
             case ask.RemovePart():
                 self._remove_part(self._part(command.part))
             case ask.AddMate(mate=mate):
@@ -173,11 +197,20 @@ class Simulation:
                     raise InputError(f'mate "{mate.name}": duplicate name. Choose another.')
                 for name in mate.parts:
                     self._part(name)
-                self._mating.add(mate, self.steps)
+                self._mating.add(mate)
+                self._mating.engage_own([self._parts[mate.parts[1]]], self.steps)
             case ask.RemoveMate():
                 if command.mate not in self._mating.mates:
                     raise InputError(unknown("mate", command.mate, self._mating.mates))
                 self._mating.remove(self._mating.mates[command.mate])
+            case ask.Undo():
+                self._history.undo(command.person, self.steps)
+            case ask.Redo():
+                self._history.redo(command.person, self.steps)
+            case ask.SendHome():
+                parts = [live for live in [self._part(command.part)] if not live.part.fixed]
+                refuse_if_held(parts, "send it home")
+                self._placing.send_home(parts, self.steps)
 
     def _part(self, name: str) -> LivePart:
         if name not in self._parts:
@@ -193,15 +226,13 @@ class Simulation:
             self._hands[name] = Hand(pose)
         return self._hands[name]
 
-    def _add_part(self, part: Part, shape: Shape) -> LivePart:
+    def _add_part(self, number: int, part: Part, shape: Shape) -> None:
         self._shapes[part.shape_key] = shape
         body = self._world.add(shape, part.mass or shape.volume * part.density, part.friction, part.pose)
         body.nested = self.scene.jig and part.fixed
-        live = self._parts[part.name] = self._part_of[body] = LivePart(self._next_id, part, body)
-        self._next_id += 1
+        live = self._parts[part.name] = self._part_of[body] = LivePart(number, part, body)
         self._islands.admit(live)
-        self._mating.parts_changed()
-        return live
+        self._placing.parts_changed()
 
     def _remove_part(self, part: LivePart) -> None:
         for tool in list(part.tools):
@@ -223,6 +254,7 @@ class Simulation:
             raise InputError(f'hand "{grab.hand}": part "{part.name}" is fixed, so it cannot be moved.')
         tool = self._tools[grab.hand] = SpringTool(grab, hand, part)
         tool.radius /= self.scene.placement.scale
+        self._history.grabbed(grab.hand, part)
         part.tools.append(tool)
         self._mating.free_from_jig(part)
         self._mating.hands_changed()
@@ -245,6 +277,7 @@ class Simulation:
         if tool is None:
             return
         tool.part.tools.remove(tool)
+        self._history.released(hand)
         island = self._islands.of.get(tool.part)
         if island and not any(part.tools for part in island.parts):
             speed = max(motion.speed for motion in island.mechanism.motions)
