@@ -3,6 +3,7 @@ import math
 import socket
 import struct
 import time
+from pathlib import Path
 
 import pytest
 from support.devices import (
@@ -222,3 +223,29 @@ def test_the_server_drops_clients_that_send_junk_or_stop_reading(monkeypatch):
             stream.sendall(COOKIE)
             until(lambda: served.client_count == 1)
             until(lambda: served.publish("T", [AxesReport((0.0,) * 128)] * 200) or served.client_count == 0)
+
+
+def test_a_wrong_name_is_still_named_after_the_server_has_described_it_back():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(30)
+        address = f"vrpn:Typo@tcp://127.0.0.1:{listener.getsockname()[1]}"
+        with listening(address) as (device, _), listener.accept()[0] as stream:
+            stream.sendall(HELLO)
+            until(lambda: b"Typo" in stream.recv(4096))
+            stream.sendall(description(-1, 8, "Typo"))
+            time.sleep(0.1)
+            says(device, "device name:", "offer are: Tracker0.")
+
+
+@pytest.mark.parametrize("restarts", [5, pytest.param(300, marks=pytest.mark.long)])
+def test_restarts_leak_no_sockets(restarts):
+    def open_files():
+        return len(list(Path("/proc/self/fd").iterdir()))
+
+    before = open_files()
+    visits = [[HELLO, pose_frame(visit), b"half a frame", None] for visit in range(restarts)]
+    with scripted_server(*visits) as address, listening(address) as (_, reports):
+        until(lambda: len(reports) == restarts, 300)
+        # The server keeps its own end of each visit.
+        assert open_files() <= before + restarts + 2
+    assert xs(reports) == list(range(restarts))

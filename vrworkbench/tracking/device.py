@@ -135,7 +135,9 @@ class Device:
             self.driver.connect()
             self._connected_at = self._read_at = time.monotonic()
             self.connected = True
-        except (Fault, OSError) as error:
+        except Stopped:
+            raise
+        except Exception as error:
             self._fail(error)
         while self.connected:
             self.driver.wait()
@@ -159,7 +161,7 @@ class Device:
             self._stall = (self._read_at, now)
         try:
             reports = self.driver.read(now)
-        except (Fault, OSError) as error:
+        except Exception as error:
             self._fail(error)
             return
         if reports and not all(isinstance(report, TextReport) for report in reports):
@@ -198,6 +200,7 @@ class Device:
                 listener(report, now)
 
     def _fail(self, error: Exception) -> None:
+        """Whatever a driver or its library raises, the cure is to start it again."""
         self.connected = False
         self._fault = (
             str(error) if isinstance(error, Fault) else f"the link broke ({error}). Check the cable."

@@ -62,5 +62,5 @@ class Driver(ABC):
 
 def wait_for_any(sources: Sequence[Any], seconds: float = LONGEST_WAIT) -> None:
     # A source that has just failed is found out by the next read.
-    with suppress(OSError, ValueError):
+    with suppress(OSError, TypeError, ValueError):
         select.select(sources, [], [], seconds)

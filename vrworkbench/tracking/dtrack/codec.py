@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from vrworkbench.site.device_profiles import MAX_AXES, MAX_BUTTONS
 from vrworkbench.site.devices import AXES_PER_WAND, BUTTONS_PER_WAND, MAX_SENSORS
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_axes
-from vrworkbench.spatial.vectors import cross, dot, length, subtract, vector
 from vrworkbench.tracking.reports import AxesReport, ButtonReport, PoseReport, Report, sound_pose
 
 MAX_FLYSTICKS = 16
-_BLOCK = re.compile(r"\[([^\[\]]*)\]")
 _Blocks = list[list[float]]
 
 
@@ -35,8 +32,8 @@ class DTrackDecoder:
 
     def feed(self, datagram: bytes) -> list[Report]:
         lines = {}
-        for line in re.split(r"[\r\n\0]+", datagram.decode("latin-1")):
-            keyword, *rest = line.split(None, 1) or [""]
+        for line in datagram.replace(b"\0", b"\n").splitlines():
+            keyword, *rest = line.decode("latin-1").split(None, 1) or [""]
             lines[keyword] = "".join(rest)
         self.frames += "fr" in lines
         bodies = dict(_bodies(lines.get("6d", "")))
@@ -80,12 +77,15 @@ def _count(text: str) -> int | None:
 
 def _entries(text: str, size: int, limit: int) -> Iterator[tuple[int, _Blocks]]:
     """Each whole entry of `size` blocks, with its id. One with a bad number is passed over."""
-    blocks = _BLOCK.findall(text)
+    blocks = [piece.rpartition("[")[2] for piece in text.split("]")[:-1]]
     for at in range(0, len(blocks) - size + 1, size):
-        with suppress(ValueError, IndexError):
+        try:
             entry = [list(map(float, block.split())) for block in blocks[at : at + size]]
-            if entry[0][0].is_integer() and 0 <= entry[0][0] < limit and len(entry[0]) >= 2:
-                yield int(entry[0][0]), entry
+        except ValueError:
+            continue
+        head = entry[0]
+        if len(head) >= 2 and head[0].is_integer() and 0 <= head[0] < limit:
+            yield int(head[0]), entry
 
 
 def _bodies(text: str) -> Iterator[tuple[int, Pose | None]]:
@@ -117,7 +117,12 @@ def _pose(entry: _Blocks) -> Pose | None:
     head, place, matrix = entry[:3]
     if not head[1] >= 0 or len(place) < 3 or len(matrix) < 9:
         return None
-    x, y, z = vector(matrix[:3]), vector(matrix[3:6]), vector(matrix[6:9])
-    if not abs(length(x) - 1) + abs(length(y) - 1) + abs(dot(x, y)) + length(subtract(cross(x, y), z)) < 0.05:
+    # Written out, since a frame can hold dozens: a rotation's rows are unit, and its determinant is 1.
+    a, b, c, d, e, f, g, h, i = matrix[:9]
+    size = a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h + i * i
+    determinant = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+    if not (abs(size - 3) < 0.01 and abs(determinant - 1) < 0.005):
         return None
-    return sound_pose(place[0] / 1000, place[1] / 1000, place[2] / 1000, *from_axes(x, y, z))
+    trace = 1 + a + e + i
+    turn = (f - h, g - c, b - d, trace) if trace > 0.5 else from_axes((a, b, c), (d, e, f), (g, h, i))
+    return sound_pose(place[0] / 1000, place[1] / 1000, place[2] / 1000, *turn)

@@ -15,7 +15,7 @@ from vrworkbench.tracking.polhemus.codec import (
 from vrworkbench.tracking.reports import Report, printable
 from vrworkbench.tracking.serial_line import SerialDriver
 
-_BETWEEN_COMMANDS = 0.06
+_BETWEEN_COMMANDS = 0.075
 _QUIET = 0.15
 _START_OVER_AFTER = 2.0
 _LIBERTY_NAME = re.compile(rb"0[\0-\x7f]{3}")
@@ -36,18 +36,19 @@ class _PolhemusDriver(SerialDriver):
             )
         self._hemisphere = ",".join(f"{round(value, 4):g}" for value in side)
         self._decoder: _Decoder = LibertyDecoder()
-        self._identified = self._tried = False
+        self._identified = self._unanswered = False
         self._heard = 0.0
 
     def connect(self) -> None:
         self._identified = False
         self.open_port()
-        if self._tried:
+        if self._unanswered:
             # Ends any half command that a glitch has left in the unit.
             self._command("\r")
-        self._tried = True
+        self._unanswered = True
         self._identify()
-        self._identified = True
+        self._identified, self._unanswered = True, False
+        self.pause(_BETWEEN_COMMANDS)
         for command in self._settings():
             self._command(command)
         self.receive()

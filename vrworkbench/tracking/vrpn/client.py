@@ -116,10 +116,10 @@ class VrpnDriver(Driver):
     def silence(self) -> str:
         if self._stream is None:
             return f"host: {self._host} has not answered on port {self._port}. Check that the server runs."
-        if self._name not in self._decoder.senders.values():
+        if not self._kinds_heard and self._name not in (self._offered or self._decoder.senders.values()):
             offered = self._names_hint() or "It offers no names at all. "
             return f'device name: the server has no "{self._name}". {offered}Letter case counts.'
-        # A stock server describes back any name that a client has used, so a listed one may not be real.
+        # A stock server lists any name that a client has ever used, so a listed one may not be real.
         doubt = "" if self._kinds_heard else ", and the device name"
         firewall = "" if self._tcp_only else "If a firewall may block UDP, put tcp:// before the host."
         return (
@@ -141,9 +141,11 @@ class VrpnDriver(Driver):
     def _forget(self) -> None:
         self._decoder, self._encoder = FrameDecoder(), FrameEncoder()
         self._kinds_heard: set[str] = set()
+        self._offered: list[str] | None = None
         self._unsent = b""
         self._heard = self._sound = time.monotonic()
-        self._ping_at = self._heard + 0.3
+        # The server's own names are heard first, before our ping adds this one to them.
+        self._ping_at = self._heard + 0.5
         self._pings = 0
 
     def _names_hint(self) -> str:
@@ -200,6 +202,8 @@ class VrpnDriver(Driver):
             self._pings = 0
         if now >= self._ping_at and (not ponged or silent >= _PING_INTERVAL):
             self._ping_at, self._pings = now + _PING_INTERVAL, self._pings + 1
+            if self._offered is None:
+                self._offered = list(self._decoder.senders.values())
             self._send(messages.PING, b"")
         patience = _DEAD_AFTER if ponged or self._decoder.pending else _DEAD_AFTER_WITHOUT_PONGS
         if (silent > patience and self._pings > 1) or len(self._unsent) > _MAX_UNSENT:
