@@ -1,4 +1,4 @@
-"""Find the fits that a part is coming near. Identical parts stand in for each other on either side of a mate."""
+"""Find the fits that a part is coming near. Identical parts stand in for each other in any mate."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property

@@ -9,6 +9,7 @@ from vrworkbench.physics.world import World
 from vrworkbench.simulation.springs import (
     DAMPING_TIME,
     FREQUENCY,
+    LEAST_RADIUS,
     LEAST_TOOL_MASS,
     SpringTool,
     stiffness_for,
@@ -47,7 +48,6 @@ class Hold:
         load: Sequence[Body],
         gravity: Vector,
         strength: float,
-        least_radius: float,
     ) -> None:
         self._world = world
         self._lead = lead = motion.lead
@@ -57,7 +57,7 @@ class Hold:
         grips = [tool.inner().position for tool in tools]
         # One radius for all, so that hands count equally in turning the piece wherever they hold it.
         gyration = max(_inertia_about(load, grip) for grip in grips) / sum(body.mass for body in load)
-        self._radius = max(least_radius, math.sqrt(1.5 * gyration))
+        self._radius = max(LEAST_RADIUS, math.sqrt(1.5 * gyration))
         self._stiffness = stiffness_for(mass)
         stable = _STABLE_SHARE * max(mass, LEAST_TOOL_MASS)
         # A light part gets more still, or one step of a hard pull would make it jump.

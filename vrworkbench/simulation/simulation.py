@@ -252,8 +252,7 @@ class Simulation:
         part = self._part(grab.part) if grab.part is not None else self._nearest(grab)
         if part.part.fixed:
             raise InputError(f'hand "{grab.hand}": part "{part.name}" is fixed, so it cannot be moved.')
-        tool = self._tools[grab.hand] = SpringTool(grab, hand, part)
-        tool.radius /= self.scene.placement.scale
+        tool = self._tools[grab.hand] = SpringTool(grab, hand, part, self.scene.placement.scale)
         self._history.grabbed(grab.hand, part)
         part.tools.append(tool)
         self._mating.free_from_jig(part)

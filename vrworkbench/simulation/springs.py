@@ -16,7 +16,9 @@ FREQUENCY = 2 * math.pi * 10
 DAMPING_TIME = 2 / FREQUENCY
 # Lighter parts get this mass's stiffness, so that a tiny pin can still push and drag.
 LEAST_TOOL_MASS = 0.25
-LEAST_RADIUS = 0.05
+# On a wider frame, a small peg held a little crooked jams in its bore by friction.
+LEAST_RADIUS = 0.02
+_LEAST_DRAWN_RADIUS = 0.04  # in the room
 
 # The springs' torque depends only on the second moments of their points, here as weighted axes.
 _MOMENTS: dict[int, tuple[tuple[float, Vector], ...]] = {1: (), 2: ((1.0, X),), 3: ((0.5, X), (0.5, Y))}
@@ -27,7 +29,8 @@ def stiffness_for(mass: float) -> float:
 
 
 class SpringTool:
-    def __init__(self, grab: Grab, hand: Hand, part: LivePart) -> None:
+    def __init__(self, grab: Grab, hand: Hand, part: LivePart, room_scale: float) -> None:
+        self._room_scale = room_scale
         self.name = grab.hand
         self.hand = hand
         self.part = part
@@ -83,7 +86,10 @@ class SpringTool:
             min(self.stiffness * stretch + self.carried, strength) / len(points) for stretch in stretches
         ]
         part_from_inner = self.part.body.form.part_from_centre @ self._centre_from_inner
+        drawn = max(
+            self.radius if self.radius > LEAST_RADIUS else 0.0, _LEAST_DRAWN_RADIUS / self._room_scale
+        )
         return Grip(
             self.name, self.part.id, hand, hand.inverse() @ outer, part_from_inner,
-            self.springs, self.radius, tuple(forces),
+            self.springs, drawn, tuple(forces),
         )  # fmt: skip
