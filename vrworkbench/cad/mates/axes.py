@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from vrworkbench.cad.mates.bodies import about_axis
 from vrworkbench.cad.mates.fits import Fit
 from vrworkbench.cad.mates.linkage import Clusters
+from vrworkbench.cad.mates.tubes import about_axis
 from vrworkbench.spatial.pose import Floats
 
 _NOISE = np.radians(0.25)

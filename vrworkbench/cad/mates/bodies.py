@@ -8,6 +8,7 @@ from rtree import index
 
 from vrworkbench.cad.collision.cylinders import find_cylinders
 from vrworkbench.cad.collision.surface import groups, surface_of, unit
+from vrworkbench.cad.mates.tubes import TUBE, rough_tubes
 from vrworkbench.cad.repair.topology import area_vectors, size_of
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.rays import Hits, RayCaster
@@ -17,14 +18,8 @@ REACH = 0.02  # parts are neighbours within this share of the smaller one's size
 LEAST_COVERAGE = np.radians(100)  # a fillet is not a bore
 
 _FLAT = np.radians(0.2)
+_PLAINLY_ROUND, _MOSTLY_ROUND = 0.25, 0.35  # shares of a part's surface
 _GENTLE = np.radians(35)
-
-TUBE = np.dtype(
-    [
-        *(("centre", float, 3), ("direction", float, 3), ("inside", bool)),
-        *((name, float) for name in ("radius", "facet_radius", "length", "coverage")),
-    ]
-)
 
 
 class Form:
@@ -54,7 +49,20 @@ class Form:
     @cached_property
     def tubes(self) -> np.ndarray:
         found = [each for each in find_cylinders(self.mesh) if each.coverage >= LEAST_COVERAGE]
-        return np.array([tuple(getattr(each, name) for name in TUBE.names or ()) for each in found], TUBE)
+        tubes = np.array([tuple(getattr(each, name) for name in TUBE.names or ()) for each in found], TUBE)
+        if sum(each.area for each in found) > _PLAINLY_ROUND * self.area:
+            return tubes
+        return np.concatenate(
+            (
+                tubes,
+                rough_tubes(
+                    self.points[self.curved],
+                    self.normals[self.curved],
+                    (self.points, self.normals),
+                    _MOSTLY_ROUND * len(self.points),
+                ),
+            )
+        )
 
 
 def _curved(mesh: Mesh) -> np.ndarray:
@@ -123,10 +131,3 @@ def neighbours(bodies: Sequence[Body], limit: int) -> list[tuple[Body, Body]] | 
         if len(pairs) > limit:
             return None
     return pairs
-
-
-def about_axis(points: Floats, origin: Floats, direction: Floats) -> tuple[Floats, Floats]:
-    """Each point's height along an axis, and its distance from it."""
-    arms = points - origin
-    heights = arms @ direction
-    return heights, np.linalg.norm(arms - heights[:, None] * direction, axis=1)

@@ -11,6 +11,7 @@ from vrworkbench.spatial.pose import Floats
 TOUCH = 0.002  # of the smaller part's size
 _PARALLEL = 0.9998  # about 1°
 _MAX_PATCHES = 16
+_MAX_FACING = 600
 _PROBES = np.array([[1, 0.1, 0.2], [0.2, 1, 0.1], [0.1, 0.2, 1]]) / np.sqrt(1.05)
 
 
@@ -34,6 +35,7 @@ class Contact:
     depth: float  # of their overlap
     area: float  # of the smaller part's surface, touching or inside the larger
     point: Floats
+    facing: tuple[Floats, Floats]  # the smaller part's points and normals where the larger looks back at it
 
     @property
     def tolerance(self) -> float:
@@ -65,6 +67,8 @@ def find_contact(small: Body, large: Body) -> Contact | None:
     if not close.any():
         return None
     flat = (np.abs(gaps) < reach) & (facing < -_PARALLEL)
+    opposed = np.flatnonzero(close & (facing < -0.9))
+    opposed = opposed[:: len(opposed) // _MAX_FACING + 1]
     touching = gaps < max(gaps.min(), 0) + touch
     return Contact(
         small,
@@ -76,6 +80,7 @@ def find_contact(small: Body, large: Body) -> Contact | None:
         depth=float(depths.max(initial=0)),
         area=float(weights[touching].sum()),
         point=points[touching].mean(axis=0),
+        facing=(points[opposed], normals[opposed]),
     )
 
 

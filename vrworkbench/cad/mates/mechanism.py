@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from vrworkbench.cad.mates.axes import align
-from vrworkbench.cad.mates.bodies import Body, about_axis
+from vrworkbench.cad.mates.bodies import Body
 from vrworkbench.cad.mates.fits import Fit
 from vrworkbench.cad.mates.linkage import Linkage
 from vrworkbench.cad.mates.round_fits import SNUG, is_pin, profile
+from vrworkbench.cad.mates.tubes import about_axis
 
 PRESSED = -0.02  # an interference of this share of the radius is meant to grip
 _THRUST_FACE = 3.0  # a face that comes within this many shaft radii of an axis runs round it

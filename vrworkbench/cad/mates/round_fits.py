@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vrworkbench.cad.collision.surface import across, dots
-from vrworkbench.cad.mates.bodies import Body, about_axis
+from vrworkbench.cad.mates.bodies import Body
 from vrworkbench.cad.mates.contacts import Contact, free_run
 from vrworkbench.cad.mates.fits import Fit
+from vrworkbench.cad.mates.tubes import about_axis, rough_tubes
 from vrworkbench.spatial.pose import Floats
 
 # A bore's radius less its shaft's, as shares of the shaft's.
@@ -21,6 +22,7 @@ NO_BORE = -1.0
 _ALIGNED = np.cos(np.radians(2))
 _OFF_CENTRE = 0.05
 _WHOLE = np.radians(290)
+_OBLIQUE = np.cos(np.radians(18))
 _PIN_HEAD = 2.8  # a pin reaches no farther from its axis than this many radii
 _MAX_AXES = 3
 _MAX_PROBED = 5
@@ -86,7 +88,11 @@ def round_fits(small: Body, large: Body, contact: Contact | None) -> list[Fit]:
     """One fit for each axis that the parts share."""
     matches = _coaxial(small, large, LOOSE) + _coaxial(large, small, LOOSE)
     if not matches and contact:
-        matches = _probed(small, large, contact) or _probed(large, small, contact)
+        matches = _probed(small, large, _near(small.tubes, large)) or _probed(
+            large, small, _near(large.tubes, small)
+        )
+    if not matches and contact:
+        matches = _probed(small, large, rough_tubes(*contact.facing, small.samples()[:2]))
     if not matches and contact and contact.gap < contact.tolerance:
         # Between parts that touch, even a rattling pin is meant as their joint.
         matches = _coaxial(small, large, RATTLING) + _coaxial(large, small, RATTLING)
@@ -129,10 +135,18 @@ def round_fits(small: Body, large: Body, contact: Contact | None) -> list[Fit]:
 
 
 def _has_flats(fit: Fit, contact: Contact) -> bool:
-    return any(
-        not patch.curved and abs(patch.normal @ fit.direction) < 0.02 and abs(patch.gap) < SNUG * fit.radius
-        for patch in contact.patches
-    )
+    """Whether a flat on the shaft, or the side of a key, bears on the hub."""
+    for patch in contact.patches:
+        if (
+            not patch.curved
+            and abs(patch.normal @ fit.direction) < 0.02
+            and abs(patch.gap) < SNUG * fit.radius
+        ):
+            # A stray facet of the round face looks straight at the axis; some of a true flat does not.
+            radii = about_axis(patch.points, fit.point, fit.direction)[1]
+            if (np.abs((patch.points - fit.point) @ patch.normal) < _OBLIQUE * radii).any():
+                return True
+    return False
 
 
 def _fit(matches: list[_Match]) -> Fit:
@@ -211,13 +225,10 @@ def _coaxial(hub: Body, shaft: Body, most_play: float) -> list[_Match]:
     return matches
 
 
-def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
+def _probed(owner: Body, other: Body, tubes: np.ndarray) -> list[_Match]:
     """Fits where only `owner` has a true cylinder: the other's is threaded, knurled, or was never cut."""
-    tubes = _near(
-        owner.tubes[owner.tubes["coverage"] > _WHOLE], contact.small if owner is contact.large else other
-    )
     matches = []
-    for tube in tubes[:_MAX_PROBED]:
+    for tube in tubes[tubes["coverage"] > _WHOLE][:_MAX_PROBED]:
         radius, direction, length = float(tube["radius"]), tube["direction"], float(tube["length"])
         heights = ((np.arange(_LEVELS) + 0.5) / _LEVELS - 0.5) * length
         angles = (np.arange(_SPOKES) + 0.37) * 2 * np.pi / _SPOKES
@@ -230,17 +241,18 @@ def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
             levels = ((facing > 0) & (reached > 0.85) & (reached < 1 - TAPPED)).all(axis=1)
         else:
             solid = np.asarray(((facing > 0) & (reached > 0.98)).all(axis=1))
-            levels = solid | ((facing < 0) & (reached < 1 + LOOSE)).all(axis=1) & (
-                reached.min(axis=1) < 1 + SNUG
-            )
+            close = (facing < 0) & (reached < 1 + LOOSE)
+            cradled = (close & (np.abs(reached - 1) < SNUG / 2)).sum(axis=1) >= _SPOKES // 2 - 1
+            levels = solid | close.all(axis=1) | cradled
         span = length / _LEVELS * levels.sum()
         if span < min(0.2 * radius, 0.5 * length):
             continue
         ends = centres[levels][[0, -1]] + np.outer((-0.5, 0.5), direction) * length / _LEVELS
         area, walls = 2 * np.pi * radius * span, reached[levels & ~solid]
-        band = (radius * min(walls.min(initial=1), 1), radius * max(walls.max(initial=1), 1))
+        walls = walls[walls < 1 - TAPPED]
+        band = (min(radius * walls.min(initial=1), tube["facet_radius"]), radius * walls.max(initial=1))
         if tube["inside"]:
-            play = 1 / float(walls.max()) - 1
+            play = 1 / float(np.median(walls)) - 1
             # The shaft may run on past the bore, by as much as the whole part.
             outline = profile(other, tube["centre"], direction)
             if outline.reach < _PIN_HEAD * radius:
@@ -249,7 +261,7 @@ def _probed(owner: Body, other: Body, contact: Contact) -> list[_Match]:
                 _Match(owner, other, tube["centre"], direction, radius, play, band, _ends(tube), ends, area)
             )
         else:
-            play = NO_BORE if solid.any() else float(np.median(walls)) - 1
+            play = NO_BORE if solid.sum() > 0.1 * levels.sum() else float(np.median(walls)) - 1
             # A shaft that ends in uncut material has no true stop: its way leads on to the far side.
             for end, sign in ((0, -1), (-1, 1)):
                 beyond = other.cast(centres[[end]], sign * direction)

@@ -14,7 +14,7 @@ from vrworkbench.cad.readers.text import decode
 from vrworkbench.errors import InputError, warn
 from vrworkbench.geometry.mesh import Indices
 
-_GENERIC = re.compile(r"(mesh|object|obj|group|default|geometry)?[ _.]?\d*", re.IGNORECASE)
+_GENERIC = re.compile(r"(mesh|object|obj|group|default|geometry)?[ _.\d]*", re.IGNORECASE)
 
 
 class _Contents:
