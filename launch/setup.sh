@@ -55,11 +55,14 @@ python_packages() {
 
 # prepare EXTRAS PACKAGE...: makes .venv with these extras, and installs these Debian packages.
 prepare() {
-  local extras=$1 wanted stamp python
+  local extras=$1 wanted extra python stamps=() current=true
   shift
   wanted=$({ echo "$root"; cat "$root/pyproject.toml" "$root/constraints.txt"; } | cksum)
-  stamp=$venv/installed-${extras:-base}
-  if [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && "$venv/bin/python" -c '' 2>/dev/null; then
+  for extra in base ${extras//,/ }; do
+    stamps+=("$venv/installed-$extra")
+    [[ -f ${stamps[-1]} && $(<"${stamps[-1]}") == "$wanted" ]] || current=false
+  done
+  if $current && "$venv/bin/python" -c '' 2>/dev/null; then
     # The environment works, so carry on: many commands need none of these.
     system_packages "$@" || true
     return
@@ -77,9 +80,9 @@ prepare() {
     say "Installing vrworkbench into $venv"
     "$venv/bin/python" -m pip install -q --disable-pip-version-check -c "$root/constraints.txt" \
       -e "$root${extras:+[$extras]}" >&2
-    echo "$wanted" | tee "$stamp" >"$venv/installed-base"
+    echo "$wanted" | tee "${stamps[@]}" >/dev/null
   ) 9<"$root/pyproject.toml"
 }
 
 graphics_packages=(libgl1 libegl1 libopengl0 libgl1-mesa-dri libglx-mesa0 libegl-mesa0
-  libx11-6 libxcursor1 libxi6 libxinerama1 libxrandr2 libxkbcommon0)
+  libx11-6 libxcursor1 libxi6 libxinerama1 libxrandr2 libxkbcommon0 fonts-dejavu-core)

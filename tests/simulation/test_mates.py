@@ -42,11 +42,16 @@ def test_a_part_roughly_in_place_is_seated_exactly(kind, jig):
     assert bench.turn("pin") == approx([0, 0, 0], abs=0.01)
 
 
-@pytest.mark.parametrize("pose", [at(0.006, 0, 0.03), at(0, 0, 0.03, (20, 0, 0))])
-def test_a_part_too_far_off_meets_the_host(pose):
-    bench = apart().go(at(z=0.06) @ pose, 0.3).go(pose, 0.5)
+def test_a_part_too_far_aside_meets_the_host():
+    bench = apart().go(at(0.006, 0, 0.09), 0.3).go(at(0.006, 0, 0.03), 0.5)
     assert bench.states("bore") == []
-    assert bench.position("pin")[2] > 0.065
+    assert bench.position("pin")[2] == approx(0.07, abs=2e-4)
+
+
+@pytest.mark.parametrize(("tilt", "states"), [(10, ["engaged"]), (14, [])])
+def test_it_engages_only_within_the_angle(tilt, states):
+    bench = apart().go(at(0, 0, 0.1, (tilt, 0, 0)), 0.3).go(at(0, 0, 0.072, (tilt, 0, 0)), 0.5)
+    assert bench.states("bore") == states
 
 
 def test_let_go_part_way_in_it_is_drawn_home():

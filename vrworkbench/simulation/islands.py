@@ -13,7 +13,6 @@ from vrworkbench.simulation.fits import Stage
 from vrworkbench.simulation.holds import Hold
 from vrworkbench.simulation.linkages import Reduction
 from vrworkbench.simulation.parts import LivePart, connected
-from vrworkbench.simulation.springs import LEAST_RADIUS
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import turn_between
 from vrworkbench.spatial.vectors import length, subtract
@@ -208,7 +207,6 @@ class Islands:
                     nearest = min(loads, key=lambda held: length(subtract(held.lead.centre.position, where)))
                     loads[nearest] += motion.bodies
         mass = sum(body.mass for body in mechanism.bodies)
-        least_radius = LEAST_RADIUS / scene.placement.scale
         island.holds = [
             Hold(
                 self._world,
@@ -218,7 +216,6 @@ class Islands:
                 load,
                 scene.gravity,
                 scene.hand_strength,
-                least_radius,
             )
             for motion, load in loads.items()
         ]

@@ -15,7 +15,7 @@ _MAX_DATAGRAMS_AT_ONCE = 32
 
 
 class DTrackDriver(Driver):
-    """The controller is another machine, so a bare port is heard on every interface. Nothing is sent."""
+    """A bare port is heard on loopback alone; naming the controller or an interface opens it further."""
 
     def __init__(self, address: Address) -> None:
         super().__init__()
@@ -33,7 +33,8 @@ class DTrackDriver(Driver):
 
     def connect(self) -> None:
         self._controller_ip = resolve(self._controller) if self._controller else None
-        interface = resolve(self._interface) if self._interface else ""
+        remote = self._controller_ip is not None and not self._controller_ip.startswith("127.")
+        interface = resolve(self._interface) if self._interface else "" if remote else "127.0.0.1"
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**20)
@@ -42,7 +43,7 @@ class DTrackDriver(Driver):
         except OSError as error:
             if error.errno == errno.EADDRNOTAVAIL:
                 raise Fault(
-                    f"host: {interface} is not this machine's address. Use dtrack:{self._port}."
+                    f"host: {interface} is not this machine's address. Use dtrack:{self._port}?from=HOST."
                 ) from None
             raise Fault(
                 f"port: UDP port {self._port} cannot be opened ({error.strerror}). Close the program that "
@@ -71,6 +72,11 @@ class DTrackDriver(Driver):
             )
         if self._datagrams:
             return f"handshake: what arrives on UDP port {self._port} is not DTrack's output. Check the port."
+        if not self._interface and not self._controller:
+            return (
+                f"silence: no data has arrived on UDP port {self._port} from this machine. To hear a "
+                f"controller on the network, name it: dtrack:{self._port}?from=HOST."
+            )
         return (
             f"silence: no data has arrived on UDP port {self._port}. In DTrack's output settings, send to "
             "this machine and port, start the measurement, and let the port through the firewall."
