@@ -20,6 +20,9 @@ from vrworkbench.spatial.vectors import length, subtract
 WATCH_STEPS = 10
 _REST_STEPS = 120
 _REST_DISTANCE = 20e-6
+_ROCKING_STEPS = 400
+_ROCKING_DISTANCE = 200e-6
+_MOTIONLESS = 20e-6  # metres a second
 _WAKE_MARGIN = 0.5e-3
 # The solver fails where one body bears another about 40 times heavier.
 _MASS_RATIO = 15
@@ -35,14 +38,26 @@ class Island:
         self.disturbed = step
         self.moving = False
         self._anchors: list[Pose] = [motion.lead.centre for motion in mechanism.motions]
+        self._spots, self._arrived = self._anchors.copy(), step
 
-    def has_moved(self) -> bool:
-        """Judged by distance from where it last moved, since a resting part's velocity jitters."""
-        for motion, anchor in zip(self.mechanism.motions, self._anchors, strict=True):
+    def at_rest(self, step: int) -> bool:
+        """What was woken for nothing, or placed at rest to begin with, need not be watched for long."""
+        calm = step - self.disturbed
+        motionless = all(motion.speed < _MOTIONLESS for motion in self.mechanism.motions)
+        return calm >= _REST_STEPS or (calm >= 2 * WATCH_STEPS and motionless)
+
+    def has_moved(self, step: int) -> bool:
+        """By distance, since a resting part's velocity jitters. Rocking on the spot soon stops counting."""
+        if self._leaves(self._spots, _ROCKING_DISTANCE):
+            self._arrived = step
+        return self._leaves(self._anchors, _REST_DISTANCE) and step - self._arrived < _ROCKING_STEPS
+
+    def _leaves(self, anchors: list[Pose], distance: float) -> bool:
+        for motion, anchor in zip(self.mechanism.motions, anchors, strict=True):
             centre = motion.lead.centre
             turned = length(turn_between(anchor.rotation, centre.rotation)) * motion.radius
-            if length(subtract(centre.position, anchor.position)) + turned > _REST_DISTANCE:
-                self._anchors = [each.lead.centre for each in self.mechanism.motions]
+            if length(subtract(centre.position, anchor.position)) + turned > distance:
+                anchors[:] = [each.lead.centre for each in self.mechanism.motions]
                 return True
         return False
 
@@ -224,7 +239,7 @@ class Islands:
         """Wake what a moving or held part is about to meet, and put to sleep what has come to rest."""
         weightless = length(self._scene.gravity) < 0.01
         for island in self.awake:
-            island.moving = island.has_moved()
+            island.moving = island.has_moved(step)
             if weightless and island.moving and not island.holds:
                 island.mechanism.slow(1 - _WEIGHTLESS_DRAG * WATCH_STEPS * STEP_SECONDS)
         stirring = [island for island in self.awake if island.holds or island.moving]
@@ -234,7 +249,7 @@ class Islands:
                     margin = _WAKE_MARGIN + 2 * motion.speed * WATCH_STEPS * STEP_SECONDS
                     self.wake_around(self._part_of[body], margin)
         self._spread(stirring, step)
-        resting = [island for island in self.awake if step - island.disturbed >= _REST_STEPS]
+        resting = [island for island in self.awake if island.at_rest(step)]
         if resting:
             self._announce_rest([part for island in resting for part in self._dissolve(island)], step)
             self._world.settle()

@@ -14,7 +14,7 @@ from vrworkbench.simulation.candidates import Candidates
 from vrworkbench.simulation.fits import Fit, Stage
 from vrworkbench.simulation.islands import Islands
 from vrworkbench.simulation.overlaps import Overlaps
-from vrworkbench.simulation.parts import LivePart, connected
+from vrworkbench.simulation.parts import LivePart, carried_with, connected
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, subtract
 
 MATING_STEPS = 4
@@ -183,11 +183,12 @@ class Mating:
         """How far the hands would move the second part relative to the first."""
         total = ZERO
         for part, sign in ((fit.first, -1), (fit.second, 1)):
-            side = connected([part], lambda other: other.seated and other is not fit)
-            tools = part.tools or [tool for member in side for tool in member.tools]
-            if not part.immobile and (part.tools or fit.other(part) not in side):
-                for tool in tools:
-                    total = add_scaled(total, tool.stretch(step * STEP_SECONDS), sign / len(tools))
+            side = carried_with(part, without=fit)
+            if part.tools and not part.immobile:
+                side = [part]
+            tools = [] if fit.other(part) in side else [tool for member in side for tool in member.tools]
+            for tool in tools:
+                total = add_scaled(total, tool.stretch(step * STEP_SECONDS), sign / len(tools))
         return total
 
     def _head_home(self, fit: Fit) -> None:
@@ -215,7 +216,7 @@ class Mating:
             del self._unseated[fit]
             if self._overlaps.jig and fit.first.grounded != fit.second.grounded:
                 loose = fit.second if fit.first.grounded else fit.first
-                for part in connected([loose], lambda other: other.seated):
+                for part in carried_with(loose):
                     part.stays = True
         self._report(fit, state)
 
@@ -234,8 +235,7 @@ class Mating:
 
     def _progress(self, fit: Fit, step: int) -> None:
         along = fit.offset().along
-        sides = connected([fit.first, fit.second], lambda other: other.seated)
-        held = any(part.tools for part in sides if not part.grounded)
+        held = [part for side in (fit.first, fit.second) for part in carried_with(side) if part.tools]
         if fit.stage is Stage.ALIGNING:
             self._align(fit, step)
         elif fit.stage is Stage.DRAWN:
@@ -257,7 +257,7 @@ class Mating:
         elif waited > _ALIGNING_PATIENCE:
             self._part_ways(fit, step)
 
-    def _slide(self, fit: Fit, along: float, held: bool, step: int) -> None:
+    def _slide(self, fit: Fit, along: float, held: list[LivePart], step: int) -> None:
         back, out = fit.mate.travel
         stretch, axis = self._stretch(fit, step), fit.axis()
         past_end = max(along - out if out else -1.0, back - along if back else -1.0)
@@ -267,10 +267,7 @@ class Mating:
             self._part_ways(fit, step, pause=past_end < fit.reach)
         elif held and abs(fit.from_seat(along)) < fit.break_stretch:
             # Being drawn in leaves the hands behind, which must not be enough to break another fit.
-            group = connected([fit.first, fit.second])
-            latch = (
-                min(other.break_stretch for part in group if part.tools for other in (fit, *part.fits)) / 2
-            )
+            latch = min(other.break_stretch for part in held for other in (fit, *part.fits)) / 2
             if abs(fit.from_seat(along)) < latch and (pressed_home or abs(fit.from_seat(wanted)) < latch):
                 self._advance(fit, Stage.DRAWN, step)
         elif held:

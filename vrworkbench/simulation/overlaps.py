@@ -6,7 +6,7 @@ import numpy as np
 
 from vrworkbench.physics.body import Body
 from vrworkbench.physics.contacts import Contacts
-from vrworkbench.simulation.parts import LivePart, connected
+from vrworkbench.simulation.parts import LivePart, carried_with, connected
 from vrworkbench.spatial.pose import Floats, Pose
 
 TOUCHING = 50e-6
@@ -52,8 +52,8 @@ class Overlaps:
 
     def head_home(self, part: LivePart, twin: LivePart) -> None:
         """The part, with whatever is seated on it, is on its way to the place of `twin`."""
-        if self.jig and not part.grounded:
-            for member in connected([part], lambda fit: fit.seated):
+        if self.jig:
+            for member in carried_with(part):
                 self._homing.add(member)
                 for other in self._overlapping_at_home(twin if member is part else member):
                     if other.grounded:
@@ -83,7 +83,10 @@ class Overlaps:
         for part in moving:
             if not self._excused.get(part) or part in self._homing:
                 continue
-            if self.jig and (part.stays or any(member.grounded for member in connected([part]))):
+            loose = connected([part], lambda fit: not (fit.first.grounded or fit.second.grounded))
+            if self.jig and (
+                part.stays or any(fit.other(member).grounded for member in loose for fit in member.fits)
+            ):
                 continue
             mated = {fit.other(part) for fit in part.fits}
             for other in list(self._excused[part]):

@@ -54,3 +54,13 @@ def connected(
                 found[other] = None
                 queue.append(other)
     return queue
+
+
+def carried_with(part: LivePart, without: "Fit | None" = None) -> list[LivePart]:
+    """A loose part and the loose parts that are seated on it; nothing, for a grounded one."""
+    if part.grounded:
+        return []
+    return connected(
+        [part],
+        lambda fit: fit.seated and fit is not without and not (fit.first.grounded or fit.second.grounded),
+    )
