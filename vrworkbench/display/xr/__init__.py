@@ -1,0 +1,1 @@
+"""Private. OpenXR: the runtime, its session, swapchains and controllers."""
