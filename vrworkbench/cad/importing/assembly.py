@@ -15,7 +15,6 @@ from vrworkbench.cad.readers import limits
 from vrworkbench.cad.readers.folder import digest
 from vrworkbench.cad.readers.model import Node, Placed, transformed
 from vrworkbench.cad.readers.patches import separate_bodies
-from vrworkbench.cad.repair import topology
 from vrworkbench.cad.repair.solids import Repairs, repair
 from vrworkbench.cad.sizes import LARGEST_PLAUSIBLE, SMALLEST_PLAUSIBLE, likely_unit, metric
 from vrworkbench.errors import InputError, warn
@@ -120,9 +119,7 @@ def _repaired(raw: Mesh, split: bool) -> tuple[list[Mesh], Repairs]:
     bodies = [node.mesh for node in separate_bodies(Node(mesh=raw)) if node.mesh] if split else [raw]
     results = [repair(body) for body in bodies]
     repairs = sum((Counter(repairs) for _, repairs in results), Counter[str]())
-    return [mesh for mesh, _ in results if len(mesh.faces) and topology.area_vectors(mesh).any()], dict(
-        repairs
-    )
+    return [mesh for mesh, _ in results if len(mesh.faces)], dict(repairs)
 
 
 def _rigid_and_stretch(matrix: Floats) -> tuple[Floats, Floats | None]:

@@ -1,18 +1,21 @@
 """Close the cracks and holes in a surface."""
 
 from collections import defaultdict
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
+from vrworkbench.cad.collision.surface import unit
 from vrworkbench.cad.readers.polygons import fill_rings, flat_view
 from vrworkbench.cad.repair.topology import area_vectors, open_edges, shells, size_of, with_faces
 from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.spatial.pose import Floats
 
 MAX_OPEN_EDGES = 60_000  # more than this is a soup of triangles, not a solid with faults
+_MAX_FOLDED = 8
 _SAG = 0.1  # of a chord's length; how far the arc that it stands for may bulge
 _FLAT = 2e-3  # of a hole's size
 
@@ -59,7 +62,9 @@ def fill_holes(mesh: Mesh) -> tuple[Mesh, int]:
     if not 0 < len(edges) <= MAX_OPEN_EDGES:
         return mesh, 0
     shell = shells(mesh)
-    areas = np.bincount(shell, np.linalg.norm(area_vectors(mesh), axis=1))
+    vectors = area_vectors(mesh)
+    areas = np.bincount(shell, np.linalg.norm(vectors, axis=1))
+    beside = {(end, start): vectors[row // 3] for (start, end), row in zip(edges.tolist(), rows, strict=True)}
     face_at = dict(zip(edges[:, 0].tolist(), (rows // 3).tolist(), strict=True))
     rings = _rings(edges[:, ::-1])
     normals = np.array([_area(mesh.vertices[ring]) for ring in rings]).reshape(-1, 3)
@@ -92,7 +97,13 @@ def fill_holes(mesh: Mesh) -> tuple[Mesh, int]:
         if spans[index] - spans[inner].sum() > (0.9 if flat else 0.3) * areas[shell[face]]:
             continue
         patch = fill_rings(mesh.vertices, [ring, *(rings[other] for other in inner)], normal)
-        if not inner and len(patch) != len(ring) - 2 and (not flat or spans[index] < slack**2):
+        if not flat and len(ring) <= _MAX_FOLDED:
+            patch = _folded(
+                points,
+                ring,
+                unit(np.array([beside[edge] for edge in pairwise([*ring.tolist(), int(ring[0])])])),
+            )
+        elif not inner and len(patch) != len(ring) - 2 and (not flat or spans[index] < slack**2):
             patch = _zip(ring)
         faces.append(patch)
         sources.append(np.full(len(patch), face))
@@ -103,6 +114,27 @@ def _area(points: Floats) -> Floats:
     arms = points - points[0]
     area: Floats = np.cross(arms[:-1], arms[1:]).sum(axis=0) / 2
     return area
+
+
+def _folded(points: Floats, ring: Indices, neighbours: Floats) -> Indices:
+    """Cover a hole that runs round a corner, carrying on the faces beside its edges as well as may be."""
+
+    @cache
+    def best(first: int, last: int) -> tuple[float, tuple[tuple[int, int, int], ...]]:
+        choices = []
+        for apex in range(first + 1, last):
+            normal = unit(np.cross(points[apex] - points[first], points[last] - points[first]))
+            sides = [
+                start
+                for start, end in ((first, apex), (apex, last), (last, first))
+                if (start + 1) % len(ring) == end
+            ]
+            bends = sum(abs(1 - normal @ neighbours[side]) ** 0.25 for side in sides)
+            (left, before), (right, after) = best(first, apex), best(apex, last)
+            choices.append((bends + left + right, (*before, *after, (first, apex, last))))
+        return min(choices, default=(0.0, ()))
+
+    return ring[np.array(best(0, len(ring) - 1)[1])]
 
 
 def _zip(ring: Indices) -> Indices:

@@ -20,8 +20,8 @@ _ROUNDS = 3
 def repair(raw: Mesh) -> tuple[Mesh, Repairs]:
     """Welded and, where it can be, closed. "open_edges" counts what is left. The result may have no faces."""
     mesh = topology.weld(raw)
-    if not len(mesh.faces):
-        return mesh, {}
+    if not topology.area_vectors(mesh).any():
+        return joined([]), {}
     repairs: Repairs = {}
     mesh, repairs["repeated_faces"] = _drop_repeats(mesh)
     if _open(mesh):

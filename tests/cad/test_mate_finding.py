@@ -1,0 +1,202 @@
+"""Mates from triangles and poses. Solids here are in millimetres."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from manifold3d import Manifold
+from support.cad_files import arrays, block, matrix, mill_engine, rod
+
+from vrworkbench.cad.importing.assembly import build_assembly
+from vrworkbench.cad.importing.sources import Options, read_source
+from vrworkbench.cad.mates.finding import find_mates
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.scene.model import Part
+from vrworkbench.spatial.pose import Pose
+
+SLAB = block((-30, -30, -20), (30, 30, 0))
+ASKEW = matrix((7, -3, 11), (25, -40, 65))
+
+
+class Found:
+    """Each part's triangles get a frame of their own, and the whole is turned askew."""
+
+    def __init__(self, solids, roughness=0.0):
+        random = np.random.default_rng(0)
+        self.poses, meshes = {}, []
+        for name, solid in solids.items():
+            vertices, faces = arrays(solid)
+            vertices = vertices + random.uniform(-roughness, roughness, vertices.shape)
+            own = matrix(random.uniform(-0.05, 0.05, 3), random.uniform(-90, 90, 3))
+            meshes.append(Mesh((vertices / 1000 - own[:3, 3]) @ own[:3, :3], faces))
+            self.poses[name] = Pose.from_matrix(ASKEW @ own)
+        self.all = find_mates([Part(name, pose=pose) for name, pose in self.poses.items()], meshes)
+        self.mates = {frozenset(mate.parts): mate for mate in self.all.mates}
+
+    def __getitem__(self, pair):
+        return self.mates[frozenset(pair)]
+
+    def travel(self, host, mover, direction=(0, 0, 1)):
+        """How far `mover` may go against `direction`, then along it."""
+        mate = self[host, mover]
+        first, second = (
+            self.poses[name] @ frame for name, frame in zip(mate.parts, mate.frames, strict=True)
+        )
+        assert first.matrix() == pytest.approx(second.matrix(), abs=1e-9)
+        along = np.dot(first.turn((0, 0, 1)), ASKEW[:3, :3] @ direction) * (
+            1 if mate.parts[1] == mover else -1
+        )
+        assert abs(along) == pytest.approx(1, abs=1e-4)
+        return sorted(1000 * np.array(mate.travel) * np.sign(along))
+
+
+@pytest.mark.parametrize("bore", [4.2, 4.95, 5, 5.02, 5.5])
+def test_a_pin_in_a_through_hole_slides_out_both_ways(bore):
+    found = Found({"slab": SLAB - rod(bore, (0, 0, -21), 22, sides=40), "pin": rod(5, (0, 0, -25), 40)})
+    mate = found["slab", "pin"]
+    assert (mate.kind, mate.reversible, mate.keyed, found.all.base) == (
+        "cylindrical",
+        True,
+        bore == 4.2,
+        "slab",
+    )
+    assert found.travel("slab", "pin") == pytest.approx([-35, 25], abs=0.01)
+
+
+def test_a_blind_hole_and_a_head_are_end_stops():
+    blind = Found({"slab": SLAB - rod(5, (0, 0, -12), 22), "pin": rod(5, (0, 0, -12), 40)})
+    assert blind.travel("slab", "pin") == pytest.approx([0, 12], abs=0.01)
+    for sunk in (0, 0.5):
+        bolt = rod(5, (0, 0, -25), 25) + rod(8, (0, 0, -sunk), 5)
+        headed = Found({"slab": SLAB - rod(5, (0, 0, -21), 22), "bolt": bolt})
+        assert headed.travel("slab", "bolt") == pytest.approx([0, 25], abs=0.01)
+        assert not headed["slab", "bolt"].reversible
+
+
+def test_a_shaft_in_uncut_material_is_keyed_and_reported_as_an_overlap():
+    found = Found({"slab": SLAB, "pin": rod(5, (0, 0, -12), 40)})
+    assert found["slab", "pin"].keyed
+    assert found.travel("slab", "pin")[1] == pytest.approx(12, abs=0.9)
+    assert found.all.overlaps[0].depth == pytest.approx(0.011, abs=0.0015)
+
+
+def test_a_rough_mesh_still_has_its_round_fit():
+    found = Found({"slab": SLAB - rod(5, (0, 0, -21), 22), "pin": rod(5, (0, 0, -25), 40)}, roughness=0.04)
+    assert found["slab", "pin"].kind == "cylindrical"
+    assert found.travel("slab", "pin") == pytest.approx([-35, 25], abs=1)
+
+
+def test_a_shaft_held_by_two_collars_is_a_hinge():
+    spool = rod(5, (0, 0, -25), 30) + rod(9, (0, 0, 0), 5) + rod(9, (0, 0, -25), 5)
+    assert Found({"slab": SLAB - rod(5, (0, 0, -21), 22), "spool": spool})["slab", "spool"].kind == "hinge"
+
+
+def test_a_flat_on_a_shaft_keys_it():
+    shaft = rod(5, (0, 0, -25), 40) - block((3, -9, -30), (9, 9, 30))
+    assert Found({"slab": SLAB - shaft, "shaft": shaft})["slab", "shaft"].keyed
+
+
+@pytest.mark.parametrize("play", [0, 0.1])
+def test_a_tenon_and_a_beam_in_a_notch_slide_to_their_floors(play):
+    tenon = Found(
+        {
+            "slab": SLAB - block((-6 - play, -4 - play, -10), (6 + play, 4 + play, 1)),
+            "peg": block((-6, -4, -10), (6, 4, 30)),
+        }
+    )
+    notch = Found(
+        {
+            "slab": SLAB - block((-5 - play, -31, -10), (5 + play, 31, 1)),
+            "peg": block((-5, -40, -10), (5, 40, 0)),
+        }
+    )
+    for found in (tenon, notch):
+        assert found["slab", "peg"].kind == "slider"
+        assert found.travel("slab", "peg") == pytest.approx([0, 10], abs=0.8)
+
+
+def test_a_hexagon_and_a_dovetail_are_prismatic():
+    hexagon = rod(6, (0, 0, -25), 40, sides=6)
+    assert Found({"slab": SLAB - hexagon, "bar": hexagon})["slab", "bar"].kind == "slider"
+    dovetail = rod(10, (-40, 0, -2), 80, "x", sides=3).rotate((180, 0, 0)).translate((0, 0, -4))
+    found = Found({"slab": SLAB - dovetail, "bar": dovetail})
+    assert found.travel("slab", "bar", (1, 0, 0)) == pytest.approx([-70, 70], abs=1.5)
+
+
+def test_a_face_on_a_face_comes_away_from_it():
+    found = Found({"slab": SLAB, "cube": block((0, 0, 0), (10, 10, 10))})
+    back, out = found.travel("slab", "cube")
+    assert (found["slab", "cube"].kind, back, out > 0, found.all.overlaps) == ("fixed", 0, True, [])
+
+
+def test_parts_that_do_not_fit_have_no_mate():
+    found = Found(
+        {
+            "slab": SLAB - rod(10, (0, 0, -21), 22),
+            "pin": rod(3, (0, 0, -25), 40),
+            "ball": Manifold.sphere(4).translate((20, 20, 9)),
+        }
+    )
+    assert (found.all.mates, sorted(found.all.detached)) == ([], ["ball", "pin"])
+
+
+def test_a_bolt_and_nut_fasten_what_a_plain_pin_leaves_free_to_turn():
+    hole = rod(3, (0, 0, -30), 60)
+    parts = {"slab": SLAB - hole, "arm": block((-8, -8, 0), (40, 8, 4)) - hole}
+    assert Found(parts | {"pin": rod(3, (0, 0, -20), 24)}).all.fastened == []
+    nut = rod(5.5, (0, 0, -24), 4, sides=6) - hole
+    bolted = Found(parts | {"bolt": rod(3, (0, 0, -26), 30) + rod(5, (0, 0, 4), 3), "nut": nut})
+    assert {"slab", "arm", "nut"} <= set(bolted.all.fastened[0])
+
+
+@pytest.mark.parametrize("angle", [0, 1.0], ids=["dead centre", "mid stroke"])
+def test_a_slider_crank_keeps_its_freedom_and_only_its_piston_strokes(angle):
+    found = Found(mill_engine(angle))
+    assert [mate.parts for mate in found.all.mates if mate.stroke != (0, 0)] == [("barrel", "plunger")]
+    groups = sorted(map(set, found.all.fastened), key=len)
+    assert groups[0] == {"axle", "disc", "web"}
+    assert {"plate", "front pillow", "back pillow", "barrel"} <= groups[1] and found.all.base == "plate"
+    assert not {"link", "plunger", "wrist"} & groups[1]
+    assert {found["link", "wrist"].kind, found["plunger", "wrist"].kind} == {"cylindrical"}
+
+
+def findings_of(path, **options):
+    assembly = build_assembly(
+        read_source(path, Options(**options), path / "out"), path, path / "out", split=False
+    )
+    found = find_mates(assembly.parts, assembly.meshes)
+    return found, {frozenset(mate.parts): mate for mate in found.mates}
+
+
+def test_the_steam_engine(samples):
+    found, mates = findings_of(samples / "data/cad/beam_steam_engine/beam_steam_engine.step", up="y")
+    assert (found.base, found.detached) == ("machine_base_plate", [])
+    hubs = {"spoke_wheel": True, "small_wheel": True, "spoke_wheel_support": False}
+    assert {hub: mates[frozenset((hub, "spoke_wheel_rod"))].keyed for hub in hubs} == hubs
+    assert mates[frozenset(("cylinder", "piston"))].kind == "cylindrical"
+    overlapping = {frozenset(overlap.parts) for overlap in found.overlaps}
+    assert {
+        frozenset(("piston", "piston_mount")),
+        frozenset(("spoke_wheel", "spoke_wheel_rod")),
+    } <= overlapping
+
+
+def test_the_gearbox_box_and_gears(samples):
+    found, mates = findings_of(samples / "data/cad/cycloidal_gearbox/cycloidal.3DXML")
+    dowels = Counter(mate.parts[1] for mate in found.mates if mate.parts[1].startswith("dowel"))
+    assert (list(dowels.values()), found.base[:5], found.detached) == ([3] * 20, "fixed", [])
+    found, mates = findings_of(samples / "data/cad/box_sides/box_sides.STEP")
+    assert (len(mates), [len(group) for group in found.fastened]) == (20, [10])
+    found, mates = findings_of(samples / "data/cad/gear_on_shaft")
+    assert [mate.kind for mate in found.mates] == ["cylindrical"] * 2
+
+
+@pytest.mark.parametrize(
+    "name", ["2CylinderEngine-glTF-Binary/2CylinderEngine.glb", "draco/2CylinderEngine.gltf"]
+)
+def test_the_two_cylinder_engine(assimp_models, name):
+    found, _ = findings_of(assimp_models / "glTF2" / name, metres=0.001)
+    assert found.base == "body_1"
+    assert [mate.parts[1][:6] for mate in found.mates if mate.stroke != (0, 0)] == ["Piston"] * 2
+    pins = sorted(mate.parts[0][:3] for mate in found.mates if mate.parts[1].startswith("body_24"))
+    assert pins == ["Pis", "Pis", "rod", "rod"]
