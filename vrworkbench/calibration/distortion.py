@@ -28,6 +28,7 @@ from vrworkbench.spatial.pose import Floats
 
 LEAST_SAMPLES = 8
 LEAST_CARRIED = 20
+FEW_PLACES = 40
 MAX_SAMPLES = 20_000
 
 
@@ -71,6 +72,9 @@ def _fit_pairs(measured: Floats, true: Floats, robust: bool, oriented: bool) -> 
     separate = offset > max(0.5 * float(lengths(extents(points))), 0.1)
     outcome = _fit(measured, true, frame if separate else np.eye(4), robust=robust, oriented=oriented)
     if separate:
+        before = rms(lengths(targets - points)[outcome.used])
+        outcome.values |= {"rms_before": before, "rms_after_rigid": outcome.values["rms_before"]}
+        outcome.facts["Error before, RMS"] += f" after a rigid fit, {millimetres(before)} without"
         outcome.warnings.append(
             f"The true points are in another frame, {millimetres(offset)} away. The result moves every "
             "point into that frame; only the rest of the correction fades outside the samples."
@@ -165,6 +169,12 @@ def _fit(measured: Floats, true: Floats, frame: Floats, *, robust: bool, oriente
     distortion = replace(local, reference_from_tracker=to_pose(frame))
     outcome = Outcome("Distortion", distortion, points, residuals, held_out, outliers, used)
     _describe(outcome, volume, choices[0][0], rms(lengths(errors[0][used])))
+    places = int(used.sum()) - sum(rows.size - len(rows) for rows in groups)
+    if places < min(FEW_PLACES, used.sum() / 2):
+        outcome.warnings.append(
+            f"The samples crowd into about {places} places and leave gaps, where the error may be several "
+            "times the held-out one. Take points in the empty parts; the report shows them."
+        )
     if oriented:
         before, after = rms(lengths(errors[1][used])), rms(unseen[1])
         outcome.values |= {"rms_angle_before": before, "rms_angle_held_out": after}

@@ -11,7 +11,7 @@ from vrworkbench.spatial.pose import Floats
 
 MAX_MARKS = 1500
 _LEFT, _TOP, _BOTTOM, _RIGHT = 58, 12, 44, 14
-_VIEWS = (("From above", 0, 1), ("From the front", 0, 2), ("From the side", 1, 2))
+_VIEWS = (("Along z", 0, 1), ("Along y", 0, 2), ("Along x", 1, 2))
 
 
 class _Plot:
@@ -91,7 +91,7 @@ def residual_maps(outcome: Outcome) -> str:
             style = "outlier" if outlier else "fit"
             plot.line(point[axes], (point + gain * residual)[axes], style)
             plot.dot(point[axes[0]], point[axes[1]], style, 2)
-        figures.append(plot.figure(f"{title}. Lines are residuals, {gain:g} times their size."))
+        figures.append(plot.figure(f"{title}. Lines are the residuals × {gain:g}."))
     return "".join(figures)
 
 
@@ -108,7 +108,7 @@ def field_maps(distortion: Distortion) -> str:
         points = np.array([(x, y, height) for x in xs for y in ys])
         slices.append((points * 1000, (local.apply_all(points) - points) * 1000, volume.outside(points) <= 0))
     largest = max(max(float(lengths(shifts).max()) for _, shifts, _ in slices), 1e-6)
-    gain = _gain(4 * half.min(), largest)
+    gain = _gain(9 * half.min(), largest)
     figures = []
     for points, shifts, inside in slices:
         plot = _map(points[:, :2], [0, 1])
@@ -121,7 +121,7 @@ def field_maps(distortion: Distortion) -> str:
                 plot.line(points[row, :2], (points + gain * shifts)[row, :2], "arrow")
                 plot.dot(points[row, 0], points[row, 1], "arrow", 1.4)
         caption = (
-            f"At z = {points[0, 2]:.0f} mm. Darkest is {largest:.1f} mm; lines are {gain:g} times the shift."
+            f"At z = {points[0, 2]:.0f} mm. Darkest is {largest:.1f} mm; lines are the shift × {gain:g}."
         )
         figures.append(plot.figure(caption))
     return "".join(figures)

@@ -32,6 +32,11 @@ def fit_rigid(points: Floats, targets: Floats, *, robust: bool = False) -> Outco
     outliers = find_outliers(refit, len(points), 3)
     used = ~(outliers & robust)
     _require_breadth(points[~outliers], targets[~outliers], rms(refit(np.flatnonzero(~outliers))[~outliers]))
+    if not outliers.any() and (error := rms(refit(np.arange(len(points))))) > 0.05 * _size(targets):
+        warnings.append(
+            f"The points miss by {millimetres(error)}, which is much for their spread. Check each, "
+            "or add points so that an outlier can be told from the rest."
+        )
     matrix = solve_rigid(points[used], targets[used])
     pose = to_pose(matrix)
     return Outcome(

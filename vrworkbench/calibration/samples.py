@@ -16,9 +16,8 @@ from vrworkbench.files.tables import Table
 from vrworkbench.spatial.pose import Floats
 
 _SECOND = re.compile(
-    r"(?<![a-z])(true|truth|ref|reference|actual|target|to|dst|dest|destination|room)(?![a-z])"
+    r"(?<![a-z])(true|truth|ref|reference|actual|target|to|dst|dest|destination|room|world)(?![a-z])"
 )
-_FIRST = re.compile(r"(?<![a-z])(measured|meas|raw|source|src|from|tracker)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,11 @@ def read_point_pairs(table: Table, units: Units) -> tuple[Floats, Floats]:
     if len(found) != 6:
         raise wrong_columns(table, "six columns: x,y,z as measured, then x,y,z where the point should be")
     first, second = columns.in_named_order(table, found, POINT)
-    if table.header and _SECOND.search(table.header[first[0]]) and _FIRST.search(table.header[second[0]]):
+    if (
+        table.header
+        and _SECOND.search(table.header[first[0]])
+        and not _SECOND.search(table.header[second[0]])
+    ):
         warn(
             f'{table.path}: columns count by position, so "{table.header[first[0]]}" is taken as '
             f'measured and "{table.header[second[0]]}" as where it should be. If not, swap them.'

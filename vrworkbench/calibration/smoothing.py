@@ -38,7 +38,7 @@ class Model:
 
     def __str__(self) -> str:
         if self.width:
-            return f"radial basis functions, {self.width:g} of the volume wide"
+            return f"radial basis functions, {self.width:g} × the volume in width"
         return f"polynomial of degree {self.degree}{'' if self.total else ' in each coordinate'}"
 
     @cached_property
@@ -89,16 +89,17 @@ class Smoother:
         """The least error to expect anywhere in the volume, and the ridge that gives it.
 
         On a grid, a model can predict each held-out node and still swing wildly between them. So the
-        held-out errors are raised by how much less sure the model is between the samples.
+        held-out errors are scaled by how much less sure the model is between the samples.
         """
 
         def trial(exponent: float) -> tuple[float, float]:
             ridge = 10.0**exponent
             errors, doubts = self._held_out(values, ridge)
-            between = 1 + np.sum(self._exposure / (self._strengths**2 + ridge)) + self._blind / ridge
             error = float(np.average(lengths(errors), weights=self._weights))
-            usual = np.average(np.sqrt(doubts), weights=self._weights)
-            return error * max(1.0, np.sqrt(between) / usual), exponent
+            optimism = self._optimism(doubts, ridge)
+            # The reverse holds too, but only a model with samples to spare can judge its own noise.
+            spare = np.mean(self.freedom(ridge)) > 0.5
+            return error * (optimism if spare else max(1.0, optimism)), exponent
 
         _, coarse = min(map(trial, np.arange(-16.0, 3.0, 2.0)))
         error, exponent = min(map(trial, coarse + np.arange(-1.5, 2.0, 0.5)))
@@ -139,6 +140,10 @@ class Smoother:
             errors[rows] = inverse @ residuals[rows]
             doubts[rows] = np.abs(np.diagonal(inverse, axis1=1, axis2=2))
         return errors, doubts
+
+    def _optimism(self, doubts: Floats, ridge: float) -> float:
+        between = 1 + np.sum(self._exposure / (self._strengths**2 + ridge)) + self._blind / ridge
+        return float(np.sqrt(between) / np.average(np.sqrt(doubts), weights=self._weights))
 
     def _features(self, points: Floats) -> Floats:
         x, y, z = self._volume.in_box(points).T
@@ -183,16 +188,19 @@ def neighbour_groups(points: Floats, volume: Volume) -> list[Rows]:
     """Samples that must be held out together, as one array of rows for each size of group.
 
     A repeated point, or the next one in a sweep, would otherwise vouch for its neighbour. The yardstick
-    is how far a typical place in the volume is from any sample.
+    is how far the emptier places in the volume are from any sample.
     """
     tree = KDTree(points)
-    gap = float(np.median(tree.query(_places(volume, points))[0]))
-    crowded = np.median(tree.query(points, 2)[0][:, 1]) < 0.6 * gap
+    gap, wide_gap = np.percentile(tree.query(_places(volume, points))[0], (50, 90))
+    nearest = tree.query(points, min(13, len(points)))[0]
+    # Repeats of one point are no sign of a sweep; a row of ever farther close neighbours is.
+    beyond_repeats = np.where(nearest > 0.03 * gap, nearest, np.inf).min(axis=1)
+    crowded = np.median(np.minimum(beyond_repeats, nearest[:, -1])) < 0.6 * gap
     free = np.ones(len(points), dtype=bool)
     by_size: dict[int, list[list[int]]] = {}
     for row in range(len(points)):
         if free[row]:
-            near = tree.query_ball_point(points[row], gap * (1.2 if crowded else 0.1))
+            near = tree.query_ball_point(points[row], 1.2 * wide_gap if crowded else 0.1 * gap)
             group = [other for other in near if free[other]][:500]
             free[group] = False
             by_size.setdefault(len(group), []).append(group)

@@ -29,7 +29,7 @@ def find_outliers(refit: Refit, count: int, least: int) -> Mask:
     else:
         random = np.random.default_rng(0)
         trials = [random.choice(count, least, replace=False) for _ in range(_TRIALS)]
-    middle = (count + least) // 2
+    middle = (count + least - 1) // 2
     distances = min(
         map(refit, [np.arange(count), *trials]), key=lambda one: np.partition(one, middle)[middle]
     )

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vrworkbench.render.frame import Frame, Glyph, Label
+from vrworkbench.render.frame import Frame, Glyph, Label, part_rows
 from vrworkbench.scene.model import Placement
 from vrworkbench.site.model import Screen, Site
+from vrworkbench.spatial.pose import IDENTITY
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import Vector, add_scaled, cross, dot, subtract, unit
 from vrworkbench.station.compose import site_eyes
@@ -15,6 +16,7 @@ from vrworkbench.station.guided.session import Session
 
 _NOW, _DONE, _LATER = (1.0, 0.85, 0.1), (0.2, 0.75, 0.45), (0.5, 0.52, 0.56)
 _ON_SCREEN = 0.03
+_HIDDEN_PART = part_rows(np.array([IDENTITY.row()]), opacity=0.0).tobytes()
 
 
 def target_frame(site: Site, session: Session, status: Sequence[tuple[str, str]], now: float) -> Frame:
@@ -41,7 +43,9 @@ def target_frame(site: Site, session: Session, status: Sequence[tuple[str, str]]
         for index, line in enumerate(textwrap.wrap(text, 76))
     ]
     label = Label("\n".join(lines), "lower left" if high else "upper left")
-    return Frame(now, site_eyes(site, {}), Placement(), b"", np.array(rows, "<f4").tobytes(), (label,))
+    return Frame(
+        now, site_eyes(site, {}), Placement(), _HIDDEN_PART, np.array(rows, "<f4").tobytes(), (label,)
+    )
 
 
 def _screen_under(screens: Sequence[Screen], point: Vector) -> tuple[Screen, float, float] | None:

@@ -19,7 +19,7 @@ from vrworkbench.display.base import Display, Key, NoDisplayError
 from vrworkbench.errors import LOG, WorkbenchError, warn
 from vrworkbench.files.table_writing import write_table
 from vrworkbench.files.tables import Table
-from vrworkbench.scene.model import Scene
+from vrworkbench.scene.model import Part, Scene
 from vrworkbench.site.model import Site
 from vrworkbench.station.guided.picture import target_frame
 from vrworkbench.station.guided.plans import Plan, Take
@@ -29,7 +29,7 @@ Solver = Callable[[Table], Outcome]
 
 _WINDOW_KEYS: dict[str, Request] = {"space": "take", "r": "redo", "s": "skip", "f": "finish", "q": "cancel"}
 _TYPED: dict[str, Request] = {**_WINDOW_KEYS, "": "take"}
-_HELP = "button or Space takes; R, second button or long press redoes; S skips; F finishes; Q quits"
+_HELP = "Space or button: take. R or long press: redo. S: skip. F: finish. Q: quit."
 _TICK = 0.005
 _REDRAW = 0.1
 
@@ -164,7 +164,8 @@ class _RunningFit:
 def _open_display(site: Site, stack: ExitStack) -> Display | None:
     from vrworkbench.station.startup import load_proxies, open_display
 
-    empty = Scene((), source="calibration")
+    # A display needs a part to draw; the targets' frames hide it.
+    empty = Scene((Part("origin", box=(0.001, 0.001, 0.001), fixed=True),), source="calibration")
     try:
         return stack.enter_context(open_display(empty, site, load_proxies(empty), headless=False))
     except NoDisplayError as error:
