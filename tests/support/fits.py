@@ -2,7 +2,7 @@
 
 import numpy as np
 import trimesh
-from manifold3d import CrossSection, Manifold
+from manifold3d import CrossSection, JoinType, Manifold
 from scipy.spatial.transform import Rotation
 
 from vrworkbench.geometry.mesh import Mesh
@@ -64,3 +64,51 @@ def block(diameter, depth=40 * MM, floor=10 * MM, chamfer=1 * MM, sides=64):
     """A bored block, whose bore goes through if it has no floor."""
     cut = drill(diameter, depth if floor else depth + MM, chamfer, sides)
     return slab(60 * MM, 60 * MM, depth + floor) - cut
+
+
+def box(x, y, z, at=(0, 0, 0)):
+    """A slab whose sizes and place are in millimetres."""
+    return slab(x * MM, y * MM, z * MM).translate(tuple(np.array(at) * MM))
+
+
+def rod(diameter, length, sides=48):
+    """Its top is at the origin; millimetres."""
+    radius = diameter / 2 * MM
+    return Manifold.cylinder(length * MM, radius, radius, sides).translate((0, 0, -length * MM))
+
+
+def prism(outline, length, chamfer=1.0):
+    """A chamfered bar of a convex outline, with its tip at the origin; millimetres."""
+    tip = outline.offset(-chamfer, JoinType.Miter).extrude(length)
+    return Manifold.batch_hull([tip, outline.extrude(length - chamfer).translate((0, 0, chamfer))]).scale(
+        (MM,) * 3
+    )
+
+
+def pocket(outline, depth, chamfer=1.0):
+    """What a chamfered pocket of a convex outline takes out of a block; millimetres."""
+    cut = outline.extrude(depth + 1).translate((0, 0, -depth))
+    if chamfer:
+        mouth = outline.offset(chamfer + 1, JoinType.Miter).extrude(1).translate((0, 0, 1))
+        cut += Manifold.batch_hull([outline.extrude(1).translate((0, 0, -chamfer)), mouth])
+    return cut.scale((MM,) * 3)
+
+
+def rectangle(x, y):
+    return CrossSection.square((x, y), True)
+
+
+def rounded(x, y, radius, sides=48):
+    """A rectangle with round corners; a slot where the radius is half its width."""
+    circle = CrossSection.circle(radius, sides)
+    corners = [(i * (x / 2 - radius), j * (y / 2 - radius)) for i in (-1, 1) for j in (-1, 1)]
+    return CrossSection.batch_hull([circle.translate(corner) for corner in corners])
+
+
+def gear(bore, teeth=24, sides=64):
+    """A spur gear with a hub and a bore chamfered below, its underside at the origin; millimetres."""
+    angles = (np.arange(teeth)[:, None] + [0, 0.2, 0.45, 0.65]).ravel() * 2 * np.pi / teeth
+    radii = np.tile([21.5, 26, 26, 21.5], teeth)
+    wheel = CrossSection([np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])]).extrude(8)
+    solid = wheel.scale((MM,) * 3) + rod(22, 16).translate((0, 0, 16 * MM))
+    return solid - drill(bore * MM, 17 * MM, sides=sides).rotate((180, 0, 0))

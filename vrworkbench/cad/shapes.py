@@ -49,8 +49,12 @@ def deviation(mesh: Mesh, shape: Shape) -> float:
 
 
 def hull_faces(shape: Shape) -> int:
-    """The triangles on the shape's hulls, to set against those that are drawn."""
-    return 0 if shape.sphere else sum(2 * len(corners) - 4 for corners in shape.hulls)
+    """The flat faces of the shape's hulls, to set against the triangles that are drawn."""
+    if shape.box or shape.sphere:
+        return 6 if shape.box else 0
+    from vrworkbench.cad.collision.hull import hull_of
+
+    return sum(hull.face_count for corners in shape.hulls if (hull := hull_of(corners)))
 
 
 def _build_and_keep(missing: dict[Path, tuple[Part, Mesh]]) -> dict[Path, Shape]:

@@ -13,6 +13,7 @@ from vrworkbench.spatial.pose import Floats
 
 CORNER_GAP = 50e-6  # how far the corner between two wedges may lie behind the true wall
 FEWEST_WEDGES, MOST_WEDGES = 16, 64
+WEDGES_IN_A_PART = 2000  # past this, as in a sieve, each bore gets fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Bore:
 
     `walls[i]` touches the sector's triangles from behind and faces the axis, so the wedges never
     narrow the bore. `bulge` is how far a chord across a sector stands in front of its wall.
+    In an `exact` bore each sector is one facet of the mesh.
     """
 
     cylinder: Cylinder
@@ -28,6 +30,7 @@ class Bore:
     angles: Floats
     walls: Floats
     bulge: float
+    exact: bool
 
     @property
     def step(self) -> float:
@@ -49,13 +52,33 @@ class Bore:
         return plane_through(self.cylinder.centre, np.array([-math.sin(angle), math.cos(angle)]) @ self.frame)
 
 
-def bore_of(surface: Surface, cylinder: Cylinder, faces: Indices, creases: Indices) -> Bore:
-    """`creases` index the surface's edges that lie between two of the bore's `faces`."""
-    frame = across(cylinder.direction)
-    flat = (surface.vertices[np.unique(surface.faces[faces])] - cylinder.centre) @ frame.T
-    wanted = math.pi * math.sqrt(cylinder.radius / (2 * CORNER_GAP))
-    wanted = min(max(4 * math.ceil(wanted / 4), FEWEST_WEDGES), MOST_WEDGES)
+def bores_of(
+    surface: Surface, found: list[tuple[Cylinder, Indices, Indices]], tolerance: float
+) -> list[Bore]:
+    """From each cylinder, its faces, and the indices of the surface's edges between those."""
+    wanted = [_wedges_for(surface, cylinder, faces) for cylinder, faces, _ in found]
+    share = min(WEDGES_IN_A_PART / max(sum(wanted), 1), 1)
+    return [
+        _divide(surface, *each, max(2 * round(count * share / 2), 8), tolerance)
+        for each, count in zip(found, wanted, strict=True)
+    ]
 
+
+def _wedges_for(surface: Surface, cylinder: Cylinder, faces: Indices) -> int:
+    """Enough to keep the corner gap, but no more than the facets that the bore is drawn with."""
+    needed = math.pi * math.sqrt(cylinder.radius / (2 * CORNER_GAP))
+    flat = surface.vertices[surface.faces[faces]] @ across(cylinder.direction).T
+    widths = np.linalg.norm(flat - flat[:, [1, 2, 0]], axis=2).max(axis=1)
+    drawn = math.tau * cylinder.radius / np.average(widths, weights=surface.areas[faces])
+    return min(max(4 * math.ceil(min(needed, drawn) / 4 - 0.01), FEWEST_WEDGES), MOST_WEDGES)
+
+
+def _divide(
+    surface: Surface, cylinder: Cylinder, faces: Indices, creases: Indices, wanted: int, tolerance: float
+) -> Bore:
+    frame = across(cylinder.direction)
+    corners = surface.vertices[surface.faces[faces]]
+    flat = (surface.vertices[np.unique(surface.faces[faces])] - cylinder.centre) @ frame.T
     bends = np.abs(surface.bends[creases])
     sharp = creases[bends > 0.3 * (bends @ bends) / max(bends.sum(), 1e-12)]
     ends = (surface.vertices[surface.edges[sharp]] - cylinder.centre) @ frame.T
@@ -69,18 +92,24 @@ def bore_of(surface: Surface, cylinder: Cylinder, faces: Indices, creases: Indic
     folds = np.sort((folds - start) % math.tau)
     folds = folds[(np.diff(folds, prepend=0) > 0.01) & (folds < span - 0.01)]
     count = max(round(wanted * span / math.tau), 2)
-    # Facets no finer than the wedges would be are kept exactly.
-    exact = 0 < len(folds) < 1.3 * count and np.diff([0, *folds, span]).max() < 0.85
-    angles = start + (np.array([0, *folds, span]) if exact else np.linspace(0, span, count + 1))
 
-    middles = (angles[:-1] + angles[1:]) / 2
-    outward = np.column_stack([np.cos(middles), np.sin(middles)])
-    reaches = np.minimum((flat @ outward.T).max(axis=0), cylinder.radius)
-    walls = plane_through(cylinder.centre + reaches[:, None] * (outward @ frame), -outward @ frame)
-    sag = 1 - math.cos(float(np.diff(angles).max()) / 2)
-    return Bore(
-        cylinder, frame, angles, walls, cylinder.radius * sag + cylinder.radius - cylinder.facet_radius
-    )
+    def at(angles: Floats, exact: bool) -> Bore:
+        middles = (angles[:-1] + angles[1:]) / 2
+        outward = np.column_stack([np.cos(middles), np.sin(middles)])
+        reaches = np.minimum((flat @ outward.T).max(axis=0), cylinder.radius)
+        walls = plane_through(cylinder.centre + reaches[:, None] * (outward @ frame), -outward @ frame)
+        bulge = cylinder.radius - cylinder.facet_radius * math.cos(span / count / 2)
+        return Bore(
+            cylinder, frame, angles, walls, cylinder.radius - cylinder.facet_radius if exact else bulge, exact
+        )
+
+    # Facets no finer than the wedges would be are kept as they are.
+    if 0 < len(folds) < 1.3 * count:
+        facets = at(start + np.array([0, *folds, span]), exact=True)
+        walls = facets.walls[facets.sectors(corners.mean(axis=1))]
+        if np.abs(dots(corners, walls[:, None, :3]) + walls[:, 3:]).max() < tolerance / 2:
+            return facets
+    return at(start + np.linspace(0, span, count + 1), exact=False)
 
 
 def lead_in(surface: Surface, bore: Bore, nearby: Indices) -> Indices:

@@ -15,7 +15,7 @@ from vrworkbench.cad.collision.bores import Bore
 from vrworkbench.cad.collision.features import Features
 from vrworkbench.cad.collision.hull import heights, hull_of, plane_through
 from vrworkbench.cad.collision.pieces import SECTORS, Piece
-from vrworkbench.cad.collision.surface import unit
+from vrworkbench.cad.collision.surface import areas_of, unit
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.spatial.pose import Floats
 
@@ -52,6 +52,12 @@ def choose_cut(piece: Piece, features: Features, loose: float) -> Floats | None:
         if plane is not None:
             return plane
     return _cut_by_rehearsal(piece, faults, features, planes, loose)
+
+
+def cut_through(piece: Piece, point: Floats) -> Floats:
+    """The plane through a point that is square to the piece's longest direction."""
+    centred = piece.hull.points - piece.hull.points.mean(axis=0)
+    return plane_through(point, np.linalg.eigh(centred.T @ centred)[1][:, 2])
 
 
 def _limits(features: Features, faces: Indices, loose: float) -> Floats:
@@ -240,10 +246,12 @@ def _through_deepest(piece: Piece, faults: _Faults, features: Features) -> Float
 
 
 def _work_left(piece: Piece, plane: Floats, features: Features, loose: float) -> float:
-    """About how many more cuts the two halves would need."""
+    """A score for the cuts that the two halves would still need. Its weights were tuned on real CAD."""
     work = 0.0
     corners = piece.cell.corners[piece.cell.solid]
     halves = piece.scraps.split(plane, features)
+    free = ~np.isfinite(features.allowed[piece.scraps.faces])
+    hollows = _hollowness(piece.depths[free], piece.areas[free], loose)
     for scraps, sign in zip(halves, (1, -1), strict=True):
         points = np.concatenate(
             [scraps.triangles.reshape(-1, 3), corners[sign * heights(corners, plane) < 0]]
@@ -252,23 +260,24 @@ def _work_left(piece: Piece, plane: Floats, features: Features, loose: float) ->
         if hull is None:
             continue
         stride = 1 + len(scraps.faces) // 400
-        faces, centres = scraps.faces[::stride], scraps.triangles[::stride].sum(axis=1) / 3
-        depths = np.minimum(hull.depths(centres, features.solid.surface.normals[faces]), features.room[faces])
-        ratios = depths / _limits(features, faces, loose)
-        wrong = ratios > 1
-        work += 3 * hull.volume / piece.hull.volume + 0.5 * wrong.any()
-        if wrong.any():
-            faces, ratios = faces[wrong], ratios[wrong]
-            needs = np.where(
-                np.isfinite(features.allowed[faces]), 0.8 + 0.03 * np.log(ratios), np.sqrt(ratios) - 0.7
-            )
-            label = np.unique(features.label[faces], return_inverse=True)[1]
-            worst = np.zeros(label.max() + 1)
-            np.maximum.at(worst, label, np.minimum(needs, 2 + 0.2 * needs))
-            work += worst.sum()
+        faces, triangles = scraps.faces[::stride], scraps.triangles[::stride]
+        depths = np.minimum(
+            hull.depths(triangles.sum(axis=1) / 3, features.outward[faces]), features.room[faces]
+        )
+        share = hull.volume / piece.hull.volume
+        work += 12 * share + len(set(features.label[faces[depths > features.allowed[faces]]].tolist()))
+        free = (depths > loose) & ~np.isfinite(features.allowed[faces])
+        if hollows and free.any():
+            left = stride * _hollowness(depths[free], areas_of(triangles[free]), loose) / hollows
+            # Without the squares, nibbling at the rim of a ring would look as good as halving it.
+            work += 0.7 + 2 * (left**2 + left * share)
     # A seam along or across a shaft would catch on the rim of its bore.
     shafts = [
         set(features.cylinder[scraps.faces[np.isfinite(features.allowed[scraps.faces])]].tolist())
         for scraps in halves
     ]
     return work + len((shafts[0] & shafts[1]) - {-1})
+
+
+def _hollowness(depths: Floats, areas: Floats, loose: float) -> float:
+    return float(areas @ np.where(depths > loose, np.sqrt(depths / loose) - 0.7, 0))

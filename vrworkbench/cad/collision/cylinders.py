@@ -312,13 +312,14 @@ def _describe(surface: Surface, tube: _Tube, faces: Indices) -> Cylinder:
     starts, stops = starts[order], (starts + spans)[order]
     reached = np.maximum.accumulate(np.concatenate([[stops.max() - math.tau], stops[:-1]]))
     missing = float(np.maximum(starts - reached, 0).sum())
+    sides = flat[:, [1, 2, 0]] - flat
+    feet = np.clip(-dots(flat, sides) / np.maximum(dots(sides, sides), 1e-300), 0, 1)
+    nearest = np.linalg.norm(flat + feet[..., None] * sides, axis=2).min()
     return Cylinder(
         centre=tube.point + direction * (heights.min() + heights.max()) / 2,
         direction=direction,
         radius=tube.radius,
-        facet_radius=tube.radius * math.cos(float(spans.max()) / 2)
-        if np.abs(surface.normals[faces] @ direction).max() > 0.03
-        else min(float(np.abs(reaches)[areas >= 0.2 * areas.mean()].min()), tube.radius),
+        facet_radius=min(float(nearest), tube.radius),
         length=float(np.ptp(heights)),
         inside=bool(reaches @ areas < 0),
         coverage=math.tau - missing if missing > 1e-3 else math.tau,

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from scipy.spatial import KDTree
 
-from vrworkbench.cad.collision.cuts import choose_cut
+from vrworkbench.cad.collision.cuts import choose_cut, cut_through
 from vrworkbench.cad.collision.features import Features, Tolerances, find_features
 from vrworkbench.cad.collision.hull import Hull, fewer_corners
 from vrworkbench.cad.collision.merging import merge
@@ -65,6 +65,7 @@ def _cut_up(features: Features, share: float) -> tuple[list[Piece], float]:
     tolerances = features.tolerances
     done: list[Piece] = []
     queue: list[tuple[bool, float, int, Piece]] = []
+    voids: dict[Piece, Floats] = {}
     serial = count()
 
     def add(piece: Piece) -> None:
@@ -76,6 +77,10 @@ def _cut_up(features: Features, share: float) -> tuple[list[Piece], float]:
             heapq.heappush(
                 queue, (False, -float(piece.depths[wrong] @ piece.areas[wrong]), next(serial), piece)
             )
+        elif (void := features.solid.void_in(piece.hull, 2 * tolerances.loose)) is not None:
+            # A thin slice of a shallow dish is a lid over it, yet stands barely in front of any face.
+            voids[piece] = void
+            heapq.heappush(queue, (False, -piece.hull.volume, next(serial), piece))
         elif deepest > tolerances.fine:
             heapq.heappush(queue, (True, -deepest, next(serial), piece))
         else:
@@ -84,14 +89,13 @@ def _cut_up(features: Features, share: float) -> tuple[list[Piece], float]:
     if start := whole(features):
         add(start)
     spare = math.ceil(SPARE_CUTS * share)
-    for _ in range(math.ceil(MOST_CUTS * share)):
+    for _ in range(math.ceil(max(MOST_CUTS * share, 20 * len(features.bores)))):
         if not queue or (queue[0][0] and not spare):
             break
         optional, urgency, _, piece = heapq.heappop(queue)
         spare -= optional
-        plane = choose_cut(
-            piece, features, max(-urgency / 4, tolerances.fine) if optional else tolerances.loose
-        )
+        loose = max(-urgency / 4, tolerances.fine) if optional else tolerances.loose
+        plane = cut_through(piece, voids.pop(piece)) if piece in voids else choose_cut(piece, features, loose)
         if plane is None:
             done.append(piece)
         else:
@@ -109,7 +113,7 @@ def _thin_out(hulls: list[Hull], pieces: list[Piece], features: Features, loose:
     slack = np.where(features.flat, 3 * tolerances.tight, max(10 * tolerances.tight, loose / 4))
     radii = np.array([each.radius for each in features.cylinders] + [0])[features.cylinder]
     fitting = np.isfinite(features.allowed) & (features.cylinder >= 0)
-    slack[fitting] = np.minimum(0.0013 * radii[fitting], 10 * tolerances.tight)
+    slack[fitting] = np.minimum(0.0022 * radii[fitting], 10 * tolerances.tight)
     corners = np.concatenate([piece.scraps.triangles.reshape(-1, 3) for piece in pieces])
     slacks = np.repeat(np.concatenate([slack[piece.scraps.faces] for piece in pieces]), 3)
     order = np.argsort(slacks, kind="stable")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from vrworkbench.cad.collision.bores import Bore, bore_of, lead_in, mouth_reach
+from vrworkbench.cad.collision.bores import Bore, bores_of, lead_in, mouth_reach
 from vrworkbench.cad.collision.cylinders import FLAT, Cylinder, cylinders_of
 from vrworkbench.cad.collision.hull import plane_through
 from vrworkbench.cad.collision.solid import Solid
@@ -42,7 +42,7 @@ class Tolerances:
     def for_size(size: float) -> "Tolerances":
         tight = max(min(4e-6, 4e-4 * size), min(4e-5 * size, 10e-6), 4e-6 * size)
         return Tolerances(
-            tight, 2 * tight, 0.006 * size, min(0.012 * size, 0.003), max(0.002 * size, 20 * tight)
+            tight, 2 * tight, 0.008 * size, min(0.012 * size, 0.003), max(0.002 * size, 20 * tight)
         )
 
 
@@ -50,15 +50,16 @@ class Tolerances:
 class Features:
     """What is known of each face of `solid.surface`.
 
-    `allowed` is how far a hull may stand in front of a face, infinite where that is left to the
-    budget; `room` is how far it could. `label` names the flat face, cylinder or smooth patch that
-    a face is part of, and `planes` the plane of its facet. `bore` indexes `bores` for their walls
-    and lead-ins, and `cylinder` indexes `cylinders`; both are -1 elsewhere. `frame` holds the
-    part's own three directions.
+    `allowed` is how far a hull may stand in front of a face, along `outward`, and is infinite where
+    that is left to the budget; `room` is how far it could. `label` names the flat face, cylinder or
+    smooth patch that a face is part of, and `planes` holds the plane of its facet. `bore` indexes
+    `bores` for their walls and lead-ins, and `cylinder` indexes `cylinders`; both are -1 elsewhere.
+    `frame` holds the part's own three directions.
     """
 
     solid: Solid
     tolerances: Tolerances
+    outward: Floats
     allowed: Floats
     room: Floats
     label: Indices
@@ -86,16 +87,18 @@ def find_features(solid: Solid, tolerances: Tolerances) -> Features:
     owners = cylinder[surface.neighbours]
     within = np.flatnonzero((owners[:, 0] == owners[:, 1]) & (owners[:, 0] >= 0))
     creases = {int(owners[within[group[0]], 0]): within[group] for group in members(owners[within, 0])}
-    bores: list[Bore] = []
+    found: list[tuple[Cylinder, Indices, Indices]] = []
     for index, (each, faces) in enumerate(zip(cylinders, faces_of, strict=True)):
         if each.coverage >= FITTING_COVERAGE:
             allowed[faces] = tolerances.tight
             if each.inside:
-                bore[faces] = len(bores)
-                bores.append(bore_of(surface, each, faces, creases[index]))
-            else:
+                bore[faces] = len(found)
+                found.append((each, faces, creases[index]))
+            elif np.abs(surface.normals[faces] @ each.direction).max() > 1e-3:
                 # The hull of irregular triangles fills the dents between their vertices.
                 allowed[faces] += each.radius - each.facet_radius
+    bores = bores_of(surface, found, tolerances.tight)
+    outward = surface.normals.copy()
     if bores:
         tree = KDTree(surface.vertices[surface.faces].mean(axis=1))
         for index, made in enumerate(bores):
@@ -105,14 +108,30 @@ def find_features(solid: Solid, tolerances: Tolerances) -> Features:
             )
             mouth = lead_in(surface, made, nearby[bore[nearby] < 0])
             bore[mouth], flat[mouth], cylinder[mouth] = index, False, -1
-            allowed[mouth] = 6 * made.bulge + 2 * tolerances.tight
+            # Along its normal, a thin slice of a chamfer would not notice a lid over the bore.
+            radial = outward[mouth] @ made.frame.T
+            outward[mouth] = unit(radial) @ made.frame
+            slopes = np.maximum(np.linalg.norm(radial, axis=1), 0.15)
+            allowed[mouth] = (2.5 * made.bulge + 2 * tolerances.tight) / slopes
 
     curved = (~flat & (cylinder < 0) & (bore < 0))[surface.neighbours].all(axis=1)
     patch = groups(count, surface.neighbours[curved & (np.abs(surface.bends) < SMOOTH)])
     label = np.where(flat, facet, np.where(cylinder >= 0, 2 * count + cylinder, count + patch))
     frame = _frame(surface, facet, planes, flat, cylinders)
     return Features(
-        solid, tolerances, allowed, solid.room(), label, planes, flat, bore, bores, cylinder, cylinders, frame
+        solid,
+        tolerances,
+        outward,
+        allowed,
+        solid.room(),
+        label,
+        planes,
+        flat,
+        bore,
+        bores,
+        cylinder,
+        cylinders,
+        frame,
     )
 
 

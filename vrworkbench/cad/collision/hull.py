@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+from manifold3d import Manifold
 
 from vrworkbench.cad.collision.rays import Target
-from vrworkbench.cad.collision.surface import dots
+from vrworkbench.cad.collision.surface import crosses, dots
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.spatial.pose import Floats
 
@@ -26,11 +26,12 @@ def plane_through(point: Floats, normal: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Hull:
-    """`planes[i]` is the plane of `triangles[i]`, which indexes `points`."""
+    """`planes[i]` and `areas[i]` are those of `triangles[i]`, which indexes `points`."""
 
     points: Floats
     triangles: Indices
     planes: Floats
+    areas: Floats
     volume: float
     area: float
 
@@ -41,6 +42,12 @@ class Hull:
         count = len(self.points)
         keys = np.unique(np.concatenate([low * count + middle, low * count + high, middle * count + high]))
         return self.points.take(np.column_stack(np.divmod(keys, count)), axis=0)
+
+    @property
+    def face_count(self) -> int:
+        """Triangles in one plane count once."""
+        normals = self.planes[:, :3]
+        return int((~np.triu(normals @ normals.T > 1 - 1e-6, 1).any(axis=0)).sum())
 
     def depths(self, points: Floats, directions: Floats) -> Floats:
         """How far a ray from each point, which is inside or on the hull, runs before it leaves."""
@@ -63,21 +70,30 @@ class Hull:
 
 
 def hull_of(points: Floats) -> Hull | None:
-    """None if the points enclose no volume."""
+    """None if the points enclose no volume. Manifold's hull is three times as quick as Qhull on these."""
     if len(points) < 4:
         return None
-    try:
-        made = ConvexHull(points, qhull_options="Q12")
-    except QhullError:
-        try:
-            made = ConvexHull(points, qhull_options="QJ")
-        except QhullError:
-            return None
-        if made.volume < 1e-7 * made.area**1.5:
-            return None
-    used = np.zeros(len(points), dtype=bool)
-    used[made.simplices] = True
-    return Hull(points[used], (np.cumsum(used) - 1)[made.simplices], made.equations, made.volume, made.area)
+    made = Manifold.hull_points(points).to_mesh64()
+    points, triangles = np.array(made.vert_properties), made.tri_verts.astype(np.int64)
+    if not len(triangles):
+        return None
+    corners = points[triangles]
+    normals = crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    doubled = np.sqrt(dots(normals, normals))
+    area = float(doubled.sum()) / 2
+    volume = float(np.vdot(normals, corners[:, 0] - points[0])) / 6
+    if volume <= 1e-9 * area**1.5:
+        return None
+    real = doubled > 1e-12 * area
+    if not real.all():
+        triangles, corners, normals, doubled = triangles[real], corners[real], normals[real], doubled[real]
+    planes = plane_through(corners[:, 0], normals / doubled[:, None])
+    # A sliver's normal is unsure, so its plane is moved out until it touches.
+    slivers = np.flatnonzero(doubled < 1e-5 * area)
+    for start in range(0, len(slivers), 256):
+        batch = slivers[start : start + 256]
+        planes[batch, 3] = -(points @ planes[batch, :3].T).max(axis=0)
+    return Hull(points, triangles, planes, doubled / 2, volume, area)
 
 
 def fewer_corners(hull: Hull, slack: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from vrworkbench.cad.collision.features import Features
 from vrworkbench.cad.collision.hull import Hull, heights, hull_of
-from vrworkbench.cad.collision.surface import dots, unit
+from vrworkbench.cad.collision.surface import crosses, dots, unit
 from vrworkbench.spatial.pose import Floats
 
 
@@ -22,7 +22,7 @@ class _Fence:
         # Drawn in a little, so that a face does not reach into the wall that it meets.
         inward = triangles.mean(axis=1, keepdims=True) - triangles
         lengths = np.linalg.norm(inward, axis=2, keepdims=True)
-        triangles += inward * np.minimum(lifts / lengths, 0.5) + lifts * surface.normals[kept, None]
+        triangles += inward * np.minimum(lifts / lengths, 0.5) + lifts * features.outward[kept, None]
         self.triangles, self.frame = triangles, features.frame
         along = triangles @ self.frame.T
         self.lows, self.highs = along.min(axis=1).T.copy(), along.max(axis=1).T.copy()
@@ -55,7 +55,7 @@ class _Fence:
             return True
         # ...or an edge of the hull runs through the triangle.
         sides = triangles[:, [1, 2, 0]] - triangles
-        normals = unit(np.cross(sides[:, 0], sides[:, 1]))
+        normals = unit(crosses(sides[:, 0], sides[:, 1]))
         edges = hull.edges
         ends = edges @ normals.T - dots(normals, triangles[:, 0])
         edge, face = np.nonzero(
@@ -63,7 +63,7 @@ class _Fence:
         )
         share = ends[edge, 0, face] / (ends[edge, 0, face] - ends[edge, 1, face])
         points = edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0])
-        inward = unit(np.cross(normals[:, None], sides))
+        inward = unit(crosses(normals[:, None], sides))
         return bool((dots(points[:, None] - triangles[face], inward[face]).min(axis=1) > self.margin).any())
 
 
@@ -81,13 +81,13 @@ def merge(given: list[Hull], features: Features, loose: float) -> list[Hull]:
         return small + 0.01 * large, one, other
 
     queue = sorted(rank(one, other) for one in hulls for other in neighbours[one] if one < other)
-    fresh = len(given)
+    fresh, void = len(given), 2 * features.tolerances.loose
     while queue:
         _, one, other = heapq.heappop(queue)
         if one not in hulls or other not in hulls:
             continue
         joined = hull_of(np.concatenate([hulls[one].points, hulls[other].points]))
-        if joined is None or fence.crossed_by(joined):
+        if joined is None or fence.crossed_by(joined) or features.solid.void_in(joined, void) is not None:
             refused[one].add(other)
             refused[other].add(one)
             continue

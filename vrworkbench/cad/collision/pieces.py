@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vrworkbench.cad.collision.bores import MOST_WEDGES
 from vrworkbench.cad.collision.features import Features
 from vrworkbench.cad.collision.hull import Hull, heights, hull_of
-from vrworkbench.cad.collision.surface import dots
+from vrworkbench.cad.collision.surface import areas_of, dots
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.spatial.pose import Floats
 
@@ -163,17 +163,16 @@ def piece_of(scraps: Scraps, cell: Cell, features: Features) -> Piece | None:
         labels[own] = -1 - (index * SECTORS + sectors)
         present = np.unique(sectors[features.cylinder[faces[own]] >= 0])
         # A wedge's hull spans its sector with a chord, which is planed back to the wall.
-        for wall in bore.walls[present] if len(present) <= 2 else ():
+        for wall in bore.walls[present] if len(present) <= 2 and not bore.exact else ():
             if hull and 0.1 * features.tolerances.tight < heights(hull.points, wall).max() < (
                 1.2 * bore.bulge + 2 * features.tolerances.tight
             ):
                 hull = hull.behind(wall)
     if hull is None or 2 * hull.volume < features.tolerances.tight * hull.area:
         return None
-    normals = features.solid.surface.normals[faces]
-    u, v = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
-    areas = np.sqrt(np.maximum(dots(u, u) * dots(v, v) - dots(u, v) ** 2, 0)) / 2
+    normals = features.outward[faces]
+    areas, sides = areas_of(triangles), triangles[:, 1:] - triangles[:, :1]
     depths = np.minimum(hull.depths(centres, normals), features.room[faces])
     # A scrap no wider than the rounding says nothing of the shape.
-    depths[areas < features.tolerances.tight * np.sqrt(np.maximum(dots(u, u), dots(v, v)))] = 0
+    depths[areas < features.tolerances.tight * np.sqrt(dots(sides, sides).max(axis=1))] = 0
     return Piece(scraps, cell, hull, centres, areas, labels, depths)

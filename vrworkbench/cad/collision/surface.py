@@ -9,6 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.spatial.pose import Floats
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:
@@ -70,6 +72,17 @@ def dots(first: Floats, second: Floats) -> Floats:
     """The dot product of each pair of rows."""
     products: Floats = np.einsum("...i,...i->...", first, second)
     return products
+
+
+def crosses(first: Floats, second: Floats) -> Floats:
+    """The cross product of each pair of rows; `np.cross` is several times slower on short arrays."""
+    products: Floats = first[..., _NEXT] * second[..., _LAST] - first[..., _LAST] * second[..., _NEXT]
+    return products
+
+
+def areas_of(triangles: Floats) -> Floats:
+    normals = crosses(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    return np.sqrt(dots(normals, normals)) / 2
 
 
 def unit(vectors: Floats) -> Floats:
