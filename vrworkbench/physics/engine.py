@@ -72,7 +72,7 @@ class Engine:
             fixedTimeStep=self.step_seconds,
             numSolverIterations=50,
             solverResidualThreshold=1e-5,
-            contactBreakingThreshold=0.0005,
+            contactBreakingThreshold=0.002,  # of the smaller body's radius
             contactSlop=0,
             contactERP=0.2,
             deterministicOverlappingPairs=1,

@@ -20,7 +20,7 @@ from vrworkbench.spatial.vectors import length, subtract
 WATCH_STEPS = 10
 _REST_STEPS = 120
 _REST_DISTANCE = 20e-6
-_ROCKING_STEPS = 400
+_ROCKING_STEPS = 100
 _ROCKING_DISTANCE = 200e-6
 _MOTIONLESS = 20e-6  # metres a second
 _WAKE_MARGIN = 0.5e-3
@@ -38,7 +38,7 @@ class Island:
         self.disturbed = step
         self.moving = False
         self._anchors: list[Pose] = [motion.lead.centre for motion in mechanism.motions]
-        self._spots, self._arrived = self._anchors.copy(), step
+        self._spot, self._arrived = self._anchors[0].position, step
 
     def at_rest(self, step: int) -> bool:
         """What was woken for nothing, or placed at rest to begin with, need not be watched for long."""
@@ -47,19 +47,25 @@ class Island:
         return calm >= _REST_STEPS or (calm >= 2 * WATCH_STEPS and motionless)
 
     def has_moved(self, step: int) -> bool:
-        """By distance, since a resting part's velocity jitters. Rocking on the spot soon stops counting."""
-        if self._leaves(self._spots, _ROCKING_DISTANCE):
-            self._arrived = step
-        return self._leaves(self._anchors, _REST_DISTANCE) and step - self._arrived < _ROCKING_STEPS
-
-    def _leaves(self, anchors: list[Pose], distance: float) -> bool:
-        for motion, anchor in zip(self.mechanism.motions, anchors, strict=True):
+        """Judged by distance, since a resting part's velocity jitters."""
+        for motion, anchor in zip(self.mechanism.motions, self._anchors, strict=True):
             centre = motion.lead.centre
             turned = length(turn_between(anchor.rotation, centre.rotation)) * motion.radius
-            if length(subtract(centre.position, anchor.position)) + turned > distance:
-                anchors[:] = [each.lead.centre for each in self.mechanism.motions]
-                return True
+            if length(subtract(centre.position, anchor.position)) + turned > _REST_DISTANCE:
+                self._anchors = [each.lead.centre for each in self.mechanism.motions]
+                return not self._stop_rocking(step)
         return False
+
+    def _stop_rocking(self, step: int) -> bool:
+        """The engine finds one contact point a step, on which a hull can wobble for ever like a spun coin."""
+        if self.holds or not self.mechanism.alone:
+            return False
+        position = self.mechanism.bodies[0].centre.position
+        if length(subtract(position, self._spot)) > _ROCKING_DISTANCE:
+            self._spot, self._arrived = position, step
+        elif step - self._arrived > _ROCKING_STEPS:
+            self.mechanism.slow(0.0)
+        return step - self._arrived > 3 * _ROCKING_STEPS
 
 
 class Islands:
