@@ -23,6 +23,10 @@ class Ready(_Event, frozen=True):
     step: int
 
 
+class Rejoined(_Event, frozen=True):
+    """The station's own: forget the state so far. The events up to the next `Ready` give it afresh."""
+
+
 class PartAdded(_Event, frozen=True):
     id: int
     part: Part
@@ -69,4 +73,15 @@ class Notice(_Event, frozen=True):
     text: str
 
 
-Event = Ready | PartAdded | PartRemoved | PartRested | PartFrozen | Grabbed | Released | MateChanged | Notice
+Event = (
+    Ready
+    | Rejoined
+    | PartAdded
+    | PartRemoved
+    | PartRested
+    | PartFrozen
+    | Grabbed
+    | Released
+    | MateChanged
+    | Notice
+)

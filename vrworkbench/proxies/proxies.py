@@ -17,20 +17,21 @@ from vrworkbench.protocol.events import (
     PartFrozen,
     PartRemoved,
     PartRested,
+    Rejoined,
     Released,
 )
-from vrworkbench.protocol.snapshot import STEP_RATE, Grip, Snapshot
+from vrworkbench.protocol.snapshot import Grip, Snapshot
+from vrworkbench.proxies.playout import FixedDelay, Playout
 from vrworkbench.proxies.scenery import Scenery
-from vrworkbench.scene.model import Part
+from vrworkbench.scene.model import MAX_PARTS, Part
 from vrworkbench.spatial.pose import Floats, Pose
 
 LOCAL_DELAY = 0.004  # a local station's time between snapshots
 
-_KEPT_STATES = 8
-# A snapshot that comes early corrects the clock at once; late ones, which may be mere jitter, by this share.
-_CLOCK_DRIFT = 0.05
+_KEPT_STATES = 32
+_GAP = Part("", box=(0.001, 0.001, 0.001), fixed=True)  # stands for a part that came and went unseen
 
-PartLoader = Callable[[Part], tuple[Mesh, Shape]]
+PartLoader = Callable[[Part], tuple[Mesh, Shape | None]]
 
 
 @dataclass(slots=True)
@@ -44,11 +45,18 @@ class Proxies:
     """`poses` and `grips` are the scene as it was `delay` seconds ago, between two snapshots.
 
     `poses` has a row x, y, z, qx, qy, qz, qw for each part id. `load` serves parts added later.
+    A `playout` chooses the moment to show in place of the fixed delay.
     """
 
-    def __init__(self, scenery: Scenery, load: PartLoader | None = None, delay: float = LOCAL_DELAY) -> None:
+    def __init__(
+        self,
+        scenery: Scenery,
+        load: PartLoader | None = None,
+        delay: float = LOCAL_DELAY,
+        playout: Playout | None = None,
+    ) -> None:
         self.scenery = scenery
-        self.delay = delay
+        self.playout = playout or FixedDelay(delay)
         self.picker = Picker(scenery.meshes)
         self.poses = scenery.first_poses()
         self.grips: tuple[Grip, ...] = ()
@@ -60,7 +68,7 @@ class Proxies:
         self._load = load
         self._known_at = np.full(len(self.poses), -1)  # the step of each part's newest pose
         self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)
-        self._clock_offset: float | None = None
+        self._first_added = len(self.poses)
         self._shown_step = -1.0
 
     def pose(self, id: int) -> Pose:
@@ -74,8 +82,10 @@ class Proxies:
                     for state in self._states:
                         if state.step >= event.step or state is self._states[-1]:
                             state.poses[event.id] = event.pose.row()
-                case PartAdded() if event.id == len(self.poses):
-                    self._add(event.part)
+                case PartAdded():
+                    self._admit(event.id, event.part)
+                case Rejoined():
+                    self._forget()
                 case PartRemoved():
                     self.present[event.id] = self.movable[event.id] = False
                 case PartFrozen():
@@ -100,17 +110,16 @@ class Proxies:
         poses = newest.poses.copy()
         poses[ids] = rows
         self._known_at[ids] = snapshot.step
+        if newest.step < 0:
+            self._states.clear()
         self._states.append(_State(snapshot.step, poses, snapshot.grips))
-        offset = now - snapshot.step / STEP_RATE
-        known = offset if self._clock_offset is None else self._clock_offset
-        self._clock_offset = min(offset, known + _CLOCK_DRIFT * (offset - known))
+        self.playout.observe(snapshot.step, now)
 
     def advance(self, now: float) -> None:
         """Set `poses` and `grips` for a frame. They never run backwards, nor past the newest snapshot."""
-        if self._clock_offset is None:
+        if self._states[-1].step < 0:
             return self.catch_up()
-        step = (now - self._clock_offset - self.delay) * STEP_RATE
-        step = self._shown_step = min(max(step, self._shown_step), self._states[-1].step)
+        step = self._shown_step = min(max(self.playout.step(now), self._shown_step), self._states[-1].step)
         while len(self._states) > 1 and self._states[1].step <= step:
             self._states.popleft()
         earlier = self._states[0]
@@ -139,11 +148,33 @@ class Proxies:
         self.poses = poses
         self.grips = tuple(grip for grip in grips if grip.id < len(poses))
 
+    def _forget(self) -> None:
+        """The parts stay where they are seen, until the events that follow put them right."""
+        self.present[:] = np.arange(len(self.present)) < self._first_added
+        self.movable[:] = self.present & [not part.fixed for part in self.scenery.parts]
+        self.frozen[:] = False
+        self.holders.clear()
+        self._known_at[:] = self._shown_step = -1
+        self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)
+        self.playout.restart()
+
+    def _admit(self, id: int, part: Part) -> None:
+        if id > len(self.poses) + MAX_PARTS:
+            raise ValueError(f"part {id} is out of turn")
+        while len(self.poses) < id:
+            self._add(_GAP)
+            self.present[-1] = False
+        if id == len(self.poses):
+            self._add(part)
+        self.present[id], self.movable[id] = True, not part.fixed
+        for state in self._states:
+            state.poses[id] = part.pose.row()
+
     def _add(self, part: Part) -> None:
         if self._load is None:
             raise ValueError("these proxies were given no way to load an added part")
         mesh, shape = self._load(part)
-        if len(self.scenery.shapes) == len(self.scenery.parts):
+        if shape and len(self.scenery.shapes) == len(self.scenery.parts):
             self.scenery.shapes.append(shape)
         self.scenery.parts.append(part)
         self.scenery.meshes.append(mesh)

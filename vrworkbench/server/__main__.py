@@ -5,37 +5,61 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 import msgspec
 
 from vrworkbench.errors import WorkbenchError
-from vrworkbench.server.process import Orders
+from vrworkbench.scene.state import SceneState
+from vrworkbench.server.orders import Orders
+from vrworkbench.transport.listener import Listener
+
+_FAREWELL_SECONDS = 0.7
 
 
-def _end_with_parent(folder: str) -> None:
+def _end_with_parent(folder: str, stopping: threading.Event) -> None:
     """The pipe closes however the parent ends, even if it is killed."""
     while os.read(0, 4096):
         pass
     shutil.rmtree(folder, ignore_errors=True)
+    stopping.set()
+    time.sleep(_FAREWELL_SECONDS)
     os._exit(0)
+
+
+def _serve(orders: Orders, stopping: threading.Event) -> None:
+    # Listening comes first, so that after a restart the guests know that their host is still there.
+    listeners = [Listener(door) for door in orders.doors]
+
+    from vrworkbench.server.hub import Hub
+    from vrworkbench.server.loop import Loop
+    from vrworkbench.server.recorder import Recorder
+    from vrworkbench.simulation.simulation import Simulation
+
+    state = msgspec.json.decode(orders.state, type=SceneState) if orders.state else None
+    simulation = Simulation(orders.scene, state)
+    hub = Hub(orders.scene, listeners, simulation.catch_up)
+    recorder = Recorder(Path(orders.recording), simulation, orders.scene, state) if orders.recording else None
+    Loop(simulation, hub, stopping, recorder).run()
+    hub.close()
 
 
 def main() -> None:
     # Ctrl-C reaches the whole process group; the parent decides when this process ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    folder = sys.argv[1]
-    threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
-    orders = msgspec.msgpack.decode(Path(folder, "orders").read_bytes(), type=Orders)
-
-    from vrworkbench.server.loop import serve
-    from vrworkbench.simulation.simulation import Simulation
-    from vrworkbench.transport.link import SimulationLink
-
+    folder, stopping = sys.argv[1], threading.Event()
+    threading.Thread(target=_end_with_parent, args=(folder, stopping), daemon=True).start()
+    status = 1
     try:
-        serve(Simulation(orders.scene), SimulationLink(orders.address))
+        _serve(msgspec.msgpack.decode(Path(folder, "orders").read_bytes(), type=Orders), stopping)
+        status = 0
     except WorkbenchError as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr)
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    sys.stderr.flush()
+    os._exit(status)  # open sockets would hold up an orderly exit
 
 
 if __name__ == "__main__":

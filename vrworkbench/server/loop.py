@@ -1,38 +1,110 @@
 """The simulation process's loop: a thin shell of clock and sockets round `Simulation`."""
 
 import gc
+import math
+import threading
 import time
 
-from vrworkbench.protocol.commands import Command
-from vrworkbench.protocol.snapshot import STEP_SECONDS
-from vrworkbench.simulation.simulation import Simulation
-from vrworkbench.transport.link import SimulationLink
+import msgspec
 
-SNAPSHOT_STEPS = 3
-_IDLE_SNAPSHOT_STEPS = 12
+from vrworkbench.errors import WorkbenchError
+from vrworkbench.protocol import session
+from vrworkbench.protocol.commands import Command, MoveHand
+from vrworkbench.protocol.events import Event, PartAdded
+from vrworkbench.protocol.snapshot import STEP_SECONDS
+from vrworkbench.server.broadcast import COMPANY_STEPS, Broadcast
+from vrworkbench.server.hub import Hub, encode
+from vrworkbench.server.recorder import Recorder
+from vrworkbench.simulation.simulation import Simulation
+
+CHECKPOINT_SECONDS = 1.0
 # After a longer pause the lost time is given up: racing through it would be a jump for whoever holds a part.
 _MOST_LAG = 0.1
+_CHECKPOINT_SHARE = 0.02  # of the time, at most: a very large scene is checkpointed less often
 
 
-def serve(simulation: Simulation, link: SimulationLink) -> None:
-    """Step in real time, until the process ends."""
-    gc.collect()
-    gc.freeze()
-    stations: set[bytes] = set()
-    due = time.monotonic()
-    while True:
-        commands: list[Command] = []
-        for station, batch in link.commands():
-            if station not in stations:
-                stations.add(station)
-                link.send(station, simulation.catch_up())
-            commands += batch
-        if events := simulation.step(commands):
-            for station in stations:
-                link.send(station, events)
-        if simulation.steps % (SNAPSHOT_STEPS if simulation.busy else _IDLE_SNAPSHOT_STEPS) == 0:
-            link.publish(simulation.snapshot())
-        now = time.monotonic()
-        due = max(due + STEP_SECONDS, now - _MOST_LAG)
-        if due > now:
-            time.sleep(due - now)
+class Loop:
+    def __init__(
+        self, simulation: Simulation, hub: Hub, stopping: threading.Event, recorder: Recorder | None = None
+    ) -> None:
+        self._simulation = simulation
+        self._hub = hub
+        self._stopping = stopping
+        self._recorder = recorder
+        self._broadcast = Broadcast(simulation, hub.people)
+        self._touched = self._changed = self._grown = False
+        self._checkpoint_at = self._checkpoint_cost = 0.0
+
+    def run(self) -> None:
+        """Step in real time, until told to stop."""
+        gc.collect()
+        gc.freeze()
+        due = now = time.monotonic()
+        while not self._stopping.is_set():
+            commands = self._hub.gather(now, due, self._simulation.steps)
+            events = self._simulation.step(commands)
+            self._keep_state(commands, events, now)
+            if events:
+                self._hub.tell(events)
+            self._broadcast.after_step(now)
+            if self._recorder:
+                self._record(self._recorder, commands, events, now)
+            if self._hub.requests:
+                self._answer_owners()
+            now = time.monotonic()
+            due = max(due + STEP_SECONDS, now - _MOST_LAG)
+            if due > now:
+                time.sleep(due - now)
+                now = time.monotonic()
+        self._send_checkpoint()
+        if self._recorder:
+            self._recorder.close()
+
+    def _record(self, recorder: Recorder, commands: list[Command], events: list[Event], now: float) -> None:
+        recorder.after_step(commands, events)
+        if self._simulation.steps % COMPANY_STEPS == 0:
+            recorder.see(self._broadcast.company(now))
+            if recorder.writer.problem:
+                self._hub.tell_keepers(session.Report(recorder.writer.problem, warning=True))
+                self._recorder = None
+
+    def _keep_state(self, commands: list[Command], events: list[Event], now: float) -> None:
+        asked = any(not isinstance(command, MoveHand) for command in commands)
+        self._touched |= asked
+        self._changed |= asked or bool(events) or self._simulation.busy
+        # Stations keep a new part's id for good, so a restart must not give it to another.
+        self._grown |= any(isinstance(event, PartAdded) for event in events)
+        interval = max(0.0 if self._grown else CHECKPOINT_SECONDS, self._checkpoint_cost / _CHECKPOINT_SHARE)
+        if self._changed and now - self._checkpoint_at >= interval:
+            began = time.thread_time()
+            self._send_checkpoint()
+            self._checkpoint_at, self._checkpoint_cost = now, time.thread_time() - began
+
+    def _send_checkpoint(self) -> None:
+        self._changed = self._grown = False
+        if checkpoint := self._checkpoint():
+            self._hub.tell_keepers(checkpoint)
+
+    def _checkpoint(self) -> session.Checkpoint | None:
+        """None for a state that has blown up, which must not replace a good one."""
+        state = self._simulation.state()
+        sound = math.isfinite(sum(sum(part.pose.row()) for part in state.parts))
+        return session.Checkpoint(msgspec.json.encode(state), self._touched) if sound else None
+
+    def _answer_owners(self) -> None:
+        while self._hub.requests:
+            peer, request = self._hub.requests.pop(0)
+            answer: session.HostMessage
+            match request:
+                case session.Stop():
+                    self._stopping.set()
+                    continue
+                case session.OpenDoor():
+                    try:
+                        answer = session.DoorOpened(self._hub.open_door(request.door))
+                    except WorkbenchError as error:
+                        answer = session.Report(str(error), warning=True)
+                case _:
+                    peer.keeper |= isinstance(request, session.Keep)
+                    answer = self._checkpoint() or session.Report("the state is not finite.", warning=True)
+            peer.send(encode(answer))

@@ -1,67 +1,202 @@
-"""Start and end the simulation process."""
+"""Start the simulation process, keep its last state, start it again if it dies, and end it."""
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
 import msgspec
 import zmq
 
-from vrworkbench.errors import LOG, WorkbenchError
+from vrworkbench.errors import LOG, InputError, WorkbenchError, warn
+from vrworkbench.protocol import session
 from vrworkbench.scene.model import Scene
-from vrworkbench.transport.link import Address
+from vrworkbench.scene.state import SceneState
+from vrworkbench.server.orders import Orders
+from vrworkbench.transport.invitation import LOOPBACK, Keys, reachable_endpoint
+from vrworkbench.transport.line import Address, Line
 
+MAX_CRASHES = 3  # within `_CRASH_SECONDS`, after which starting again is taken to be no cure
+_CRASH_SECONDS = 60.0
+_STOP_SECONDS = 2.0
 _LONGEST_SOCKET_PATH = 90
-
-
-class Orders(msgspec.Struct):
-    scene: Scene
-    address: Address
+_FROM_OUTSIDE = {-getattr(signal, name, 0) for name in ("SIGKILL", "SIGTERM")} - {0}
 
 
 class SimulationProcess:
-    """A context manager. The process also ends by itself if this one dies."""
+    """A context manager. The process also ends by itself if this one dies.
 
-    def __init__(self, scene: Scene) -> None:
-        # Only this user can enter the folder, and so only this user can reach the sockets in it.
+    A thread keeps it: `on_state` is called there with each changed state, as JSON, once anyone has worked
+    on the scene. `pid` changes with each of its `restarts`.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        state: SceneState | None = None,
+        *,
+        on_state: Callable[[bytes], None] = lambda _: None,
+        recording: Path | None = None,
+    ) -> None:
+        self.restarts = 0
+        # Only this user can enter the folder, and so only this user can reach the socket in it.
         too_long = len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_PATH - 30 and os.name == "posix"
         self._folder = Path(tempfile.mkdtemp(prefix="vrworkbench-", dir="/tmp" if too_long else None))
-        self.address = Address(self._endpoint("messages"), self._endpoint("snapshots"))
-        (self._folder / "orders").write_bytes(msgspec.msgpack.encode(Orders(scene, self.address)))
-        with (self._folder / "log").open("wb") as log:
-            command = (sys.executable, "-P", "-m", "vrworkbench.server", str(self._folder))
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
-        self.pid = self._process.pid
-
-    def _endpoint(self, name: str) -> str:
-        if os.name == "posix" and zmq.has("ipc"):
-            return f"ipc://{self._folder / name}"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+        door, self.address = self._own_door()
+        self._orders = Orders(scene, msgspec.json.encode(state) if state else b"", [door])
+        self._recording = recording
+        self._on_state = on_state
+        self._guest_keys = Keys("guest", "watcher")
+        self._crashes: list[float] = []
+        self._failure: Exception | None = None
+        self._stepping = False
+        self._stopping = threading.Event()
+        self._start()
+        self._keeper = threading.Thread(target=self._keep, name="simulation keeper", daemon=True)
+        self._keeper.start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        # It holds nothing that needs saving, and a kill also ends a process that is stopped or stuck.
-        self._process.kill()
+        self._stopping.set()
+        try:
+            self._keeper.join()
+        finally:
+            self._end()
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def check(self) -> None:
+        """Raise an error if the process has died for good."""
+        if self._failure:
+            raise self._failure
+
+    def state(self) -> SceneState:
+        """The state now. It waits for the simulation, so a frame loop must not call it."""
+        answer = self._ask(session.SendState())
+        if not isinstance(answer, session.Checkpoint):
+            if state := self.last_state():
+                return state
+            raise WorkbenchError("the simulation had not started, so there is nothing to save.")
+        return msgspec.json.decode(answer.state, type=SceneState)
+
+    def last_state(self) -> SceneState | None:
+        """The last state kept, which after the end is the final one. There is one once it has stepped."""
+        return msgspec.json.decode(self._orders.state, type=SceneState) if self._orders.state else None
+
+    def open_door(self, endpoint: str) -> dict[session.Role, Address]:
+        """Let guests and watchers in, if they are not yet. It waits for the simulation."""
+        if len(self._orders.doors) == 1:
+            answer = self._ask(session.OpenDoor(self._guest_keys.door(endpoint)))
+            if not isinstance(answer, session.DoorOpened):
+                raise InputError(
+                    answer.text if isinstance(answer, session.Report) else "the session has ended."
+                )
+            self._orders.doors.append(self._guest_keys.door(answer.endpoint))
+        reachable = reachable_endpoint(self._orders.doors[1].endpoint)
+        return {
+            "guest": self._guest_keys.address(reachable, "guest"),
+            "watcher": self._guest_keys.address(reachable, "watcher"),
+        }
+
+    def _own_door(self) -> tuple[session.Door, Address]:
+        if os.name == "posix" and zmq.has("ipc"):
+            endpoint = f"ipc://{self._folder / 'socket'}"
+            return session.Door(endpoint), Address(endpoint)
+        with socket.create_server((LOOPBACK, 0)) as probe:
+            endpoint, keys = f"tcp://{LOOPBACK}:{probe.getsockname()[1]}", Keys("owner")
+        return keys.door(endpoint), keys.address(endpoint, "owner")
+
+    def _ask(self, request: session.OwnerMessage) -> session.HostMessage:
+        while True:
+            restarts = self.restarts
+            with closing(Line(self.address)) as line:
+                line.send(request)
+                while restarts == self.restarts:
+                    self.check()
+                    if self._stopping.is_set():
+                        return session.Closed()
+                    if answers := line.receive(wait=0.05):
+                        return answers[0]
+
+    def _start(self) -> None:
+        if self._recording:
+            suffix = f".{self.restarts + 1}{self._recording.suffix}"
+            path = self._recording.with_suffix(suffix) if self.restarts else self._recording
+            self._orders.recording = str(path.absolute())
+        (self._folder / "orders").touch(0o600)  # it holds the host's secret key
+        (self._folder / "orders").write_bytes(msgspec.msgpack.encode(self._orders))
+        with (self._folder / "log").open("wb") as log:
+            command = (sys.executable, "-P", "-m", "vrworkbench.server", str(self._folder))
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        self.pid = self._process.pid
+
+    def _end(self) -> None:
+        self._process.kill()  # which also ends one that is stopped or stuck
         self._process.wait()
         if self._process.stdin:
             self._process.stdin.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
 
-    def check(self) -> None:
-        """Raise an error if the process has died."""
-        status = self._process.poll()
-        if status is not None:
-            log = (self._folder / "log").read_text(errors="replace").strip()
-            LOG.debug("%s", log)
-            cause = (
-                f"killed by signal {-status}" if status < 0 else log.rpartition("\n")[2] or f"status {status}"
-            )
+    def _keep(self) -> None:
+        try:
+            while True:
+                self._follow()
+                if self._stopping.is_set():
+                    return
+                self._restart()
+        except Exception as error:
+            self._failure = error
+
+    def _follow(self) -> None:
+        """Until the process has ended."""
+        self._stepping = False
+        with closing(Line(self.address)) as line:
+            line.send(session.Keep())
+            while self._process.poll() is None and not self._stopping.is_set():
+                self._take(line.receive(wait=0.05))
+            if self._stepping and self._process.poll() is None:
+                line.send(session.Stop())
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_STOP_SECONDS)
+            self._take(line.receive(wait=0.05 if self._stepping else 0.0))
+
+    def _take(self, messages: list[session.HostMessage]) -> None:
+        checkpoint = None
+        for message in messages:
+            if isinstance(message, session.Checkpoint):
+                checkpoint = message
+            elif isinstance(message, session.Report) and message.warning:
+                warn(message.text)
+            elif isinstance(message, session.Report):
+                LOG.info("%s", message.text)
+        if checkpoint:
+            self._orders.state = checkpoint.state
+            self._stepping = True
+            if checkpoint.touched:
+                self._on_state(checkpoint.state)
+
+    def _restart(self) -> None:
+        status, now = self._process.returncode, time.monotonic()
+        log = (self._folder / "log").read_text(errors="replace").strip()
+        LOG.debug("%s", log)
+        cause = f"killed by signal {-status}" if status < 0 else log.rpartition("\n")[2] or f"status {status}"
+        if status not in _FROM_OUTSIDE or not self._stepping:
+            self._crashes = [*(at for at in self._crashes if now - at < _CRASH_SECONDS), now]
+        else:
+            self._crashes.clear()
+        cannot_start = status > 0 and not (self._stepping or self.restarts)
+        if cannot_start or len(self._crashes) > MAX_CRASHES:
             raise WorkbenchError(f"the simulation process ended ({cause}). Start the program again.")
+        warn(f"The simulation process ended ({cause}), and was started again from its last state.")
+        self._end()
+        self.restarts += 1
+        self._start()

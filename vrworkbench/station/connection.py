@@ -2,28 +2,46 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vrworkbench.protocol.commands import Command
-from vrworkbench.protocol.events import Event, Ready
+from vrworkbench.protocol.events import Event, Ready, Rejoined
+from vrworkbench.protocol.presence import Presence
 from vrworkbench.protocol.snapshot import Snapshot
+from vrworkbench.spatial.pose import Pose
 from vrworkbench.transport.link import StationLink
 
 
 class Connection:
-    """Nothing here waits for the simulation. `ready_at` is when it was first known to be stepping."""
+    """Only `enter` waits for the simulation. `ready_at` is when it was first known to be stepping."""
 
     def __init__(self, link: StationLink) -> None:
         self.ready_at: float | None = None
-        self._link = link
+        self.link = link
+        self.scripted_hands: Callable[[], dict[str, Pose]] = dict  # a `Playback` puts its own here
         self._lock = threading.Lock()
         self._latest: tuple[Snapshot, float] | None = None
 
+    @property
+    def ended(self) -> bool:
+        return self.link.closed_by_host
+
+    def enter(self) -> list[Event]:
+        """Wait to be let in. Returns the events that give the present state."""
+        events: list[Event] = []
+        while self.ready_at is None and not self.ended:
+            time.sleep(0.002)
+            events += self.events()
+        return events
+
     def send(self, commands: Sequence[Command]) -> None:
-        self._link.send(commands)
+        self.link.send(commands)
 
     def events(self) -> list[Event]:
-        events = self._link.events()
+        with self._lock:
+            events = self.link.events()
+            if any(isinstance(event, Rejoined) for event in events):
+                self._latest = None
         if self.ready_at is None and any(isinstance(event, Ready) for event in events):
             self.ready_at = time.monotonic()
         return events
@@ -31,9 +49,15 @@ class Connection:
     def latest(self) -> tuple[Snapshot, float] | None:
         """The newest snapshot so far, and when it was read."""
         with self._lock:
-            if snapshot := self._link.snapshot():
+            if snapshot := self.link.snapshot():
                 self._latest = (snapshot, time.monotonic())
             return self._latest
 
+    def show(self, presence: Presence) -> None:
+        self.link.show(presence)
+
+    def people(self) -> dict[str, Presence]:
+        return self.link.people()
+
     def close(self) -> None:
-        self._link.close()
+        self.link.close()

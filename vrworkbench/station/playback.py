@@ -1,9 +1,12 @@
 """Play scripted hands to a running simulation."""
 
+import math
 import threading
+import time
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from vrworkbench.errors import WorkbenchError
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.spatial.pose import Pose
@@ -11,7 +14,9 @@ from vrworkbench.station.connection import Connection
 from vrworkbench.tools.scripted import ScriptedHands
 
 _POLL_SECONDS = 0.002
-_LAST_COMMAND_SECONDS = 0.02  # for the last row to reach the simulation and show in a snapshot
+_LAST_COMMAND_STEPS = 16  # for the last row to show in a snapshot
+_REMOTE_LEAD = 0.08
+_LONGEST_STRIDE = 0.5
 
 
 class HandTracks:
@@ -51,6 +56,7 @@ class Playback:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._play, name="scripted hands", daemon=True)
         self._thread.start()
+        connection.scripted_hands = self.poses
 
     @property
     def finished(self) -> bool:
@@ -64,15 +70,49 @@ class Playback:
         self._thread.join()
 
     def _play(self) -> None:
-        first_step, end = None, self._script.duration
-        while not self._stopping.wait(_POLL_SECONDS):
-            latest = self._connection.latest()
-            if latest is None:
-                continue
-            first_step = latest[0].step if first_step is None else first_step
-            self._time = (latest[0].step - first_step) * STEP_SECONDS
-            if not self._script.finished:
+        link, clock = self._connection.link, _Clock()
+        try:
+            link.pace(True)
+            self._await_host(0)  # a resting scene's last snapshot can be old, which would skip the start
+            for step in self._steps():
+                self._time = clock.read(step, 0.0 if link.role == "owner" else _REMOTE_LEAD)
                 self._connection.send(self._script.due(self._time))
-                end = max(end, self._time)
-            elif self._time >= end + _LAST_COMMAND_SECONDS:
+                if self._script.finished:
+                    break
+            self._await_host(_LAST_COMMAND_STEPS)
+            link.pace(False)
+        except WorkbenchError:
+            self._stopping.wait()  # the frame loop meets the same error, and reports it
+
+    def _steps(self) -> Iterator[int]:
+        """The newest snapshot's step, again and again, until told to stop."""
+        while not self._stopping.wait(_POLL_SECONDS):
+            if latest := self._connection.latest():
+                yield latest[0].step
+
+    def _await_host(self, further_steps: int) -> None:
+        """Until a snapshot shows the effect of all that has been sent."""
+        link, wanted = self._connection.link, math.inf
+        marked = link.mark()
+        for step in self._steps():
+            if link.echo.asked >= marked:
+                wanted = min(wanted, link.echo.step + further_steps)
+            if step >= wanted:
                 return
+
+
+class _Clock:
+    """Seconds by the simulation's steps. Between snapshots it runs on by itself, for at most `lead`."""
+
+    def __init__(self) -> None:
+        self._step: int | None = None
+        self._stepped = self._time = self._read_at = 0.0
+
+    def read(self, step: int, lead: float) -> float:
+        now = time.monotonic()
+        if self._step is not None:
+            # After a restart or a stall, the script carries on from where it was.
+            self._stepped += min(max(step - self._step, 0) * STEP_SECONDS, _LONGEST_STRIDE)
+            self._time = min(max(self._time + now - self._read_at, self._stepped), self._stepped + lead)
+        self._step, self._read_at = step, now
+        return self._time

@@ -1,109 +1,222 @@
-"""The two ends of the link between a station and the simulation. No call here ever waits for the other end.
+"""A station's link to a scene, here or far away. No call waits for the host.
 
-Commands and events share an ordered socket pair; snapshots have their own, which keeps only the latest.
+The host hears from a station only while it keeps asking for events or snapshots, so a stalled one lets go.
 """
 
+import getpass
+import secrets
 import threading
+import time
 from collections.abc import Sequence
-from contextlib import suppress
 
-import msgspec
-import zmq
+from msgspec.structs import replace
 
-from vrworkbench.errors import warn
-from vrworkbench.protocol.commands import Command
-from vrworkbench.protocol.events import Event
+from vrworkbench.errors import WorkbenchError
+from vrworkbench.protocol import session
+from vrworkbench.protocol.commands import Command, Grab, Release
+from vrworkbench.protocol.events import Event, Grabbed, Notice, Rejoined, Released
+from vrworkbench.protocol.limits import MAX_NAME_LENGTH
+from vrworkbench.protocol.motion import Motion, MotionReader
+from vrworkbench.protocol.presence import Presence
 from vrworkbench.protocol.snapshot import Snapshot
+from vrworkbench.transport.line import Address, Line
+from vrworkbench.transport.thinning import Thinner
 
-MAX_MESSAGE_BYTES = 64 * 2**20
-MAX_BATCHES_PER_READ = 2000
+__all__ = ["Address", "StationLink"]
 
-_encode = msgspec.msgpack.encode
-_COMMANDS = msgspec.msgpack.Decoder(list[Command])
-_EVENTS = msgspec.msgpack.Decoder(list[Event])
-_SNAPSHOT = msgspec.msgpack.Decoder(Snapshot)
-
-
-class Address(msgspec.Struct, frozen=True):
-    """Two ZeroMQ endpoints."""
-
-    messages: str
-    snapshots: str
+_HOLDING_PULSE_SECONDS = 0.1
+_PULSE_SECONDS = 1.0
+_MESSAGES_PER_PULSE = 16
+_HELLO_SECONDS = 0.5
+_QUIET_SECONDS = 0.7  # a resting scene is heard from twice a second
+_UNREACHABLE_SECONDS = 15.0
+_SILENT_SECONDS = 120.0
 
 
-class _End:
-    def __init__(self, messages: int, snapshots: int) -> None:
-        self._context = zmq.Context()
-        self._context.setsockopt(zmq.LINGER, 0)
-        self._context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
-        self._context.setsockopt(zmq.RECONNECT_IVL, 10)
-        self._messages = self._context.socket(messages)
-        # Unbounded queues: a reliable message is never dropped, however long the other end pauses.
-        self._messages.setsockopt(zmq.SNDHWM, 0)
-        self._messages.setsockopt(zmq.RCVHWM, 0)
-        self._snapshots = self._context.socket(snapshots)
-        self._snapshots.setsockopt(zmq.CONFLATE, 1)
+class StationLink:
+    """Any thread may call it. A station's own hands keep their names; other people's are "person/hand".
 
-    def close(self) -> None:
-        self._context.destroy()
+    `round_trip` is in seconds. `echo` is the newest answer to `mark`.
+    """
 
-    def _waiting(self) -> list[list[bytes]]:
-        batches = []
-        with suppress(zmq.Again):
-            for _ in range(MAX_BATCHES_PER_READ):
-                batches.append(self._messages.recv_multipart(zmq.NOBLOCK))
-        return batches
-
-
-class StationLink(_End):
-    """The station's end. `send` and `events` may be called from different threads."""
-
-    def __init__(self, address: Address) -> None:
-        super().__init__(zmq.DEALER, zmq.SUB)
+    def __init__(self, address: Address, name: str | None = None) -> None:
+        self.person: str | None = None
+        self.role: session.Role = "owner"
+        self.closed_by_host = False
+        self.round_trip = 0.0
+        self.echo = session.Echo(0.0, 0)
+        self._line = Line(address)
         self._lock = threading.Lock()
-        self._snapshots.subscribe(b"")
-        self._snapshots.connect(address.snapshots)
-        self._messages.connect(address.messages)
-        self._messages.send(_encode([]))  # introduces this station, which is then told the state
+        self._hello = session.Hello(
+            session.PROTOCOL, (name or _login())[:MAX_NAME_LENGTH], secrets.token_hex()
+        )
+        self._events: list[Event] = []
+        self._newest: Snapshot | Motion | None = None
+        self._motions = MotionReader()
+        self._people: dict[str, Presence] = {}
+        self._presence = Presence()
+        self._holding: set[str] = set()
+        self._thinner = Thinner()
+        self._pacing = False
+        self._received = self._acknowledged = 0
+        self._silence = 0.0
+        self._failure: WorkbenchError | None = None
+        self._hello_at = self._polled_at = self._pulsed_at = self._asked_at = time.monotonic()
+        self._line.send(self._hello)
 
     def send(self, commands: Sequence[Command]) -> None:
         """The commands of one call take effect in the same step."""
-        if commands:
-            with self._lock:
-                self._messages.send(_encode(commands))
+        if not commands:
+            return
+        with self._lock:
+            for command in commands:
+                if isinstance(command, Grab):
+                    self._holding.add(command.hand)
+                elif isinstance(command, Release):
+                    self._holding.discard(command.hand)
+            self._send_commands(commands, time.monotonic())
+
+    def show(self, presence: Presence) -> None:
+        with self._lock:
+            if presence != self._presence:
+                self._presence = presence
+                self._send(session.Show(presence))
+
+    def pace(self, pacing: bool) -> None:
+        """Ask for snapshots even while nothing moves, as a clock."""
+        with self._lock:
+            self._pacing = pacing
+            self._pulse(time.monotonic())
+
+    def mark(self) -> float:
+        """Once `echo.asked` has reached the time returned, all that was sent has been carried out."""
+        with self._lock:
+            self._pulse(time.monotonic(), ask=True)
+            return self._asked_at
 
     def events(self) -> list[Event]:
         with self._lock:
-            batches = self._waiting()
-        return [event for batch in batches for event in _EVENTS.decode(batch[0])]
+            self._poll()
+            events, self._events = self._events, []
+        return events
 
     def snapshot(self) -> Snapshot | None:
         """The newest snapshot, or None if there has been none since the last call."""
-        try:
-            return _SNAPSHOT.decode(self._snapshots.recv(zmq.NOBLOCK))
-        except zmq.Again:
-            return None
+        with self._lock:
+            self._poll()
+            newest, self._newest = self._newest, None
+            snapshot = self._motions.snapshot() if isinstance(newest, Motion) else newest
+        if snapshot and snapshot.grips:
+            return replace(
+                snapshot, grips=tuple(replace(g, hand=self._short(g.hand)) for g in snapshot.grips)
+            )
+        return snapshot
 
+    def people(self) -> dict[str, Presence]:
+        """Everyone else, by name."""
+        with self._lock:
+            return dict(self._people)
 
-class SimulationLink(_End):
-    """The simulation's end. Stations are told apart by opaque ids."""
+    def close(self) -> None:
+        with self._lock:
+            self._send(session.Goodbye())
+            self._line.close(linger=0.3)
 
-    def __init__(self, address: Address) -> None:
-        super().__init__(zmq.ROUTER, zmq.PUB)
-        self._messages.bind(address.messages)
-        self._snapshots.bind(address.snapshots)
+    def _send(self, message: session.StationMessage) -> None:
+        # What is done while the host is away would be stale when it is back.
+        if self._line.connected or self.person is None:
+            self._line.send(message)
 
-    def commands(self) -> list[tuple[bytes, list[Command]]]:
-        received = []
-        for station, *frames in self._waiting():
+    def _send_commands(self, commands: Sequence[Command], now: float) -> None:
+        if passed := list(commands) if self.role == "owner" else self._thinner.pass_on(commands, now):
+            self._send(session.Commands(now, passed))
+
+    def _poll(self) -> None:
+        # Whichever thread meets a failure first, every other must meet it too.
+        if self._failure is None:
             try:
-                received.append((station, _COMMANDS.decode(frames[0])))
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                warn(f"A station sent a malformed message, which was dropped: {error}.")
-        return received
+                self._exchange()
+            except WorkbenchError as error:
+                self._failure = error
+        if self._failure:
+            raise self._failure
 
-    def send(self, station: bytes, events: Sequence[Event]) -> None:
-        self._messages.send_multipart((station, _encode(events)))
+    def _exchange(self) -> None:
+        messages = self._line.receive()
+        now = time.monotonic()
+        # Time in which this station did not listen is no silence of the host's.
+        self._silence = 0.0 if messages else self._silence + min(now - self._polled_at, 0.5)
+        self._polled_at = now
+        for message in messages:
+            self._received += 1
+            self._take(message, now)
+        self._send_commands((), now)
+        urgent = self._holding or self._silence > _QUIET_SECONDS
+        if (
+            now - self._pulsed_at > (_HOLDING_PULSE_SECONDS if urgent else _PULSE_SECONDS)
+            or self._received - self._acknowledged >= _MESSAGES_PER_PULSE
+        ):
+            self._pulse(now, ask=now - self._asked_at > _PULSE_SECONDS)
+        patience = _SILENT_SECONDS if self._line.connected else _UNREACHABLE_SECONDS
+        # The simulation that a station started itself is watched, and restarted, by its keeper.
+        if self._line.address.secret and self._silence > patience and not self.closed_by_host:
+            raise WorkbenchError(
+                f"{self._line.address.source}: the host at {self._line.address.endpoint} has been silent "
+                f"for {patience:g} s. Check that it is still serving, then join again."
+            )
 
-    def publish(self, snapshot: Snapshot) -> None:
-        self._snapshots.send(_encode(snapshot))
+    def _pulse(self, now: float, ask: bool = False) -> None:
+        self._pulsed_at, self._acknowledged = now, self._received
+        self._asked_at = now if ask else self._asked_at
+        self._send(session.Pulse(self._received, now if ask else None, self._pacing))
+
+    def _take(self, message: session.HostMessage, now: float) -> None:
+        match message:
+            case session.Exact():
+                self._newest = message.snapshot
+            case Motion():
+                try:
+                    self._motions.take(message)
+                except ValueError as error:
+                    raise self._line.garbled(error) from None
+                self._newest = message
+            case session.Events():
+                self._events += map(self._in_own_words, message.events)
+            case session.Company():
+                people = {**self._people, **message.people}
+                self._people = {name: presence for name, presence in people.items() if presence is not None}
+            case session.Echo():
+                self.echo, self.round_trip = message, now - message.asked
+            case session.Welcome():
+                self._enter(message, now)
+            case session.Stranger() if now - self._hello_at > _HELLO_SECONDS:
+                self._hello_at = now
+                self._line.send(self._hello)
+            case session.Closed():
+                self.closed_by_host = True
+
+    def _enter(self, welcome: session.Welcome, now: float) -> None:
+        if self.person is not None:
+            self._events.append(Rejoined())
+        self.person, self.role = welcome.person, welcome.role
+        self._events += map(self._in_own_words, welcome.events)
+        self._newest, self._people, self._received = None, {}, 1
+        self._line.send(session.Show(self._presence))
+        self._pulse(now, ask=True)
+
+    def _in_own_words(self, event: Event) -> Event:
+        if isinstance(event, Grabbed | Released):
+            return replace(event, hand=self._short(event.hand))
+        if isinstance(event, Notice):
+            return Notice("".join(filter(str.isprintable, event.text.replace(f'"{self.person}/', '"'))))
+        return event
+
+    def _short(self, hand: str) -> str:
+        return hand.removeprefix(f"{self.person}/")
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return "guest"

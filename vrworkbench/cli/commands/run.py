@@ -1,13 +1,14 @@
 """`vrworkbench run`: the application. This process is the station; the simulation gets its own."""
 
 import importlib
-import math
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vrworkbench.cli import sharing_options as option
 from vrworkbench.cli.output import output
 from vrworkbench.errors import LOG, InputError, WorkbenchError, warn
 
@@ -22,40 +23,55 @@ def register(app: typer.Typer) -> None:
 
 
 def run(
-    scene: Annotated[str, typer.Argument(metavar="[SCENE]", help="A scene file, or a built-in's name.")] = "",
-    site: Annotated[str, typer.Option(metavar="SITE", help="A site file, or a built-in's name.")] = "desktop",
-    headless: Annotated[bool, typer.Option("--headless", help="Draw off screen, with no window.")] = False,
-    frames: Annotated[int | None, typer.Option(metavar="N", min=1, help="End after N frames.")] = None,
-    duration: Annotated[float | None, typer.Option(metavar="S", help="End after S seconds.")] = None,
-    hands: Annotated[Path | None, typer.Option(metavar="FILE", help="Play a hands file.")] = None,
-    no_mirror: Annotated[bool, typer.Option("--no-mirror", help="Leave out a headset's window.")] = False,
+    scene: Annotated[
+        str, typer.Argument(metavar="[SCENE]", help="A scene file, a save, or a built-in's name.")
+    ] = "",
+    site: option.SiteName = "desktop",
+    headless: option.Headless = False,
+    frames: option.Frames = None,
+    duration: option.Duration = None,
+    hands: option.Hands = None,
+    no_mirror: option.NoMirror = False,
+    invite: option.Invite = None,
+    invite_watchers: option.InviteWatchers = None,
+    listen: option.Listen = option.LOOPBACK,
+    name: option.Name = None,
+    save: option.Save = None,
+    resume: option.Resume = False,
+    record: option.Record = None,
     demo: Annotated[bool, typer.Option("--demo", help="Watch scripted hands assemble the engine.")] = False,
     pictures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write pictures of the demo there, with no window.")
     ] = None,
 ) -> None:
     """Open a scene, by default the engine, and work on it with spring hands."""
+    from vrworkbench.cli.hosting import HostOptions, hosting, open_scene
     from vrworkbench.files.folders import data_folder, library_folder
     from vrworkbench.scene.hands import read_hands
-    from vrworkbench.scene.reading import read_scene
     from vrworkbench.site.reading import read_site
 
-    if duration is not None and not 0 <= duration < math.inf:
-        raise InputError(f"--duration is {duration:g}. Give a number of seconds, from 0.")
-    engine = library_folder("scenes") / ENGINE / "scene.toml"
-    world, room = read_scene(scene or engine), read_site(site)
-    rows = None if hands is None else read_hands(hands, dict.fromkeys(part.name for part in world.parts))
-    is_engine = engine.samefile(world.source)
+    option.check_seconds("--duration", duration)
     limited = frames is not None or duration is not None
+    attended = not (limited or headless or hands or demo or pictures or output.as_json)
+    engine = library_folder("scenes") / ENGINE / "scene.toml"
+    opened = open_scene(scene or engine, resume=resume, may_ask=attended)
+    world, room = opened.scene, read_site(site)
+    options = HostOptions(listen, invite, invite_watchers, save, record)
+    options.check(opened)
+    keeping = any((invite, invite_watchers, save, record))
+    rows = None if hands is None else read_hands(hands, dict.fromkeys(part.name for part in world.parts))
+    is_engine = opened.state is None and engine.samefile(world.source)
     if (demo or pictures) and (hands or not is_engine):
         raise InputError("--demo and --pictures play the engine's own hands. Leave out SCENE and --hands.")
-    if pictures and limited:
-        raise InputError("--pictures plays the whole demo. Leave out --frames and --duration.")
-    if not (headless or pictures) and (reason := _why_no_window()):
-        if limited or hands:
+    if pictures and (limited or keeping):
+        raise InputError(
+            "--pictures plays the whole demo by itself. Leave out --frames, --duration and the like."
+        )
+    if not (headless or pictures) and (reason := option.why_no_window(room)):
+        if limited or hands or (demo and keeping):
             warn(f"{reason} Drawing off screen, as with --headless.")
             headless = True
-        elif is_engine:
+        elif is_engine and not keeping:
             LOG.info("%s Assembling the engine with scripted hands instead.", reason)
             pictures = data_folder() / "pictures"
         else:
@@ -65,26 +81,45 @@ def run(
     if demo:
         rows = _engine_script().assembly_rows()
 
-    from vrworkbench.server.process import SimulationProcess
+    from vrworkbench.station.company import Company
+    from vrworkbench.station.connection import Connection
+    from vrworkbench.station.errands import Errand, Errands
+    from vrworkbench.station.second_thoughts import SecondThoughts
     from vrworkbench.station.startup import load_proxies, open_display, open_station
     from vrworkbench.station.station import Limits
+    from vrworkbench.transport.link import StationLink
 
     proxies = load_proxies(world)
     limits = Limits(frames, duration, end_of_script=headless and not limited)
-    with (
-        open_display(world, room, proxies, headless=headless, rows=rows) as display,
-        SimulationProcess(world) as simulation,
-        open_station(
-            world, room, proxies, display, simulation.address, rows=rows, check=simulation.check
-        ) as station,
-    ):
-        interrupted = False
+    interrupted = False
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        display = enter(
+            open_display(world, room, proxies, headless=headless, rows=rows, mirror=not no_mirror)
+        )
+        host = enter(hosting(opened, options))
+        connection = enter(closing(Connection(StationLink(host.simulation.address, name))))
+        errands = (
+            Errand("Save", host.save, "control+s", "save"),
+            Errand("Invite others", host.invite, "control+i", "invite"),
+        )
+        offer = ["A session was cut short. To carry on from its autosave, start with --resume."]
+        add_ons = (
+            Company(connection),
+            SecondThoughts(),
+            enter(closing(Errands(errands, offer if opened.offered else ()))),
+        )
+        check = host.simulation.check
+        station = enter(
+            open_station(world, room, proxies, display, connection, rows=rows, check=check, add_ons=add_ons)
+        )
         try:
             station.run(limits)
         except KeyboardInterrupt:
             interrupted = True
+    document = {"frames": station.frames, "longest_frame": station.longest_frame, "parts": proxies.report()}
     output.result(
-        {"frames": station.frames, "longest_frame": station.longest_frame, "parts": proxies.report()},
+        document | {"restarts": host.simulation.restarts, "autosave": opened.offered},
         f"{station.frames:,} frames; the longest took {1000 * station.longest_frame:.0f} ms.",
     )
     if interrupted:
@@ -94,17 +129,6 @@ def run(
 
 def _engine_script() -> ModuleType:
     return importlib.import_module(f"vrworkbench.library.scenes.{ENGINE}.assembly")
-
-
-def _why_no_window() -> str | None:
-    from vrworkbench.display.base import NoDisplayError
-    from vrworkbench.display.window import start_window_system
-
-    try:
-        start_window_system()
-    except NoDisplayError as error:
-        return str(error)
-    return None
 
 
 def _write_demo(scene: "Scene", folder: Path) -> None:

@@ -1,0 +1,187 @@
+"""What `run` and `serve` have in common: opening a scene or a save, and keeping and sharing it."""
+
+import re
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from vrworkbench.cad.portable import PortableMeshes, scene_title
+from vrworkbench.errors import LOG, InputError, warn
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.folders import data_folder
+from vrworkbench.protocol.commands import AddMate, AddPart
+from vrworkbench.protocol.session import Role
+from vrworkbench.scene.model import Scene
+from vrworkbench.scene.reading import read_scene
+from vrworkbench.scene.saving import SUFFIX, damaged, is_save, read_save, write_save
+from vrworkbench.scene.state import SceneState
+from vrworkbench.server.autosave import Autosave, last_session, left_behind, set_aside
+from vrworkbench.server.process import SimulationProcess
+from vrworkbench.simulation.checks import checked
+from vrworkbench.transport.invitation import is_loopback, listening_endpoint, write_invitation
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`offered` is a killed session's autosave that was not opened; `resumed` is one that was."""
+
+    scene: Scene
+    state: SceneState | None = None
+    offered: Path | None = None
+    resumed: Path | None = None
+
+
+@dataclass(frozen=True)
+class HostOptions:
+    listen: str
+    invite: Path | None
+    invite_watchers: Path | None
+    save: Path | None
+    record: Path | None
+
+    def check(self, opened: Opened) -> None:
+        """Refuse now what would otherwise fail after the work was done, or write over the scene."""
+        listening_endpoint(self.listen)
+        named = {
+            "--invite": self.invite,
+            "--invite-watchers": self.invite_watchers,
+            "--save": self.save,
+            "--record": self.record,
+        }
+        taken = {Path(part.mesh).resolve(): "a mesh" for part in opened.scene.parts if part.mesh}
+        taken[Path(opened.scene.source).resolve()] = "the scene"
+        for flag, path in named.items():
+            if path is None:
+                continue
+            other = taken.setdefault(path.resolve(), flag)
+            if other != flag and not (flag == "--save" and is_save(path) and other == "the scene"):
+                raise InputError(f"{flag} {path}: this file is also {other}. Name another.")
+            if path.exists() and not path.is_file():
+                raise InputError(f"{flag} {path}: this is a folder or a device. Name a file to write.")
+            if not next(folder for folder in path.absolute().parents if folder.exists()).is_dir():
+                raise InputError(
+                    f"{flag} {path}: a file stands where its folder should. Choose another place."
+                )
+
+
+def open_scene(name: str | Path, *, resume: bool = False, may_ask: bool = False) -> Opened:
+    """A scene or a save. With `resume`, or if the user says yes when asked, its autosave instead."""
+    opened = _open_save(Path(name)) if is_save(name) else Opened(read_scene(name))
+    source = opened.scene.source
+    if is_save(name) and source != str(Path(name)):
+        return opened  # an autosave, by its own name
+    autosave = last_session(source) if resume else left_behind(source)
+    if autosave is None:
+        if resume:
+            warn(f"{source}: there is no autosave of this scene, so it starts afresh.")
+        return opened
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(autosave.stat().st_mtime))
+    offer = f"A session of this scene was cut short. Its autosave is from {when}."
+    if not resume and may_ask and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        print(f"{offer} Carry on from it? [Y/n] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower().startswith("n"):
+            set_aside(autosave)
+            return opened
+    elif not resume:
+        LOG.info("%s To carry on from it, add --resume, or open %s", offer, shlex.quote(str(autosave)))
+        return Opened(opened.scene, opened.state, offered=autosave)
+    LOG.info("Carrying on from the autosave of %s.", when)
+    saved = _open_save(autosave)
+    return Opened(saved.scene, saved.state, resumed=autosave)
+
+
+def _open_save(path: Path) -> Opened:
+    state = read_save(path)
+    scene = state.scene
+    try:
+        for mate in scene.mates:
+            checked(AddMate(mate))
+        for part, placed in zip(scene.parts, state.parts, strict=True):
+            checked(AddPart(replace(part, goal=placed.pose)))
+            if part.color and not re.fullmatch(r"#[0-9a-f]{6}", part.color):
+                raise InputError(f'part "{part.name}": its color is not a color')
+    except InputError as error:
+        raise damaged(path, str(error).partition(", so the")[0]) from None
+    return Opened(scene, state)
+
+
+class Host:
+    """A running simulation, with the ways to save and share it. Each returns a line that says what it did."""
+
+    def __init__(self, opened: Opened, options: HostOptions, simulation: SimulationProcess) -> None:
+        self.simulation = simulation
+        self.address: str | None = None
+        self._options = options
+        self._meshes = PortableMeshes()
+        source = Path(opened.scene.source)
+        self._name = f"{scene_title(str(source))}-{time.strftime('%Y%m%d-%H%M%S')}"
+        self._save_path = options.save or (
+            source if is_save(source) else data_folder() / "saves" / f"{self._name}{SUFFIX}"
+        )
+
+    def save(self, state: SceneState | None = None) -> str:
+        state = state or self.simulation.state()
+        scene = self._meshes.scene(state.scene)
+        used = {part.mesh: self._meshes.contents[part.mesh] for part in scene.parts if part.mesh}
+        write_save(self._save_path, replace(state, scene=scene), used)
+        return f"Saved as {self._save_path}"
+
+    def invite(self) -> str:
+        """With no file named, it writes both kinds of invitation into the data folder."""
+        paths: dict[Role, Path | None] = {
+            "guest": self._options.invite,
+            "watcher": self._options.invite_watchers,
+        }
+        if not any(paths.values()):
+            folder = data_folder() / "invitations"
+            paths = {"guest": folder / f"{self._name}.toml", "watcher": folder / f"{self._name}-watch.toml"}
+        endpoint = listening_endpoint(self._options.listen)
+        addresses = self.simulation.open_door(endpoint)
+        self.address = addresses["guest"].endpoint
+        reach = " (this computer only; see --listen)" if is_loopback(endpoint) else ""
+        lines = [f"Listening at {self.address}{reach}."]
+        # The full invitation comes last, since it is the sign that all is ready.
+        for role, path in reversed(paths.items()):
+            if path:
+                write_invitation(path, addresses[role], role)
+                verb = "watch" if role == "watcher" else "join"
+                lines.insert(1, f"To {verb}: vrworkbench join {shlex.quote(str(path))}")
+        return "\n".join(lines)
+
+
+@contextmanager
+def hosting(opened: Opened, options: HostOptions) -> Iterator[Host]:
+    """Autosaves all along, invites at the start and saves at the end, as far as the options ask."""
+    if options.record:
+        write_atomically(options.record, b"")
+    autosave, orderly = Autosave(opened.scene.source), False
+    if opened.resumed:
+        autosave.write(msgspec.json.encode(opened.state))
+        if autosave.path.exists():
+            set_aside(opened.resumed)
+    try:
+        with SimulationProcess(
+            opened.scene, opened.state, on_state=autosave.write, recording=options.record
+        ) as simulation:
+            host = Host(opened, options, simulation)
+            if options.invite or options.invite_watchers:
+                LOG.info("%s", host.invite())
+            yield host
+            simulation.check()
+        if options.save and (state := simulation.last_state()):
+            LOG.info("%s", host.save(state))
+        elif options.save:
+            warn(f"{options.save}: the run ended before the simulation had started, so nothing was saved.")
+        orderly = True
+    except KeyboardInterrupt:
+        orderly = True
+        raise
+    finally:
+        autosave.close(orderly)

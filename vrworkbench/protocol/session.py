@@ -1,0 +1,191 @@
+"""The messages that cross a socket. Local and remote stations send the same ones; a role says which count."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from vrworkbench.protocol.commands import Command
+from vrworkbench.protocol.events import Event
+from vrworkbench.protocol.motion import Motion
+from vrworkbench.protocol.presence import Presence
+from vrworkbench.protocol.snapshot import Snapshot
+from vrworkbench.scene.model import Scene
+
+# Raise it with any change to a message, a command or an event. `Hello` and `Describe` must go on starting
+# with it, and `Refused` must never change, so that any two releases can explain a mismatch.
+PROTOCOL = 1
+
+Role = Literal["owner", "guest", "watcher"]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+_Seconds = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
+_Word = Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class _Message(msgspec.Struct, frozen=True, tag=True, array_like=True):
+    pass
+
+
+class Door(msgspec.Struct, frozen=True):
+    """Where to listen. With a `secret`, only the holders of the public keys in `roles` get in."""
+
+    endpoint: str
+    secret: str = ""
+    roles: dict[str, Role] = {}
+
+
+class Hello(_Message, frozen=True):
+    """Enter the scene. A station that comes back with the same `token` is the same person."""
+
+    protocol: int
+    name: _Word = ""
+    token: _Word = ""
+
+
+class Describe(_Message, frozen=True):
+    protocol: int
+
+
+class Fetch(_Message, frozen=True):
+    digest: _Word
+    offset: _Count
+
+
+class Commands(_Message, frozen=True):
+    """Commands for one step. `sent` is on the station's own clock."""
+
+    sent: _Seconds
+    commands: list[Command]
+
+
+class Pulse(_Message, frozen=True):
+    """The station is alive, and has read `received` messages since its welcome.
+
+    With `asked`, it wants an `Echo`. One that is `pacing` a script wants snapshots even while nothing moves.
+    """
+
+    received: _Count
+    asked: _Seconds | None = None
+    pacing: bool = False
+
+
+class Show(_Message, frozen=True):
+    presence: Presence
+
+
+class Goodbye(_Message, frozen=True):
+    pass
+
+
+class Keep(_Message, frozen=True):
+    """An owner's: send a `Checkpoint` now and whenever the state changes, and every `Report`."""
+
+
+class SendState(_Message, frozen=True):
+    """An owner's: send one `Checkpoint`."""
+
+
+class OpenDoor(_Message, frozen=True):
+    """An owner's: let others in."""
+
+    door: Door
+
+
+class Stop(_Message, frozen=True):
+    """An owner's: end the session."""
+
+
+OwnerMessage = Keep | SendState | OpenDoor | Stop
+StationMessage = Hello | Describe | Fetch | Commands | Pulse | Show | Goodbye | OwnerMessage
+
+
+class Welcome(_Message, frozen=True):
+    """`events` lead from the scene as described to the present."""
+
+    person: str
+    role: Role
+    events: list[Event]
+
+
+class Stranger(_Message, frozen=True):
+    """The host does not know this station, which should say `Hello` again."""
+
+
+class Refused(_Message, frozen=True):
+    reason: str
+
+
+class Closed(_Message, frozen=True):
+    """The host has ended the session."""
+
+
+class Description(_Message, frozen=True):
+    """The scene, with each mesh named by the digest of its content."""
+
+    scene: Scene
+    role: Role
+
+
+class Chunk(_Message, frozen=True):
+    digest: str
+    offset: _Count
+    size: _Count  # of the whole mesh
+    content: bytes
+
+
+class Events(_Message, frozen=True):
+    events: list[Event]
+
+
+class Exact(_Message, frozen=True):
+    """A snapshot as it is, for a local station. A remote one gets `Motion` instead."""
+
+    snapshot: Snapshot
+
+
+class Echo(_Message, frozen=True):
+    """By `step`, every command sent before the `Pulse` had been carried out."""
+
+    asked: float
+    step: int
+
+
+class Company(_Message, frozen=True):
+    """The other people who have come, moved or (with None) left."""
+
+    people: dict[str, Presence | None]
+
+
+class Checkpoint(_Message, frozen=True):
+    """A `SceneState` as JSON. `touched` is whether anyone has worked on it since this process began."""
+
+    state: bytes
+    touched: bool
+
+
+class DoorOpened(_Message, frozen=True):
+    endpoint: str
+
+
+class Report(_Message, frozen=True):
+    """A line for the host's terminal."""
+
+    text: str
+    warning: bool = False
+
+
+HostMessage = (
+    Welcome
+    | Stranger
+    | Refused
+    | Closed
+    | Description
+    | Chunk
+    | Events
+    | Exact
+    | Motion
+    | Echo
+    | Company
+    | Checkpoint
+    | DoorOpened
+    | Report
+)

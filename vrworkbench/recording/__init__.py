@@ -1,0 +1,1 @@
+"""Private. Messages in files: recordings of sessions, as MCAP."""

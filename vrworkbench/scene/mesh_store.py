@@ -1,0 +1,62 @@
+"""Meshes that came from a host, a save or a recording, kept in the cache under the digest of their content.
+
+A digest is all that another computer can say of a file here, so it can neither choose nor read a path.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from vrworkbench.errors import InputError
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.folders import cache_folder
+from vrworkbench.scene.model import Part, Scene
+
+_START = b"ply\nformat binary_little_endian 1.0\ncomment vrworkbench"
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def is_digest(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{64}", name))
+
+
+def holds(digest: str, source: str) -> bool:
+    """Whether the cache has it, undamaged."""
+    try:
+        return digest_of(_path(digest, source).read_bytes()) == digest
+    except OSError:
+        return False
+
+
+def keep(digest: str, content: bytes, source: str) -> None:
+    if digest_of(content) != digest or not content.startswith(_START):
+        raise InputError(f"{source}: one of its meshes is damaged. Get the scene again.")
+    if not holds(digest, source):
+        write_atomically(_path(digest, source), content)
+
+
+def digests(scene: Scene) -> list[str]:
+    return [part.mesh for part in scene.parts if part.mesh is not None]
+
+
+def local_part(part: Part, source: str) -> Part:
+    """The part, with its mesh's place in the cache for its digest."""
+    return part if part.mesh is None else replace(part, mesh=str(_path(part.mesh, source)), unit="m")
+
+
+def local_scene(scene: Scene, source: str) -> Scene:
+    return replace(scene, parts=tuple(local_part(part, source) for part in scene.parts))
+
+
+def _path(digest: str, source: str) -> Path:
+    if not is_digest(digest):
+        raise InputError(
+            f"{source}: it names a mesh {digest[:80]!r}, which is not a digest and was not opened. "
+            "Get the scene again."
+        )
+    return cache_folder().absolute() / "shared-meshes" / f"{digest}.ply"

@@ -1,0 +1,116 @@
+"""Saves: a ZIP archive with the state as `state.json`, and each mesh as `meshes/DIGEST.ply`.
+
+An autosave leaves the meshes out and names their files, so that it is quick to write.
+"""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from vrworkbench.errors import InputError
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.text import read_bytes
+from vrworkbench.scene import mesh_store
+from vrworkbench.scene.model import MAX_PARTS
+from vrworkbench.scene.state import SceneState
+
+FORMAT = 1
+SUFFIX = ".vrsave"
+MAX_SAVE_BYTES = 2**32
+MAX_STATE_BYTES = 2**28
+
+_STATE = "state.json"
+
+
+class _Document(msgspec.Struct, omit_defaults=True):
+    format: int
+    state: msgspec.Raw = msgspec.Raw()
+    autosave_of: str | None = None
+
+
+def is_save(name: str | Path) -> bool:
+    """By its suffix or, whatever it is called, by how it starts."""
+    path = Path(name)
+    try:
+        if path.suffix.lower() != SUFFIX and path.is_file():
+            with path.open("rb") as file:
+                start = file.read(30 + len(_STATE))
+            return start.startswith(b"PK") and start.endswith(_STATE.encode())
+    except OSError:
+        return False
+    return path.suffix.lower() == SUFFIX
+
+
+def write_save(path: Path, state: SceneState, meshes: Mapping[str, bytes]) -> None:
+    """`state` names its meshes by their digests in `meshes`."""
+    _write(path, _Document(FORMAT, msgspec.Raw(msgspec.json.encode(state))), meshes)
+
+
+def write_autosave(path: Path, state: bytes, source: str) -> None:
+    """`state` is JSON already, and `source` is the file that was opened."""
+    _write(path, _Document(FORMAT, msgspec.Raw(state), source), {})
+
+
+def read_save(path: Path) -> SceneState:
+    """The state, with its meshes put in the cache and its parts numbered afresh."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(read_bytes(path, MAX_SAVE_BYTES))) as archive:
+            return _read(archive, path)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+        raise damaged(path, error) from None
+
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"{path}: this file is cut short or damaged ({cause}). Copy it again, or open another.")
+
+
+def _write(path: Path, document: _Document, meshes: Mapping[str, bytes]) -> None:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_STATE, msgspec.json.encode(document))
+        for digest, mesh in meshes.items():
+            archive.writestr(f"meshes/{digest}.ply", mesh)
+    write_atomically(path, content.getvalue())
+
+
+def _read(archive: zipfile.ZipFile, path: Path) -> SceneState:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > MAX_SAVE_BYTES or archive.getinfo(_STATE).file_size > MAX_STATE_BYTES:
+        raise InputError(f"{path}: it unpacks to more than a save may hold, 4 GiB. Open another.")
+    document = msgspec.json.decode(_member(archive, _STATE), type=_Document)
+    if document.format != FORMAT:
+        raise InputError(
+            f"{path}: format {document.format} is not one that this release reads ({FORMAT}). "
+            "Update vrworkbench."
+        )
+    state = msgspec.json.decode(document.state, type=SceneState)
+    check_references(state)
+    scene = replace(state.scene, source=document.autosave_of or str(path))
+    if document.autosave_of is None:
+        for digest in dict.fromkeys(mesh_store.digests(scene)):
+            if not mesh_store.holds(digest, str(path)):
+                mesh_store.keep(digest, _member(archive, f"meshes/{digest}.ply"), str(path))
+        scene = mesh_store.local_scene(scene, str(path))
+    parts = tuple(replace(part, id=number) for number, part in enumerate(state.parts))
+    return replace(state, scene=scene, parts=parts, next_id=len(parts), step=0)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    with archive.open(name) as file:
+        return file.read(archive.getinfo(name).file_size)  # never more than was declared
+
+
+def check_references(state: SceneState) -> None:
+    """Raises ValueError if it names a part or a mate that it does not have."""
+    names = [part.name for part in state.scene.parts]
+    known, mates = set(names), {mate.name for mate in state.scene.mates}
+    if not 0 < len(known) == len(names) <= MAX_PARTS or names != [part.name for part in state.parts]:
+        raise ValueError("its two lists of parts differ, or are empty")
+    pairs = [*(mate.parts for mate in state.scene.mates), *(fit.parts for fit in state.fits)]
+    if any(not known.issuperset(pair) for pair in pairs) or any(fit.mate not in mates for fit in state.fits):
+        raise ValueError("a mate or one of its parts is missing")

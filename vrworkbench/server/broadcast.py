@@ -1,0 +1,66 @@
+"""What goes out by the clock: snapshots, and where everyone is."""
+
+from collections.abc import Sequence
+
+from vrworkbench.protocol import limits, session
+from vrworkbench.protocol.motion import MOTION_STEPS, MotionWriter
+from vrworkbench.protocol.presence import Presence
+from vrworkbench.protocol.snapshot import Snapshot
+from vrworkbench.server.hub import encode
+from vrworkbench.server.peers import Peer
+from vrworkbench.simulation.simulation import Simulation
+
+SNAPSHOT_STEPS = 2
+COMPANY_STEPS = 48
+_RESTING_STEPS = 12
+_RESTING_SECONDS = 0.5
+
+
+class Broadcast:
+    """A station that is behind with its reading is skipped, so that nothing piles up on a slow network."""
+
+    def __init__(self, simulation: Simulation, people: Sequence[Peer]) -> None:
+        self._simulation = simulation
+        self._people = people
+        self._motions = MotionWriter()
+
+    def after_step(self, now: float) -> None:
+        simulation, step = self._simulation, self._simulation.steps
+        snapshot: Snapshot | None = None
+        if step % (SNAPSHOT_STEPS if simulation.busy else _RESTING_STEPS) == 0 and (
+            local := [peer for peer in self._people if not (peer.remote or peer.behind)]
+        ):
+            snapshot = simulation.snapshot()
+            content = encode(session.Exact(snapshot))
+            for peer in local:
+                peer.send(content)
+        if step % MOTION_STEPS == 0 and (remote := [peer for peer in self._people if peer.remote]):
+            self._send_motion(snapshot or simulation.snapshot(), remote, now)
+        if step % COMPANY_STEPS == MOTION_STEPS // 2:
+            self._send_company(now)
+
+    def company(self, now: float) -> dict[str, Presence]:
+        return {
+            peer.person: peer.presence
+            for peer in self._people
+            if peer.person and now - peer.heard < limits.ABSENT_SECONDS
+        }
+
+    def _send_motion(self, snapshot: Snapshot, peers: list[Peer], now: float) -> None:
+        motion = self._motions.next(snapshot)
+        content, still = encode(motion), motion.still
+        for peer in peers:
+            if peer.behind:
+                peer.in_step = False
+            elif not (still and peer.in_step) or peer.pacing or now - peer.told_at > _RESTING_SECONDS:
+                peer.send(content if peer.in_step else encode(self._motions.whole()))
+                peer.told_at, peer.in_step = now, True
+
+    def _send_company(self, now: float) -> None:
+        company = self.company(now)
+        for peer in self._people:
+            others = {name: presence for name, presence in company.items() if name != peer.person}
+            if not peer.behind and others != peer.sees:
+                names = (name for name in {**peer.sees, **others} if others.get(name) != peer.sees.get(name))
+                peer.send(encode(session.Company({name: others.get(name) for name in names})))
+                peer.sees = others

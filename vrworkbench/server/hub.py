@@ -1,0 +1,257 @@
+"""Everyone who is connected: what they may ask of the simulation, and who is let go of when."""
+
+import itertools
+import math
+from collections.abc import Callable
+
+import msgspec
+
+from vrworkbench.cad.portable import PortableMeshes
+from vrworkbench.errors import InputError
+from vrworkbench.protocol import limits, session
+from vrworkbench.protocol.commands import Command, MoveHand
+from vrworkbench.protocol.events import Event, Notice, PartAdded
+from vrworkbench.scene.model import Scene
+from vrworkbench.server.peers import Peer
+from vrworkbench.transport.listener import Listener
+
+_MESSAGES_PER_STEP = 100
+_MAX_LINES = 4 * limits.MAX_PEOPLE
+_STRANGER_SECONDS = 0.2
+_PAUSE_SECONDS = 0.2  # a longer gap between two steps is the host's own stall
+
+encode = msgspec.msgpack.encode
+_DECODER: msgspec.msgpack.Decoder[session.StationMessage] = msgspec.msgpack.Decoder(session.StationMessage)
+
+
+class _Greeting(msgspec.Struct, array_like=True):
+    """As much of a first message as every release has in common."""
+
+    tag: str
+    protocol: int
+
+
+class Hub:
+    """`catch_up` gives the events that lead from `scene` to the present.
+
+    `people` are the peers that have entered. What owners ask of the process itself is left in `requests`.
+    """
+
+    def __init__(self, scene: Scene, listeners: list[Listener], catch_up: Callable[[], list[Event]]) -> None:
+        self.people: list[Peer] = []
+        self.requests: list[tuple[Peer, session.OwnerMessage]] = []
+        self.meshes = PortableMeshes()
+        self._scene = scene
+        self._listeners = listeners
+        self._catch_up = catch_up
+        self._peers: dict[tuple[Listener, bytes, str], Peer] = {}
+        self._commands: list[Command] = []
+        self._askers: list[Peer] = []
+        self._now = math.inf
+        if len(listeners) > 1:
+            self._pack_meshes()
+
+    def open_door(self, door: session.Door) -> str:
+        self._pack_meshes()
+        self._listeners.append(Listener(door))
+        return self._listeners[-1].endpoint
+
+    def _pack_meshes(self) -> None:
+        """Now, so that nobody waits for it when a guest comes, by when a file might also have changed."""
+        self.meshes.scene(self._scene)
+        self._as_told(self._catch_up(), remote=True)
+
+    def gather(self, now: float, clock: float, step: int) -> list[Command]:
+        """The commands for `step`, which was due at `clock`."""
+        if now - self._now > _PAUSE_SECONDS:
+            for peer in self._peers.values():
+                peer.forgive(now - self._now)
+        self._now = now
+        for listener in self._listeners:
+            for line, role, content in listener.receive(_MESSAGES_PER_STEP):
+                key = (listener, line, role)
+                if key not in self._peers and (role == "owner" or len(self._peers) < _MAX_LINES):
+                    self._peers[key] = Peer(listener, line, role, now)
+                if (sender := self._peers.get(key)) and not sender.expelled:
+                    self._read(sender, content, clock)
+        self._askers = []
+        for peer in self.people:
+            for work in peer.due(clock):
+                if isinstance(work, list):
+                    self._commands += work
+                    if not all(isinstance(command, MoveHand) for command in work):
+                        self._askers.append(peer)
+                else:
+                    peer.send(encode(session.Echo(work, step + 1)))
+        if step % 10 == 0:
+            self._sweep()
+        commands, self._commands = self._commands, []
+        return commands
+
+    def tell(self, events: list[Event]) -> None:
+        """Everyone gets every event, but a notice goes only to whoever caused it."""
+        common: list[Event] = [event for event in events if not isinstance(event, Notice)]
+        notices = [(event, self._addressees(event)) for event in events if isinstance(event, Notice)]
+        sides = {False, len(self._listeners) > 1}
+        contents = {remote: encode(session.Events(self._as_told(common, remote))) for remote in sides}
+        for peer in self.people:
+            if common:
+                peer.send(contents[peer.remote])
+            if own := [notice for notice, addressees in notices if peer in addressees]:
+                peer.send(encode(session.Events([*own])))
+
+    def tell_keepers(self, message: session.HostMessage) -> None:
+        for peer in self._peers.values():
+            if peer.keeper:
+                peer.send(encode(message))
+
+    def close(self) -> None:
+        for peer in self._peers.values():
+            peer.send(encode(session.Closed()))
+        for listener in self._listeners:
+            listener.close(linger=0.3)
+
+    def _addressees(self, notice: Notice) -> list[Peer]:
+        named = [peer for peer in self.people if notice.text.startswith(f'hand "{peer.person}/')]
+        return named or self._askers or self.people
+
+    def _as_told(self, events: list[Event], remote: bool) -> list[Event]:
+        return [
+            PartAdded(event.id, self.meshes.part(event.part))
+            if remote and isinstance(event, PartAdded)
+            else event
+            for event in events
+        ]
+
+    def _read(self, peer: Peer, content: bytes, clock: float) -> None:
+        peer.hear(self._now)
+        try:
+            peer.spend(limits.MESSAGE_COST + len(content) / limits.BYTES_PER_COST)
+            self._answer(peer, _decoded(content), clock)
+        except InputError as error:
+            reason = str(error)
+            peer.send(encode(session.Refused(reason)))
+            peer.expelled = True
+            self.tell_keepers(session.Report(f"{peer.person or 'A guest'} was turned away: {reason}"))
+            self._leave(peer)
+
+    def _answer(self, peer: Peer, message: session.StationMessage, clock: float) -> None:
+        match message:
+            case session.Commands() if peer.person:
+                self._queue(peer, message, clock)
+            case session.Pulse() if peer.person:
+                peer.received, peer.pacing = message.received, message.pacing
+                if message.asked is not None:
+                    peer.wait(message.asked, message.asked, clock)
+            case session.Show() if peer.person:
+                peer.presence = message.presence
+            case session.Commands() | session.Pulse() | session.Show():
+                if self._now - peer.told_at > _STRANGER_SECONDS:
+                    peer.told_at, peer.gone = self._now, False
+                    peer.send(encode(session.Stranger()))
+            case session.Hello():
+                peer.spend(limits.ENTRY_COST)
+                if not peer.person:
+                    self._welcome(peer, message)
+            case session.Describe():
+                peer.spend(limits.ENTRY_COST)
+                peer.send(encode(session.Description(self.meshes.scene(self._scene), peer.role)))
+            case session.Fetch():
+                self._send_chunk(peer, message)
+            case session.Goodbye():
+                self._leave(peer)
+            case _ if peer.remote:
+                raise InputError("this station asked for what only the host may do. Join again.")
+            case _:
+                self.requests.append((peer, message))
+
+    def _queue(self, peer: Peer, message: session.Commands, clock: float) -> None:
+        moves = sum(isinstance(command, MoveHand) for command in message.commands)
+        peer.spend(moves * limits.MOVE_COST + (len(message.commands) - moves) * limits.COMMAND_COST)
+        commands, refusal = [], None
+        for command in message.commands:
+            try:
+                commands.append(peer.own(command))
+            except InputError as error:
+                refusal = refusal if isinstance(command, MoveHand) else Notice(str(error))
+        if refusal:
+            peer.send(encode(session.Events([refusal])))
+        if commands:
+            peer.wait(commands, message.sent, clock)
+
+    def _send_chunk(self, peer: Peer, fetch: session.Fetch) -> None:
+        content = self.meshes.contents.get(fetch.digest)
+        if content is None:
+            raise InputError("this station asked for a mesh that is not in the scene. Join again.")
+        piece = content[fetch.offset : fetch.offset + limits.CHUNK_BYTES]
+        peer.spend(len(piece) / limits.BYTES_PER_COST)
+        peer.send(encode(session.Chunk(fetch.digest, fetch.offset, len(content), piece)))
+
+    def _welcome(self, peer: Peer, hello: session.Hello) -> None:
+        for other in list(self.people):
+            if hello.token and (other.token, other.role) == (hello.token, peer.role):
+                self._leave(other)
+        if peer.remote and len(self.people) >= limits.MAX_PEOPLE:
+            raise InputError(
+                f"{limits.MAX_PEOPLE} stations are in this scene, which is the limit. Try later."
+            )
+        wanted = "".join(letter for letter in hello.name if letter.isprintable() and letter not in '/"')
+        wanted = wanted[: limits.MAX_NAME_LENGTH].strip() or "guest"
+        taken = {other.person for other in self.people}
+        names = itertools.chain([wanted], (f"{wanted} {number}" for number in itertools.count(2)))
+        person = next(name for name in names if name not in taken)
+        welcome = session.Welcome(person, peer.role, self._as_told(self._catch_up(), peer.remote))
+        peer.person, peer.token, peer.sees, peer.told_at = person, hello.token, {}, -math.inf
+        peer.sent = peer.received = 0
+        peer.gone = peer.in_step = False
+        peer.send(encode(welcome))
+        self.people.append(peer)
+        if peer.remote:
+            self.tell_keepers(
+                session.Report(f"{person} {'is watching' if peer.role == 'watcher' else 'joined'}.")
+            )
+
+    def _leave(self, peer: Peer) -> None:
+        if peer.person:
+            self._commands += peer.let_go()
+            self.people.remove(peer)
+            if peer.remote and not peer.expelled:
+                self.tell_keepers(session.Report(f"{peer.person} left."))
+            peer.person = None
+
+    def _sweep(self) -> None:
+        # Alone, the host's own station harms nobody by a slow frame.
+        shared = len(self.people) > 1
+        for key, peer in list(self._peers.items()):
+            silence = self._now - peer.heard
+            if peer.gone or (silence > limits.FORGET_SECONDS and not peer.keeper):
+                self._leave(peer)
+                del self._peers[key]
+            elif peer.hands and silence > limits.STALL_SECONDS and (shared or peer.remote):
+                self._commands += peer.let_go()
+                notice = Notice("This station stalled, so its hands let go. Take hold again.")
+                peer.send(encode(session.Events([notice])))
+            elif peer.remote and not (peer.person or peer.expelled) and silence > limits.ABSENT_SECONDS:
+                del self._peers[key]  # it only fetched
+
+
+def _decoded(content: bytes) -> session.StationMessage:
+    try:
+        message = _DECODER.decode(content)
+        if not isinstance(message, session.Hello | session.Describe) or message.protocol == session.PROTOCOL:
+            return message
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        pass
+    try:
+        greeting = msgspec.msgpack.decode(content, type=_Greeting)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        greeting = _Greeting("", session.PROTOCOL)
+    if greeting.tag in ("Hello", "Describe") and greeting.protocol != session.PROTOCOL:
+        older = "this station" if greeting.protocol < session.PROTOCOL else "the host"
+        raise InputError(
+            f"the host speaks protocol {session.PROTOCOL} and this station {greeting.protocol}. "
+            f"Update vrworkbench on {older}."
+        )
+    raise InputError(
+        "this station sent a malformed message. Use the same release as the host, and join again."
+    )

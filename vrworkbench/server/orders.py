@@ -1,0 +1,15 @@
+"""What the simulation process is told as it starts."""
+
+import msgspec
+
+from vrworkbench.protocol.session import Door
+from vrworkbench.scene.model import Scene
+
+
+class Orders(msgspec.Struct):
+    """`state` is a `SceneState` as JSON, or empty to start from `scene`. The first door is the owner's."""
+
+    scene: Scene
+    state: bytes
+    doors: list[Door]
+    recording: str | None = None

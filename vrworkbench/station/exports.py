@@ -1,0 +1,90 @@
+"""A recording as a table of poses, or as a video."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from vrworkbench.errors import LOG, InputError, WorkbenchError
+from vrworkbench.files.atomic import write_atomically
+from vrworkbench.files.table_writing import Cell, write_table
+from vrworkbench.proxies.placement import Stage, home_placement
+from vrworkbench.site.model import Site
+from vrworkbench.station.add_ons import Moment
+from vrworkbench.station.company import Company
+from vrworkbench.station.compose import compose, site_eyes
+from vrworkbench.station.replaying import Reel, Replay
+from vrworkbench.tools.orbit import desktop_orbit
+
+MAX_POSE_ROWS = 5_000_000
+_CONTAINERS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov"}
+
+
+def moments(start: float, end: float, interval: float) -> list[float]:
+    """Evenly spaced, and with the end among them."""
+    return [*(start + number * interval for number in range(math.ceil((end - start) / interval - 1e-6))), end]
+
+
+def export_poses(reel: Reel, times: Sequence[float], path: Path) -> None:
+    """A row for each movable part at each time."""
+    proxies = reel.proxies
+    if (count := len(times) * int(proxies.movable.sum())) > MAX_POSE_ROWS:
+        raise InputError(
+            f"{path}: it would have {count:,} rows, and the limit is {MAX_POSE_ROWS:,}. "
+            "Lower --rate, or choose a stretch with --from and --to."
+        )
+
+    def rows() -> Iterator[Sequence[Cell]]:
+        for seconds in times:
+            reel.show(seconds)
+            for id in np.flatnonzero(proxies.movable).tolist():
+                yield (round(seconds, 6), proxies.scenery.parts[id].name, *proxies.poses[id].tolist())
+
+    write_table(path, ("time", "part", "x", "y", "z", "qx", "qy", "qz", "qw"), rows())
+
+
+def export_video(
+    reel: Reel, times: Sequence[float], rate: float, site: Site, turn: tuple[float, float], path: Path
+) -> None:
+    """What the site's first viewer sees on its first screen. `turn` orbits a desktop's view, in degrees."""
+    if path.suffix.lower() not in _CONTAINERS:
+        raise InputError(
+            f"{path}: unknown kind of video. End its name with one of: {', '.join(_CONTAINERS)}."
+        )
+    try:
+        import av
+    except ImportError:
+        raise WorkbenchError("a video needs PyAV. Install it: pip install 'vrworkbench[video]'") from None
+    from vrworkbench.display.offscreen import Offscreen
+
+    scene, proxies, viewer = reel.recording.scene, reel.proxies, site.viewers[0]
+    screen = site.screens[0]
+    width, height = (max(count // 2 * 2, 2) for count in screen.pixels)  # the codec wants even sizes
+    if orbit := desktop_orbit(site, proxies.scenery):
+        orbit.turn(*map(math.radians, turn))
+    placement = orbit.placement if orbit else home_placement(site, scene.placement)
+    company, content = Company(Replay(reel, 1.0, times[-1], leave_at_end=False)), io.BytesIO()
+    with (
+        closing(Offscreen(site, proxies.scenery)) as display,
+        av.open(content, "w", _CONTAINERS[path.suffix.lower()]) as video,
+    ):
+        stream = video.add_stream("h264", Fraction(rate).limit_denominator(1001))
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        for number, seconds in enumerate(times):
+            reel.show(seconds)
+            moment = Moment(seconds, (), proxies, Stage(placement), {}, {}, lambda _: None, "")
+            company.update(moment)
+            frame = compose(
+                scene, proxies, placement, time=seconds, marks=moment.glyphs, tags=tuple(moment.tags)
+            )
+            pixels = display.picture(replace(frame, eyes=site_eyes(site, {})), screen, viewer.position)
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(width, height)))
+            if number % 100 == 99:
+                LOG.info("Video: frame %d of %d", number + 1, len(times))
+        video.mux(stream.encode(None))
+    write_atomically(path, content.getvalue())
