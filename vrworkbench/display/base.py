@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from vrworkbench.errors import WorkbenchError
 from vrworkbench.geometry.picking import Ray
 from vrworkbench.render.frame import Frame
 from vrworkbench.site.model import Screen
+
+if TYPE_CHECKING:
+    from vrworkbench.render.targets import Pixels
 
 
 class NoDisplayError(WorkbenchError):
@@ -58,3 +61,11 @@ class Display(Protocol):
         """Draw every view, and present them."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Camera(Protocol):
+    """A display that can give its windows' pixels."""
+
+    def pictures(self, frame: Frame) -> dict[str, "Pixels"]:
+        """The frame as each window would show it, by the window's name."""

@@ -11,15 +11,16 @@ from PIL import Image
 from vrworkbench.display.base import DeskEvent
 from vrworkbench.display.egl import EglContext
 from vrworkbench.display.pace import Pace
-from vrworkbench.display.tiles import crop, site_tiles
+from vrworkbench.display.painter import Painter, Pane
+from vrworkbench.display.tiles import crop, site_pictures
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render.frame import Frame
 from vrworkbench.render.gl import GL
-from vrworkbench.render.renderer import Quality, Renderer
+from vrworkbench.render.renderer import Quality
 from vrworkbench.render.targets import Pixels, Target, read_pixels
 from vrworkbench.render.views import screen_view
-from vrworkbench.site.model import Screen, Site
+from vrworkbench.site.model import Screen, Site, Window
 from vrworkbench.spatial.vectors import Vector
 
 FRAME_RATE = 120
@@ -29,13 +30,19 @@ _PIECE = 2048
 
 
 class Offscreen:
+    """Draws the site's windows, or else each of its pictures, as they would be drawn on screen."""
+
     open = True
     has_desk = False
+    in_swap_group = False
+    frame_rate = FRAME_RATE
 
     def __init__(self, site: Site, scenery: Scenery, quality: Quality | None = None) -> None:
         self._context = EglContext()
-        self._renderer = Renderer(scenery, quality)
-        self._tiles = site_tiles(site)
+        self._painter = Painter(scenery, quality)
+        self._renderer = self._painter.renderer
+        self._site = site
+        self._panes: list[Pane] = []
         self._targets: dict[tuple[int, int], Target] = {}
         self._pace = Pace(FRAME_RATE)
 
@@ -43,12 +50,32 @@ class Offscreen:
         self._pace.wait()
         return ()
 
+    def events(self) -> list[DeskEvent]:
+        return []
+
     def show(self, frame: Frame) -> None:
-        if not self._targets:
+        self.draw(frame)
+
+    def draw(self, frame: Frame) -> None:
+        if not self._panes:
             self._renderer.warm_up(draft=True)
-        views = [tile.view(frame, self._target(tile.screen)) for tile in self._tiles]
-        self._renderer.draw(frame, views, draft=True)
+            self._panes = self._lay_out()
+        self._painter.paint(frame, self._panes, draft=True)
+        for pane in self._panes:
+            self._painter.present(pane)
         GL.glFinish()
+
+    def swap(self) -> None:
+        """There is no front buffer."""
+
+    def read(self) -> dict[str, Pixels]:
+        """What `draw` drew, for each of the site's windows."""
+        panes = self._panes if self._site.windows else []
+        return {name: pixels for pane in panes for name, pixels in pane.read().items()}
+
+    def pictures(self, frame: Frame) -> dict[str, Pixels]:
+        self.draw(frame)
+        return self.read()
 
     def picture(self, frame: Frame, screen: Screen, eye: Vector) -> Pixels:
         """What an eye sees through a screen, upright."""
@@ -65,6 +92,16 @@ class Offscreen:
 
     def close(self) -> None:
         self._context.close()
+
+    def _lay_out(self) -> list[Pane]:
+        if self._site.windows:
+            targets = [(each, Target(*each.size, stereo=each.quad_buffer)) for each in self._site.windows]
+            return [
+                Pane(window, window.size, target.framebuffer, target.colors) for window, target in targets
+            ]
+        # Nobody reads these, so those of one size share their memory.
+        windows = [Window("", (output,), output.screen.pixels) for output in site_pictures(self._site)]
+        return [Pane(each, each.size, self._target(each.outputs[0].screen), ()) for each in windows]
 
     def _target(self, screen: Screen) -> int:
         if screen.pixels not in self._targets:

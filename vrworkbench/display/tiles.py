@@ -1,67 +1,82 @@
-"""Lay a site's pictures out in one window: a tile for each screen, viewer and eye."""
+"""Lay a window out in tiles: one for each image of each of its outputs."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vrworkbench.render.frame import Frame
-from vrworkbench.render.views import Rectangle, View, screen_view
-from vrworkbench.site.model import STEREO_EYES, Eye, Screen, Site
+from vrworkbench.render.views import Rectangle
+from vrworkbench.site.model import STEREO_EYES, Image, Output, Screen, Site, Window
 from vrworkbench.spatial.vectors import Vector
 
 
 @dataclass(frozen=True)
 class Tile:
+    """`screen` is the output's, fitted to the viewport. Interleaved images share one viewport."""
+
+    output: Output
     screen: Screen
-    viewer: str
-    eye: Eye
+    image: Image
     viewport: Rectangle
 
+    def shown(self, frame: Frame) -> Image:
+        return self.image.other_eye() if frame.swap_eyes else self.image
+
     def eye_position(self, frame: Frame) -> Vector:
-        return frame.eyes[self.viewer].position(self.eye)
-
-    def view(self, frame: Frame, framebuffer: int) -> View:
-        return screen_view(self.screen, self.eye_position(frame), framebuffer, self.viewport)
+        image = self.shown(frame)
+        return image.position or frame.eyes[image.viewer].position(image.eye)
 
 
-def site_tiles(site: Site) -> list[Tile]:
-    """Each picture that a site shows, at its full size. A desktop shows one, from between the eyes."""
+def site_pictures(site: Site) -> list[Output]:
+    """What a site with no outputs shows. A desktop shows one picture, from between the eyes."""
     if site.display == "desktop":
-        return [Tile(site.screens[0], site.viewers[0].name, "mono", (0, 0, *site.screens[0].pixels))]
+        return [Output(site.screens[0], (Image(site.viewers[0].name, "mono"),), fit="widen")]
     return [
-        Tile(screen, viewer.name, eye, (0, 0, *screen.pixels))
+        Output(screen, (Image(viewer.name, eye),), fit="margins")
         for screen in site.screens
         for viewer in site.viewers
         for eye in STEREO_EYES
     ]
 
 
-def natural_size(site: Site) -> tuple[int, int]:
-    """Of a window that shows every tile at its full size."""
-    tiles = site_tiles(site)
-    columns, rows = _grid(len(tiles))
+def overview(site: Site) -> Window:
+    """One window with all of a site's pictures in a grid, left eye beside right."""
+    pictures = site_pictures(site)
+    columns = min(len(pictures), 2 * math.ceil(math.sqrt(len(pictures) / 4) - 0.25) or 1)
+    rows = math.ceil(len(pictures) / columns)
+    outputs = tuple(
+        Output(
+            picture.screen,
+            picture.images,
+            area=(number % columns / columns, 1 - (1 + number // columns) / rows, 1 / columns, 1 / rows),
+            fit=picture.fit,
+        )
+        for number, picture in enumerate(pictures)
+    )
     width, height = (max(screen.pixels[axis] for screen in site.screens) for axis in (0, 1))
-    return columns * width, rows * height
+    return Window("", outputs, (columns * width, rows * height))
 
 
-def window_tiles(site: Site, width: int, height: int) -> list[Tile]:
-    """A desktop's screen takes the window's shape. Other screens keep theirs, left eye beside right."""
-    tiles = site_tiles(site)
-    if site.display == "desktop":
-        return [
-            replace(
-                tiles[0], screen=_reshaped(tiles[0].screen, width, height), viewport=(0, 0, width, height)
-            )
-        ]
-    columns, rows = _grid(len(tiles))
-    cell_width, cell_height = width // columns, height // rows
-    placed = []
-    for number, tile in enumerate(tiles):
-        shrink = min(cell_width / tile.screen.pixels[0], cell_height / tile.screen.pixels[1])
-        across, up = (max(1, round(count * shrink)) for count in tile.screen.pixels)
-        x = number % columns * cell_width + (cell_width - across) // 2
-        y = (rows - 1 - number // columns) * cell_height + (cell_height - up) // 2
-        placed.append(replace(tile, viewport=(x, y, across, up)))
-    return placed
+def output_tiles(output: Output, width: int, height: int) -> list[Tile]:
+    """In a window of this size."""
+    left, bottom, across, up = output.area
+    x, y = min(round(left * width), width - 1), min(round(bottom * height), height - 1)
+    across = max(min(round((left + across) * width), width) - x, 1)
+    up = max(min(round((bottom + up) * height), height) - y, 1)
+    screen = output.screen
+    if output.fit == "widen":
+        screen = _reshaped(screen, across, up)
+    elif output.fit == "margins":
+        shrink = min(across / screen.pixels[0], up / screen.pixels[1])
+        kept = [max(1, round(count * shrink)) for count in screen.pixels]
+        x, y, (across, up) = x + (across - kept[0]) // 2, y + (up - kept[1]) // 2, kept
+    viewports = [(x, y, across, up)] * len(output.images)
+    if output.stereo == "side-by-side":
+        half = max(across // 2, 1)
+        viewports = [(x, y, half, up), (x + across - half, y, half, up)]
+    elif output.stereo == "top-bottom":
+        half = max(up // 2, 1)
+        viewports = [(x, y + up - half, across, half), (x, y, across, half)]
+    return [Tile(output, screen, *placed) for placed in zip(output.images, viewports, strict=True)]
 
 
 def crop(screen: Screen, x: int, y: int, width: int, height: int) -> Screen:
@@ -70,11 +85,6 @@ def crop(screen: Screen, x: int, y: int, width: int, height: int) -> Screen:
     bottom, top = y / screen.pixels[1], (y + height) / screen.pixels[1]
     corners = (screen.point(left, bottom), screen.point(right, bottom), screen.point(left, top))
     return Screen(screen.name, *corners, (width, height))
-
-
-def _grid(count: int) -> tuple[int, int]:
-    columns = min(count, 2 * math.ceil(math.sqrt(count / 4) - 0.25) or 1)
-    return columns, math.ceil(count / columns)
 
 
 def _reshaped(screen: Screen, width: int, height: int) -> Screen:

@@ -4,11 +4,19 @@ import numpy as np
 
 from vrworkbench.geometry.picking import Ray
 from vrworkbench.scene.model import Placement
+from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import conjugate, from_rotation_vector, multiply, normalized, rotate
 from vrworkbench.spatial.vectors import Vector, add, add_scaled, scale, subtract
 
 MAX_MAGNIFICATION = 300.0
+
+
+def home_placement(site: Site, placement: Placement) -> Placement:
+    """Where a scene with this placement of its own stands at a site."""
+    stage = Placement(site.room_from_stage.position, site.room_from_stage.rotation, site.stage_scale)
+    placed = to_room(stage, Pose(placement.position, placement.rotation))
+    return Placement(placed.position, placed.rotation, stage.scale * placement.scale)
 
 
 def to_room(placement: Placement, world_from_thing: Pose) -> Pose:
@@ -39,8 +47,10 @@ class Stage:
     def __init__(self, home: Placement) -> None:
         self.home = home
         self.placement = home
+        self.jumps = 0  # how often it has leapt rather than moved, which must not fling a held part
 
     def go_home(self) -> None:
+        self.jumps += self.placement != self.home
         self.placement = self.home
 
     def move(self, after_from_before: Pose) -> None:

@@ -13,6 +13,7 @@ from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import Vector, add, scale
 
 Singles = NDArray[np.float32]
+Card = Literal["eyes", "seams", "focus"]
 
 # A part's row: position, opacity; rotation; the colour of its highlight, and how strong that is.
 PART_WIDTH = 12
@@ -48,6 +49,14 @@ class Label(msgspec.Struct, frozen=True, array_like=True):
     corner: Literal["upper left", "upper right", "lower left", "lower right"]
 
 
+class Tag(msgspec.Struct, frozen=True, array_like=True):
+    """A line of text that stands on a point in the world, in front of everything."""
+
+    text: str
+    position: Vector
+    color: Vector = (0.91, 0.92, 0.94)
+
+
 class Frame(msgspec.Struct, frozen=True, array_like=True):
     """Parts and glyphs are in the world frame, which `placement` stands in the room."""
 
@@ -58,6 +67,9 @@ class Frame(msgspec.Struct, frozen=True, array_like=True):
     packed_glyphs: bytes = b""
     labels: tuple[Label, ...] = ()
     collision_shapes: bool = False
+    tags: tuple[Tag, ...] = ()
+    swap_eyes: bool = False
+    card: Card | None = None  # a test card, shown instead of the scene
 
     def parts(self) -> Singles:
         return np.frombuffer(self.packed_parts, "<f4").reshape(-1, PART_WIDTH)

@@ -6,49 +6,69 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from vrworkbench.render.frame import Label
+from vrworkbench.render.frame import Label, Tag
 from vrworkbench.render.gl import GL, build_program, create
+from vrworkbench.spatial.pose import Floats
 
-_KEPT_PANELS = 32
+_KEPT_PANELS = 128
 _MAX_LINE = 160
 _PANEL, _FIRST_COLUMN, _TEXT = (18, 20, 24, 190), (255, 208, 120), (232, 235, 240)
+
+Ink = tuple[int, ...]
 
 
 class Labels:
     def __init__(self) -> None:
         self._program = build_program("panel.vert", "panel.frag")
-        self._panels: dict[tuple[str, int], tuple[int, int, int]] = {}
+        self._panels: dict[tuple[str, int, Ink], tuple[int, int, int]] = {}
 
     def draw(self, labels: Sequence[Label], width: int, height: int) -> None:
         """Into the bound framebuffer and viewport, with blending on and the depth test off."""
-        size = max(11, round(min(height / 56, width / 64)))
+        size = _text_size(width, height)
         GL.glUseProgram(self._program)
         for label in labels:
-            texture, across, down = self._panel(label.text, size)
+            texture, across, down = self._panel(label.text, size, _TEXT)
             left = size if label.corner.endswith("left") else width - size - across
             bottom = size if label.corner.startswith("lower") else height - size - down
             GL.glBindTextureUnit(2, texture)
             GL.glUniform4f(0, left / width, bottom / height, across / width, down / height)
             GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
 
-    def _panel(self, text: str, size: int) -> tuple[int, int, int]:
-        panel = self._panels.pop((text, size), None)
+    def draw_tags(self, tags: Sequence[Tag], clip_from_world: Floats, width: int, height: int) -> None:
+        """Likewise. Each eye has a tag over its own view of the point, so it is seen at that depth."""
+        GL.glUseProgram(self._program)
+        for tag in tags:
+            x, y, _, w = (clip_from_world @ (*tag.position, 1.0)).tolist()
+            if max(abs(x), abs(y)) < 2 * w:
+                ink = tuple(round(255 * level) for level in tag.color)
+                texture, across, down = self._panel(tag.text, _text_size(width, height), ink)
+                left, bottom = round(((x / w + 1) * width - across) / 2), round((y / w + 1) * height / 2)
+                GL.glBindTextureUnit(2, texture)
+                GL.glUniform4f(0, left / width, bottom / height, across / width, down / height)
+                GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
+
+    def _panel(self, text: str, size: int, ink: Ink) -> tuple[int, int, int]:
+        panel = self._panels.pop((text, size, ink), None)
         if panel is None:
-            image = panel_image(text, size)
+            image = panel_image(text, size, ink)
             texture = create(GL.glCreateTextures, GL.GL_TEXTURE_2D)
             GL.glTextureStorage2D(texture, 1, GL.GL_RGBA8, *image.size)
             GL.glTextureSubImage2D(
                 texture, 0, 0, 0, *image.size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, np.array(image)
             )
             panel = (texture, *image.size)
-        self._panels[text, size] = panel
+        self._panels[text, size, ink] = panel
         if len(self._panels) > _KEPT_PANELS:
             GL.glDeleteTextures([self._panels.pop(next(iter(self._panels)))[0]])
         return panel
 
 
-def panel_image(text: str, size: int) -> Image.Image:
-    font = _font(size)
+def _text_size(width: int, height: int) -> int:
+    return max(11, round(min(height / 56, width / 64)))
+
+
+def panel_image(text: str, size: int, ink: Ink = _TEXT) -> Image.Image:
+    font = sized_font(size)
     lines = [line[:_MAX_LINE].rpartition("\t")[::2] for line in text.split("\n")]
     margin, pitch = round(0.7 * size), round(1.4 * size)
     column = max(round(font.getlength(first)) + size if first else 0 for first, _ in lines)
@@ -59,12 +79,12 @@ def panel_image(text: str, size: int) -> Image.Image:
     for number, (first, rest) in enumerate(lines):
         middle = margin + number * pitch + size // 2
         draw.text((margin, middle), first, _FIRST_COLUMN, font, "lm")
-        draw.text((margin + (column if first else 0), middle), rest, _TEXT, font, "lm")
+        draw.text((margin + (column if first else 0), middle), rest, ink, font, "lm")
     return image
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def sized_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     """A system font where there is one, for parts named in other scripts; Pillow's own has only ASCII."""
     for name in ("DejaVuSans.ttf", "segoeui.ttf"):
         try:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vrworkbench.proxies.placement import room_from_world
 from vrworkbench.proxies.scenery import Scenery
@@ -91,8 +93,8 @@ class Renderer:
             GL.glBlitNamedFramebuffer(
                 canvas, view.framebuffer, *corners, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST
             )
-        if frame.labels:
-            self._draw_labels(frame, views)
+        if frame.labels or frame.tags:
+            self._draw_labels(frame, views, clips_from_world)
 
     def warm_up(self, *, draft: bool) -> None:
         """Draw one of everything unseen: drivers compile at first use, which would stall a later frame."""
@@ -135,11 +137,12 @@ class Renderer:
             GL.glDepthMask(True)
             GL.glDisable(GL.GL_BLEND)
 
-    def _draw_labels(self, frame: Frame, views: Sequence[View]) -> None:
+    def _draw_labels(self, frame: Frame, views: Sequence[View], clips_from_world: NDArray[Any]) -> None:
         GL.glDisable(GL.GL_DEPTH_TEST)
         GL.glEnable(GL.GL_BLEND)
-        for view in views:
-            if view.labels:
+        for view, clip_from_world in zip(views, clips_from_world, strict=True):
+            if view.labels or frame.tags:
                 GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, view.framebuffer)
                 GL.glViewport(*view.viewport)
-                self._labels.draw(frame.labels, *view.viewport[2:])
+                self._labels.draw_tags(frame.tags, clip_from_world, *view.viewport[2:])
+                self._labels.draw(frame.labels if view.labels else (), *view.viewport[2:])

@@ -12,9 +12,14 @@ Pixels = NDArray[np.uint8]
 
 
 class Target:
-    """Colour in sRGB bytes; with `depth`, something to draw into rather than only to copy into."""
+    """Colour in sRGB bytes; with `depth`, something to draw into rather than only to copy into.
 
-    def __init__(self, width: int, height: int, *, samples: int = 0, depth: bool = False) -> None:
+    With `stereo` it has a second colour buffer, as a quad-buffered window has.
+    """
+
+    def __init__(
+        self, width: int, height: int, *, samples: int = 0, depth: bool = False, stereo: bool = False
+    ) -> None:
         self.size = (width, height)
         limit = int(GL.glGetIntegerv(GL.GL_MAX_RENDERBUFFER_SIZE))
         if max(width, height) > limit:
@@ -22,12 +27,11 @@ class Target:
                 f"{renderer_name()} draws at most {limit} pixels each way. Use fewer pixels."
             )
         self.framebuffer = create(GL.glCreateFramebuffers)
-        attachments = [
-            (GL.GL_COLOR_ATTACHMENT0, GL.GL_RGBA8),
-            (GL.GL_DEPTH_ATTACHMENT, GL.GL_DEPTH_COMPONENT32F),
-        ]
+        self.colors = (GL.GL_COLOR_ATTACHMENT0, GL.GL_COLOR_ATTACHMENT1)[: 1 + stereo]
+        attachments = [(color, GL.GL_RGBA8) for color in self.colors]
+        attachments += [(GL.GL_DEPTH_ATTACHMENT, GL.GL_DEPTH_COMPONENT32F)] * depth
         self._buffers = []
-        for attachment, layout in attachments[: 1 + depth]:
+        for attachment, layout in attachments:
             self._buffers.append(buffer := create(GL.glCreateRenderbuffers))
             GL.glNamedRenderbufferStorageMultisample(buffer, samples, layout, width, height)
             GL.glNamedFramebufferRenderbuffer(self.framebuffer, attachment, GL.GL_RENDERBUFFER, buffer)
@@ -41,6 +45,30 @@ class Target:
     def delete(self) -> None:
         GL.glDeleteFramebuffers(1, [self.framebuffer])
         GL.glDeleteRenderbuffers(len(self._buffers), self._buffers)
+
+
+class Picture:
+    """Colour in a texture, which other contexts can read too. `pixels` are rows from the top."""
+
+    def __init__(self, width: int, height: int, pixels: Pixels | None = None) -> None:
+        self.texture = create(GL.glCreateTextures, GL.GL_TEXTURE_2D)
+        GL.glTextureStorage2D(self.texture, 1, GL.GL_RGBA8, width, height)
+        GL.glTextureParameteri(self.texture, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
+        for wrap in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+            GL.glTextureParameteri(self.texture, wrap, GL.GL_CLAMP_TO_EDGE)
+        if pixels is not None:
+            opaque = np.full((height, width, 4), 255, dtype=np.uint8)
+            opaque[..., :3] = pixels[::-1]
+            GL.glTextureSubImage2D(
+                self.texture, 0, 0, 0, width, height, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, opaque
+            )
+        self.framebuffer = create(GL.glCreateFramebuffers)
+        GL.glNamedFramebufferTexture(self.framebuffer, GL.GL_COLOR_ATTACHMENT0, self.texture, 0)
+        check_errors(f"making a picture of {width} × {height} pixels")
+
+    def delete(self) -> None:
+        GL.glDeleteFramebuffers(1, [self.framebuffer])
+        GL.glDeleteTextures([self.texture])
 
 
 def read_pixels(framebuffer: int, width: int, height: int) -> Pixels:

@@ -44,7 +44,9 @@ def frustum(left: float, right: float, bottom: float, top: float, shear: float =
     return np.array(rows)
 
 
-def screen_view(screen: Screen, eye: Vector, framebuffer: int, viewport: Rectangle) -> View:
+def screen_view(
+    screen: Screen, eye: Vector, framebuffer: int, viewport: Rectangle, labels: bool = True
+) -> View:
     """What an eye, in the room frame, sees through a screen."""
     x, y, z, width, height, shear = _axes(screen)
     corner = subtract(screen.lower_left, eye)
@@ -57,7 +59,7 @@ def screen_view(screen: Screen, eye: Vector, framebuffer: int, viewport: Rectang
         (0.0, 0.0, 0.0, 1.0),
     )
     projection = frustum(left, left + width / distance, bottom, bottom + height / distance, shear / distance)
-    return View(np.array(rows), projection, framebuffer, viewport)
+    return View(np.array(rows), projection, framebuffer, viewport, labels)
 
 
 @lru_cache(maxsize=512)

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 from vrworkbench.files.settings import Settings
 from vrworkbench.site.devices import Devices
-from vrworkbench.spatial.pose import Pose
-from vrworkbench.spatial.vectors import Vector, add_scaled, cross, length, subtract, unit
+from vrworkbench.spatial.pose import IDENTITY, Pose
+from vrworkbench.spatial.vectors import Vector, add_scaled, cross, dot, length, subtract, unit
 
 # A desktop has an orbiting view of the world; any other site shows the world standing in the room.
 DisplayKind = Literal["projection", "desktop", "headset"]
@@ -14,6 +14,17 @@ DISPLAY_KINDS: tuple[DisplayKind, ...] = get_args(DisplayKind)
 Eye = Literal["left", "right", "mono"]
 STEREO_EYES: tuple[Eye, ...] = ("left", "right")
 EYE_SEPARATION = 0.064
+Stereo = Literal[
+    "mono",
+    "quad-buffer",
+    "side-by-side",
+    "top-bottom",
+    "row-interleaved",
+    "column-interleaved",
+    "checkerboard",
+    "anaglyph",
+]
+STEREO_MODES: tuple[Stereo, ...] = get_args(Stereo)
 
 _SIDES: dict[Eye, float] = {"left": -0.5, "right": 0.5, "mono": 0.0}
 
@@ -49,6 +60,12 @@ class Screen:
         """The point at these shares of the width and height, from the lower left."""
         return add_scaled(add_scaled(self.lower_left, self.across, right), self.up, up)
 
+    def shares(self, point: Vector) -> tuple[float, float]:
+        """The inverse of `point`, for the place on the screen's plane that is nearest."""
+        offset = subtract(point, self.lower_left)
+        along, rising = cross(self.up, self.normal), cross(self.normal, self.across)
+        return dot(offset, along) / dot(self.across, along), dot(offset, rising) / dot(self.up, rising)
+
 
 @dataclass(frozen=True)
 class Viewer:
@@ -64,6 +81,72 @@ class Viewer:
 
 
 @dataclass(frozen=True)
+class Image:
+    """What one eye of a viewer sees; or, with `position`, what an observer who stays there sees."""
+
+    viewer: str
+    eye: Eye
+    position: Vector | None = None
+
+    def other_eye(self) -> "Image":
+        return self if self.eye == "mono" else Image(self.viewer, "left" if self.eye == "right" else "right")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A screen's picture in a window. `images` has one entry for "mono", and otherwise two.
+
+    Places are shares of the width and height, from the lower left. The picture is blended at its edges,
+    warped, pinned and flipped, in that order, and then fills `area` of the window.
+    """
+
+    screen: Screen
+    images: tuple[Image, ...]
+    stereo: Stereo = "mono"
+    area: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
+    # Where the area's shape is not the picture's: fill it, leave margins, or see more of the world.
+    fit: Literal["stretch", "margins", "widen"] = "stretch"
+    flip: tuple[bool, bool] = (False, False)  # left for right, top for bottom
+    pin: tuple[tuple[float, float], ...] = ()  # where the corners go, anticlockwise from the lower left
+    warp: tuple[tuple[float, ...], ...] = ()  # a place in the picture, where it goes, and its brightness
+    blend: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)  # left, right, bottom, top
+    gamma: float = 2.2
+    labels: bool = True
+
+
+@dataclass(frozen=True)
+class Window:
+    """With `monitor`, a name or a number from 1, it fills that monitor. `node` is "" on the lead machine."""
+
+    name: str
+    outputs: tuple[Output, ...]
+    size: tuple[int, int]
+    position: tuple[int, int] | None = None
+    monitor: str | None = None
+    border: bool = True
+    node: str = ""
+
+    @property
+    def quad_buffer(self) -> bool:
+        return any(output.stereo == "quad-buffer" for output in self.outputs)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A render process of a cluster. It counts as hung after `timeout` seconds of silence."""
+
+    name: str
+    host: str = "localhost"
+    display: str | None = None
+    python: str | None = None
+    timeout: float = 10.0
+
+    @property
+    def local(self) -> bool:
+        return self.host.casefold() in ("localhost", "127.0.0.1")
+
+
+@dataclass(frozen=True)
 class Site:
     screens: tuple[Screen, ...]
     viewers: tuple[Viewer, ...]
@@ -71,3 +154,9 @@ class Site:
     devices: Devices = field(default_factory=Devices)
     source: str = "site"  # the file, for messages
     headset: Settings | None = None  # the [headset] table, which that display reads
+    windows: tuple[Window, ...] = ()  # with none, one window shows every picture
+    nodes: tuple[Node, ...] = ()
+    # Where a scene's own idea of the room's origin stands in this room, and how much it is magnified.
+    room_from_stage: Pose = IDENTITY
+    stage_scale: float = 1.0
+    tilt: bool = False  # whether a hand that grabs the world may tip it over

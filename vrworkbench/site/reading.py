@@ -9,18 +9,22 @@ from vrworkbench.files.folders import library_folder
 from vrworkbench.files.settings import Settings, read_settings
 from vrworkbench.site.devices import DEVICE_KEYS, read_devices
 from vrworkbench.site.model import DISPLAY_KINDS, EYE_SEPARATION, Screen, Site, Viewer
-from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, dot, length
+from vrworkbench.site.outputs import OUTPUT_KEYS, limited_tables, read_nodes, read_pixels, read_windows
+from vrworkbench.spatial.pose import IDENTITY, Pose
+from vrworkbench.spatial.rotations import from_axes
+from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, cross, dot, length, unit
 
 FORMAT = 1
 MAX_SCREENS = 256
 MAX_VIEWERS = 16
-MAX_PIXELS = 16_384
 MAX_DISTANCE = 500.0
 MIN_EDGE = 0.001
 MAX_SKEW_DEGREES = 1.0
 
 _CORNERS = ("lower_left", "lower_right", "upper_left")
 _MONITOR = Screen("monitor", (-0.3, 0.0, -0.1875), (0.3, 0.0, -0.1875), (-0.3, 0.0, 0.1875), (1280, 800))
+# What is drawn of a headset's site where there is no headset.
+_STAND_IN = Screen("monitor", (-0.8, 1.0, 0.6), (0.8, 1.0, 0.6), (-0.8, 1.0, 1.6), (1280, 800))
 
 
 def built_in_sites() -> dict[str, Path]:
@@ -38,25 +42,30 @@ def find_site(name: str | Path) -> Path:
 
 
 def read_site(name: str | Path) -> Site:
-    path = find_site(name)
-    file = read_settings(path)
+    return site_from(read_settings(find_site(name)))
+
+
+def site_from(file: Settings) -> Site:
     file.version(FORMAT)
-    file.allow(("format", "display", "screen", "viewer", "headset", *DEVICE_KEYS))
+    file.allow(("format", "display", "screen", "viewer", "headset", "world", *OUTPUT_KEYS, *DEVICE_KEYS))
     display = file.choice("display", DISPLAY_KINDS, "projection")
-    screens = tuple(_screen(table) for table in _tables(file, "screen", MAX_SCREENS))
+    screens = tuple(_screen(table) for table in limited_tables(file, "screen", MAX_SCREENS))
     if display == "desktop" and len(screens) > 1:
         raise file.error('a desktop has one [[screen]]. Remove the others, or the line display = "desktop".')
     if display != "projection" and not screens:
-        screens = (_MONITOR,)
+        screens = (_MONITOR if display == "desktop" else _STAND_IN,)
     if not screens:
         raise file.error('there is no [[screen]]. Add one, or display = "desktop" for an ordinary window.')
     resting = (0.0, 0.0, 1.6) if display == "headset" else _place_in_front(screens)
-    viewers = tuple(_viewer(table, resting) for table in _tables(file, "viewer", MAX_VIEWERS))
+    viewers = tuple(_viewer(table, resting) for table in limited_tables(file, "viewer", MAX_VIEWERS))
     viewers = viewers or (Viewer("a", position=resting),)
     if display == "desktop":
         _rest_at_the_desk(file, viewers)
     devices = read_devices(file, {viewer.name: viewer.position for viewer in viewers})
-    return Site(screens, viewers, display, devices, str(path), file.table("headset"))
+    nodes = read_nodes(file)
+    windows = read_windows(file, screens, viewers, nodes, desktop=display == "desktop")
+    stage = _stage(file.table("world"), screens)
+    return Site(screens, viewers, display, devices, file.place, file.table("headset"), windows, nodes, *stage)
 
 
 def screen_problem(screen: Screen) -> str | None:
@@ -76,11 +85,16 @@ def screen_problem(screen: Screen) -> str | None:
     return None
 
 
-def _tables(file: Settings, key: str, limit: int) -> list[Settings]:
-    tables = file.tables(key)
-    if len(tables) > limit:
-        raise file.error(f"there are {len(tables):,} [[{key}]] tables. The limit is {limit}.")
-    return tables
+def _stage(table: Settings, screens: tuple[Screen, ...]) -> tuple[Pose, float, bool]:
+    table.allow(("screen", "position", "rotation", "scale", "tilt"))
+    base = IDENTITY
+    if "screen" in table:
+        named = {screen.name: screen for screen in screens}
+        screen = named[table.choice("screen", named)]
+        right, up = unit(screen.across), screen.normal
+        base = Pose(screen.point(0.5, 0.5), from_axes(right, cross(up, right), up))
+    offset = Pose(_point(table, "position", ZERO), table.rotation("rotation"))
+    return base @ offset, table.number("scale", 1.0, at_least=1e-4, at_most=1e4), table.flag("tilt", False)
 
 
 def _name(table: Settings) -> str:
@@ -102,10 +116,7 @@ def _point(table: Settings, key: str, default: Vector | None = None) -> Vector:
 def _screen(table: Settings) -> Screen:
     table.allow(("name", *_CORNERS, "pixels"))
     lower_left, lower_right, upper_left = (_point(table, corner) for corner in _CORNERS)
-    width, height = table.numbers("pixels", 2)
-    if not all(count.is_integer() and 1 <= count <= MAX_PIXELS for count in (width, height)):
-        raise table.error(f"pixels is [{width:g}, {height:g}]. Use whole numbers from 1 to {MAX_PIXELS:,}.")
-    screen = Screen(_name(table), lower_left, lower_right, upper_left, (int(width), int(height)))
+    screen = Screen(_name(table), lower_left, lower_right, upper_left, read_pixels(table, "pixels"))
     if problem := screen_problem(screen):
         raise table.error(problem)
     return screen

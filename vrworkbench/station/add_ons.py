@@ -8,7 +8,7 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.proxies.placement import Stage
 from vrworkbench.proxies.proxies import Proxies
-from vrworkbench.render.frame import Label
+from vrworkbench.render.frame import Label, Tag
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
 from vrworkbench.station.overlays import GlyphRow
@@ -46,7 +46,7 @@ class HandState:
 class Moment:
     """One frame, after the hands have worked. Heads, hands and glyphs are in the world frame.
 
-    Add to `glyphs`, `labels`, `troubles` (lines shown in this frame) and `news` (shown for a few seconds).
+    Add to `glyphs`, `labels`, `tags`, `troubles` (lines for this frame) and `news` (shown for a few seconds).
     """
 
     now: float
@@ -59,6 +59,7 @@ class Moment:
     button_help: str  # a line for each action that has a button
     glyphs: list[GlyphRow] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
+    tags: list[Tag] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
     quit: bool = False

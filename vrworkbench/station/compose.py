@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from vrworkbench.proxies.proxies import Proxies
-from vrworkbench.render.frame import Eyes, Frame, Label, part_rows
+from vrworkbench.render.frame import Eyes, Frame, Label, Tag, part_rows
 from vrworkbench.scene.model import Placement, Scene
 from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
@@ -37,6 +37,7 @@ def compose(
     marks: Iterable[GlyphRow] = (),
     labels: tuple[Label, ...] = (),
     collision_shapes: bool = False,
+    tags: tuple[Tag, ...] = (),
 ) -> Frame:
     """A frame with no eyes yet: they are filled in last, so as to be fresh.
 
@@ -60,4 +61,4 @@ def compose(
         if name not in holding:
             glyphs += open_hand(name, pose, size)
     packed_glyphs = np.array(glyphs, dtype="<f4").tobytes()
-    return Frame(time, {}, placement, parts.tobytes(), packed_glyphs, labels, collision_shapes)
+    return Frame(time, {}, placement, parts.tobytes(), packed_glyphs, labels, collision_shapes, tags)

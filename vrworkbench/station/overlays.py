@@ -40,6 +40,8 @@ _EDGES = {count: _frame_edges(points) for count, points in SPRING_POINTS.items()
 
 
 def hand_color(name: str) -> Color:
+    """Another person's hands, named as "ann/right", all have that person's colour."""
+    name = name.partition("/")[0]
     known = {"left": 0, "right": 1}.get(name.removeprefix("mouse "))
     return _HAND_COLORS[2 + zlib.crc32(name.encode()) % 4 if known is None else known]
 
@@ -83,6 +85,11 @@ def plumb_line(name: str, hand: Vector, foot: Vector, size: float) -> list[Glyph
     """From a hand down to what is under it, which shows its depth on a screen without stereo."""
     color = hand_color(name)
     return [_along(Glyph.ROD, foot, hand, 0.008 * size, color), _ball(foot, 0.05 * size, color)]
+
+
+def pointing_ray(name: str, start: Vector, end: Vector, size: float) -> list[GlyphRow]:
+    color = hand_color(name)
+    return [_along(Glyph.ROD, start, end, 0.035 * size, color), _ball(end, 0.12 * size, color)]
 
 
 def _handle(neck: Vector, butt: Vector, size: float, color: Color) -> list[GlyphRow]:

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.cad.shapes import load_shapes
 from vrworkbench.display.base import Display
+from vrworkbench.display.tiles import overview
 from vrworkbench.geometry.mesh import Mesh, Shape
+from vrworkbench.proxies.placement import home_placement
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.hands import HandRow
@@ -53,7 +55,7 @@ def open_display(
     """
     with closing(_new_display(scene, site, proxies.scenery, headless, mirror)) as display:
         orbit = desktop_orbit(site, proxies.scenery, rows or ())
-        frame = compose(scene, proxies, orbit.placement if orbit else scene.placement)
+        frame = compose(scene, proxies, orbit.placement if orbit else home_placement(site, scene.placement))
         display.begin_frame()
         display.show(replace(frame, eyes=site_eyes(site, {})))
         yield display
@@ -86,6 +88,8 @@ def open_station(
 
 
 def _new_display(scene: Scene, site: Site, scenery: Scenery, headless: bool, mirror: bool) -> Display:
+    source = Path(scene.source).absolute()
+    title = f"{source.parent.name if source.stem == 'scene' else source.stem} - vrworkbench"
     # Each is imported only when wanted: a server may have no window system's libraries.
     if site.display == "headset":
         headset = importlib.import_module("vrworkbench.station.headset")
@@ -95,9 +99,6 @@ def _new_display(scene: Scene, site: Site, scenery: Scenery, headless: bool, mir
         from vrworkbench.display.offscreen import Offscreen
 
         return Offscreen(site, scenery)
-    from vrworkbench.display.window import Window
+    from vrworkbench.display.window import Windows
 
-    source = Path(scene.source).absolute()
-    return Window(
-        site, scenery, f"{source.parent.name if source.stem == 'scene' else source.stem} - vrworkbench"
-    )
+    return Windows(site.windows or (overview(site),), scenery, title, site.source)

@@ -3,13 +3,13 @@
 import gc
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
 from vrworkbench.display.base import DeskEvent, Display
 from vrworkbench.protocol.events import Event, Notice
-from vrworkbench.proxies.placement import Stage, to_world
+from vrworkbench.proxies.placement import Stage, home_placement, to_world
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Frame, Label
 from vrworkbench.scene.model import Placement, Scene
@@ -21,14 +21,21 @@ from vrworkbench.station.add_ons import AddOn, Bindings, HandState, Moment
 from vrworkbench.station.captions import News, hand_label
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
+from vrworkbench.station.controls import Controls
 from vrworkbench.station.desk import HANDS, HELP, Desk
+from vrworkbench.station.overlays import HAND_SIZE, GlyphRow, open_hand, pointing_ray
 from vrworkbench.station.playback import Playback
 from vrworkbench.station.tracked import TrackedInputs
 from vrworkbench.tools.inputs import HandInput
+from vrworkbench.tools.navigation import Navigation
 from vrworkbench.tools.orbit import desktop_orbit
 from vrworkbench.tools.spring_hand import SpringHand
 
 _SILENCE_SECONDS = 1.0
+_WAND_HELP = """\
+Wand: grip, ray\tHold a part; with ray, from afar
+  world\tMove the world; two hands scale it
+  stick, home\tFly and turn; return"""
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ class Station:
     ) -> None:
         self.frames = 0
         self.longest_frame = 0.0
-        self.stage = Stage(scene.placement)
+        self.stage = Stage(home_placement(site, scene.placement))
         self._scene = scene
         self._site = site
         self._proxies = proxies
@@ -71,11 +78,19 @@ class Station:
         self.desk = Desk(proxies, self._tools, self._orbit, self.stage)
         self.desk.help = display.has_desk and site.display == "desktop" and playback is None
         self._news = News(proxies)
-        self._add_ons = [display, *add_ons] if isinstance(display, AddOn) else list(add_ons)
+        self._navigation = Navigation(self.stage, site.tilt)
+        self._jumps = 0
+        self._step: int | None = None
+        stereo = site.display == "projection" or bool(site.windows)
+        self.controls = Controls(display, lambda: self._step, tracked.age, stereo)
+        self._add_ons = [*([display] if isinstance(display, AddOn) else []), *add_ons, self.controls]
         self._bindings = Bindings(action for add_on in self._add_ons for action in add_on.actions())
-        self._help = "\n".join(filter(None, (HELP, self._bindings.key_help)))
+        wands = _WAND_HELP if site.devices.hands and not self._orbit else ""
+        self._help = "\n".join(filter(None, (HELP, self._bindings.key_help, wands)))
         self._buttons: dict[str, frozenset[str]] = {}
         self._began = self._heard = time.monotonic()
+        if display.has_desk and site.display == "projection":
+            self._news.say(["H shows the help."], self._began)
 
     def run(self, limits: Limits) -> None:
         ended = time.monotonic()
@@ -103,7 +118,10 @@ class Station:
         self._steer_view()
         frame = self._compose(self._visit_add_ons(events, now))
         # Heads are read last, and go straight to the display.
-        self._display.show(msgspec.structs.replace(frame, eyes=site_eyes(self._site, self._heads())))
+        eyes, controls = site_eyes(self._site, self._heads()), self.controls
+        frame = msgspec.structs.replace(frame, eyes=eyes, swap_eyes=controls.swap_eyes, card=controls.card)
+        self._display.show(frame)
+        controls.shown(frame, now)
         self.frames += 1
 
     def _finished(self, limits: Limits) -> bool:
@@ -125,7 +143,7 @@ class Station:
         self._news.hear((event for event in events if not starting or isinstance(event, Notice)), now)
         if latest := self._connection.latest():
             self._proxies.receive(*latest)
-            self._heard = latest[1]
+            self._step, self._heard = latest[0].step, latest[1]
         return events
 
     def _heads(self) -> dict[str, Pose]:
@@ -141,7 +159,13 @@ class Station:
             for viewer in self._site.viewers
         }
         hands = {
-            name: HandState(tool.pose, self._buttons[name], tool.held, tool.near)
+            name: HandState(
+                tool.ray[0] if tool.ray else tool.pose,
+                self._buttons[name],
+                tool.held,
+                tool.near,
+                tool.ray[1] if tool.ray else None,
+            )
             for name, tool in self._tools.items()
             if tool.pose
         }
@@ -157,17 +181,26 @@ class Station:
         if self._display.has_desk:
             for hand in self.desk.inputs(self._bindings.unclaimed(desk_events)):
                 self._work(hand, self.desk.placement, now)
-        for hand in (*self._tracked.hands(), *(hand for each in self._add_ons for hand in each.hands())):
+        hands = [*self._tracked.hands(), *(hand for each in self._add_ons for hand in each.hands())]
+        for hand in hands:
             self._bindings.press(hand)
-            self._work(hand, self.stage.placement, now)
+            if "home" in hand.buttons:
+                (self._orbit or self.stage).go_home()
+        if self._orbit is None:
+            reeling = [name for name, tool in self._tools.items() if tool.reeling]
+            self._navigation.update(
+                [replace(hand, axes={}) if hand.name in reeling else hand for hand in hands], now
+            )
+        leapt, self._jumps = self._jumps != self.stage.jumps, self.stage.jumps
+        for hand in hands:
+            # A hand that is lost for a frame lets go gently, rather than flinging its part after the leap.
+            self._work(replace(hand, pose=None) if leapt else hand, self.stage.placement, now)
 
     def _work(self, hand: HandInput, placement: Placement, now: float) -> None:
         if hand.name not in self._tools:
             self._tools[hand.name] = SpringHand(hand.name, self._proxies)
         self._connection.send(self._tools[hand.name].update(hand, placement, now))
         self._buttons[hand.name] = hand.buttons
-        if "home" in hand.buttons:
-            (self._orbit or self.stage).go_home()
 
     def _steer_view(self) -> None:
         motion = self._tracked.camera_motion()
@@ -192,10 +225,19 @@ class Station:
             hands=self._playback.poses() if self._playback else None,
             undelayed={tool.name: tool.pose for tool in tools if tool.pose},
             near=[tool.near for tool in tools if tool.near is not None],
-            marks=[*self.desk.plumb_lines(), *moment.glyphs],
+            marks=[*self.desk.plumb_lines(), *self._rays(), *moment.glyphs],
             labels=self._labels(moment),
+            tags=tuple(moment.tags),
             collision_shapes=self.desk.collision_shapes,
         )
+
+    def _rays(self) -> list[GlyphRow]:
+        size, rows = HAND_SIZE / self.stage.placement.scale, []
+        for tool in self._tools.values():
+            if tool.ray:
+                rows += pointing_ray(tool.name, tool.ray[0].position, tool.ray[1], size)
+                rows += open_hand(tool.name, tool.ray[0], size) if tool.reeling else []
+        return rows
 
     def _labels(self, moment: Moment) -> tuple[Label, ...]:
         now, troubles = moment.now, moment.troubles

@@ -44,6 +44,7 @@ def render(
         raise InputError(f"{folder}: this is a file. Give -o a folder for the pictures.")
 
     from vrworkbench.cad.meshes import load_meshes
+    from vrworkbench.proxies.placement import home_placement
     from vrworkbench.proxies.scenery import Scenery
     from vrworkbench.spatial.pose import Pose
     from vrworkbench.station.stills import draw_stills
@@ -54,7 +55,7 @@ def render(
         from vrworkbench.cad.shapes import load_shapes
 
         scenery.shapes = load_shapes(scenery.parts, scenery.meshes)
-    placement = world.placement
+    placement = home_placement(room, world.placement)
     if not heads:
         heads = {viewer.name: viewer.position for viewer in room.viewers}
         if orbit := desktop_orbit(room, scenery):
