@@ -73,6 +73,14 @@ def test_a_blind_hole_and_a_head_are_end_stops():
         assert not headed["slab", "bolt"].reversible
 
 
+def test_a_pin_is_guided_through_the_tight_holes_beyond_its_seat():
+    hole = rod(5, (0, 0, -21), 60)
+    parts = {"slab": SLAB - hole - rod(6.8, (0, 0, -5), 2), "pin": rod(5, (0, 0, -20), 14)}
+    assert Found(parts).travel("slab", "pin") == pytest.approx([-14, 20], abs=0.01)
+    covered = Found(parts | {"cover": block((-20, -20, 0), (20, 20, 6)) - hole})
+    assert covered.travel("slab", "pin") == pytest.approx([-14, 26], abs=0.01)
+
+
 def test_a_shaft_in_uncut_material_is_keyed_and_reported_as_an_overlap():
     found = Found({"slab": SLAB, "pin": rod(5, (0, 0, -12), 40)})
     assert found["slab", "pin"].keyed

@@ -198,9 +198,8 @@ class Step:
         for triangle in triangles:
             first, second, third = vertices[triangle]
             x, z = second - first, np.cross(second - first, third - first)
-            plane = self.add(
-                f"PLANE('',{self.frame(np.column_stack((x / np.linalg.norm(x), x, z / np.linalg.norm(z), first)))})"
-            )
+            frame = self.frame(np.column_stack((x / np.linalg.norm(x), x, z / np.linalg.norm(z), first)))
+            plane = self.add(f"PLANE('',{frame})")
             loop = self.add(f"POLY_LOOP('',({','.join(points[corner] for corner in triangle)}))")
             bound = self.add(f"FACE_OUTER_BOUND('',{loop},.T.)")
             faces.append(self.add(f"FACE_SURFACE('',({bound}),{plane},.T.)"))
@@ -240,7 +239,8 @@ class Step:
             move = self.add(f"ITEM_DEFINED_TRANSFORMATION('','',{self.origin},{frame})")
             relation = self.add(
                 f"(REPRESENTATION_RELATIONSHIP('','',{inner_shape},{shape}) "
-                f"REPRESENTATION_RELATIONSHIP_WITH_TRANSFORMATION({move}) SHAPE_REPRESENTATION_RELATIONSHIP())"
+                f"REPRESENTATION_RELATIONSHIP_WITH_TRANSFORMATION({move}) "
+                "SHAPE_REPRESENTATION_RELATIONSHIP())"
             )
             self.add(f"CONTEXT_DEPENDENT_SHAPE_REPRESENTATION({relation},{self.shape_of(use)})")
         return definition, shape
@@ -249,7 +249,8 @@ class Step:
         return self.add(f"PRODUCT_DEFINITION_SHAPE('','',{definition})")
 
     def bytes(self):
-        header = f"FILE_DESCRIPTION((''),'2;1');\nFILE_NAME('','',(''),(''),'','','');\nFILE_SCHEMA(('{self.schema}'));"
+        header = "FILE_DESCRIPTION((''),'2;1');\nFILE_NAME('','',(''),(''),'','','');\n"
+        header += f"FILE_SCHEMA(('{self.schema}'));"
         data = "\n".join(self.lines)
         return (
             f"ISO-10303-21;\nHEADER;\n{header}\nENDSEC;\nDATA;\n{data}\nENDSEC;\nEND-ISO-10303-21;\n".encode()
@@ -330,7 +331,7 @@ class Iges:
 
 
 def mill_engine(angle=0.0):
-    """A slider-crank in millimetres, with no clearances and no telling names. The throw is 15, the link 80."""
+    """A slider-crank in millimetres, with no clearances and no telling names. Throw 15, link 80."""
     pin = np.array([15 * np.cos(angle), 0, 45 + 15 * np.sin(angle)])
     wrist = pin[0] + np.sqrt(80**2 - (pin[2] - 45) ** 2)
     tilt = np.degrees(np.arcsin((pin[2] - 45) / 80))

@@ -11,7 +11,7 @@ from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.folders import cache_folder
 from vrworkbench.geometry.mesh import Mesh
 
-CACHE_VERSION = 1  # raise it when reading, repair or the search for mates gives another result
+CACHE_VERSION = 2  # raise it when reading, repair or the search for mates gives another result
 
 _PLAIN_FACE = [("count", "u1"), ("corners", "<i4", (3,))]
 _FACES = {False: np.dtype(_PLAIN_FACE), True: np.dtype([*_PLAIN_FACE, ("color", "u1", (3,))])}

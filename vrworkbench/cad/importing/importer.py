@@ -80,6 +80,8 @@ def _warn_of_flaws(source: Path, assembly: Assembly, findings: Findings, options
     if flat := [name for name, size in sizes.items() if size == 0]:
         others = f" and {len(flat) - 1:,} more" if len(flat) > 1 else ""
         warn(f'{source}: no thickness in "{flat[0]}"{others}. Export solids, not sheets.')
+    if findings.heaped and not options.lay_out:
+        warn(f"{source}: its parts lie in one heap, so no mates were looked for. --lay-out spreads them.")
     at_origin = ((assembly.bounds[:, 0] <= 0) & (assembly.bounds[:, 1] >= 0)).all()
     if source.is_dir() and at_origin and findings.overlaps and not (options.poses or options.lay_out):
         warn(

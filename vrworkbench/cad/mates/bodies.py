@@ -120,14 +120,25 @@ class Body:
         return close
 
 
-def neighbours(bodies: Sequence[Body], limit: int) -> list[tuple[Body, Body]] | None:
-    """Each pair whose boxes are within reach, the smaller part first; None if there are over `limit`."""
-    entries = [(body.number, tuple(body.box.ravel()), None) for body in bodies]
-    tree = index.Index(iter(entries), properties=index.Property(dimension=3))
-    pairs: list[tuple[Body, Body]] = []
-    for body in bodies:
-        near = sorted(tree.intersection((body.box + np.array([[-REACH], [REACH]]) * body.size).ravel()))
-        pairs += [(body, bodies[n]) for n in near if (body.form.area, body.number) < (bodies[n].form.area, n)]
-        if len(pairs) > limit:
-            return None
-    return pairs
+class Neighbourhood:
+    def __init__(self, bodies: Sequence[Body]) -> None:
+        self._bodies = bodies
+        entries = ((body.number, tuple(body.box.ravel()), None) for body in bodies)
+        self._tree = index.Index(entries, properties=index.Property(dimension=3))
+
+    def within(self, box: Floats) -> list[Body]:
+        return [self._bodies[number] for number in sorted(self._tree.intersection(box.ravel()))]
+
+    def pairs(self, limit: int) -> list[tuple[Body, Body]] | None:
+        """Each pair whose boxes are within reach, the smaller part first; None if there are over `limit`."""
+        pairs: list[tuple[Body, Body]] = []
+        for body in self._bodies:
+            near = self.within(body.box + np.array([[-REACH], [REACH]]) * body.size)
+            pairs += [
+                (body, other)
+                for other in near
+                if (body.form.area, body.number) < (other.form.area, other.number)
+            ]
+            if len(pairs) > limit:
+                return None
+        return pairs

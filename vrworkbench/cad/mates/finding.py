@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 
 from vrworkbench.cad.collision.surface import across
-from vrworkbench.cad.mates.bodies import Body, Form, neighbours
+from vrworkbench.cad.mates.bodies import Body, Form, Neighbourhood
 from vrworkbench.cad.mates.contacts import Contact, find_contact
+from vrworkbench.cad.mates.exits import depth_needed, guide_through_holes
 from vrworkbench.cad.mates.fits import Fit
 from vrworkbench.cad.mates.flat_fits import flat_fit
 from vrworkbench.cad.mates.linkage import Clusters
 from vrworkbench.cad.mates.mechanism import Mechanism, choose, choose_base
 from vrworkbench.cad.mates.round_fits import profile, round_fits
 from vrworkbench.cad.progress import counted
-from vrworkbench.errors import warn
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.scene.model import Mate, MateKind, Part
 from vrworkbench.spatial.pose import Floats, Pose
@@ -38,15 +38,15 @@ class Findings(msgspec.Struct, frozen=True):
     overlaps: list[Overlap]
     fastened: list[list[str]]  # groups that move as one
     detached: list[str]  # one part of each group that touches nothing connected to the base
-    drop: float = 0.0  # how far below the assembly a pin must go, to come out by its only way
+    heaped: bool  # so many parts overlap that no mates were looked for
+    drop: float  # how far below the assembly a pin must go, to come out by its only way
 
 
 def find_mates(parts: Sequence[Part], meshes: Sequence[Mesh], base: str | None = None) -> Findings:
     forms = {mesh: Form(mesh) for mesh in dict.fromkeys(meshes)}
     bodies = [Body(number, part.name, forms[meshes[number]], part.pose) for number, part in enumerate(parts)]
-    pairs = neighbours(bodies, _PAIRS_PER_PART * len(bodies))
-    if pairs is None:
-        warn("Nearly all the parts lie in one heap, so no mates were looked for. --lay-out spreads them.")
+    around = Neighbourhood(bodies)
+    pairs = around.pairs(_PAIRS_PER_PART * len(bodies))
     contacts, fits = [], []
     for small, large in counted(pairs or [], "Finding mates", "pairs"):
         contact = find_contact(small, large)
@@ -56,6 +56,7 @@ def find_mates(parts: Sequence[Part], meshes: Sequence[Mesh], base: str | None =
             found = found or list(filter(None, [flat_fit(contact)]))
         fits += found
     mechanism = choose(bodies, fits, next((body for body in bodies if body.name == base), None))
+    guide_through_holes(mechanism, around)
     extra, detached = _connect(bodies, mechanism, contacts)
     names: Counter[str] = Counter()
     mates = []
@@ -73,7 +74,8 @@ def find_mates(parts: Sequence[Part], meshes: Sequence[Mesh], base: str | None =
         ],
         fastened=[[bodies[number].name for number in group] for group in mechanism.fastened],
         detached=[body.name for body in detached],
-        drop=_drop(bodies, mechanism),
+        heaped=pairs is None,
+        drop=depth_needed(mechanism, min(body.box[0, 2] for body in bodies)),
     )
 
 
@@ -100,22 +102,6 @@ def _connect(
             extra.append(Fit("seat", contact.large, contact.small, contact.point, np.eye(3)[2], contact.area))
     loose = [group for group in connected.groups() if mechanism.base.number not in group]
     return extra, [choose_base([bodies[number] for number in group], ()) for group in loose]
-
-
-def _drop(bodies: list[Body], mechanism: Mechanism) -> float:
-    floor, lowest = min(body.box[0, 2] for body in bodies), np.inf
-    ways: dict[Body, list[Fit]] = {}
-    for fit in mechanism.fits:
-        if fit.second in mechanism.pins and fit.kind == "round" and abs(fit.direction[2]) > 0.5:
-            ways.setdefault(fit.second, []).append(fit)
-    for pin, fits in ways.items():
-        downs = [int(fit.direction[2] < 0) for fit in fits]
-        if all(fit.open[down] for fit, down in zip(fits, downs, strict=True)) and not all(
-            fit.open[1 - down] for fit, down in zip(fits, downs, strict=True)
-        ):
-            way = max(fit.apart[down] for fit, down in zip(fits, downs, strict=True))
-            lowest = min(lowest, pin.box[0, 2] - way - 0.5 * pin.size)
-    return max(float(floor - lowest), 0.0)
 
 
 def frame_at(point: Floats, direction: Floats) -> Pose:

@@ -94,8 +94,9 @@ class Linkage:
     def jams(self, fit: Fit, *, sliding: bool = False) -> bool:
         """Whether holding the fit's parts together would stop other parts from turning against each other."""
         first, second = self.ends(fit)
-        if first == second or any(
-            len(self._lines[end]) <= len(self.shared_lines(fit)) for end in (first, second)
+        if first == second or not all(
+            self._leads_on(*ends)
+            for ends in sorted(((first, second), (second, first)), key=lambda ends: len(self._lines[ends[0]]))
         ):
             return False
         joints, clusters = self._around([first, second], _NEARBY)
@@ -112,6 +113,14 @@ class Linkage:
         after = motions.free @ _null_space((held[:5] if sliding else held) @ motions.free)
         turned, turns = (np.linalg.norm(rows @ basis, axis=1) > _ZERO for basis in (motions.free, after))
         return bool((turned & ~turns).any())
+
+    def _leads_on(self, cluster: int, partner: int) -> bool:
+        """Whether a joint that `partner` has no share in could close a loop through `cluster`."""
+        return any(
+            partner not in self._members[line]
+            and any(other != cluster and len(self._lines[other]) > 1 for other in self._members[line])
+            for line in self._lines[cluster]
+        )
 
     def _turning_pairs(
         self, joints: list[Fit], clusters: list[int], but: set[int]

@@ -134,7 +134,7 @@ def _folded(points: Floats, ring: Indices, neighbours: Floats) -> Indices:
             choices.append((bends + left + right, (*before, *after, (first, apex, last))))
         return min(choices, default=(0.0, ()))
 
-    return ring[np.array(best(0, len(ring) - 1)[1])]
+    return ring.take(np.array(best(0, len(ring) - 1)[1]))
 
 
 def _zip(ring: Indices) -> Indices:
