@@ -77,7 +77,7 @@ class Playback:
             for step in self._steps():
                 self._time = clock.read(step, 0.0 if link.role == "owner" else _REMOTE_LEAD)
                 self._connection.send(self._script.due(self._time))
-                if self._script.finished:
+                if self._script.finished and self._time >= self._script.duration:
                     break
             self._await_host(_LAST_COMMAND_STEPS)
             link.pace(False)
