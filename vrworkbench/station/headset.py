@@ -97,6 +97,9 @@ class HeadsetDisplay(AddOn):
             bench.stand(moment.stage, self.headset.head)
             self._stood, self._hint_until = True, min(self._hint_until, moment.now + _HINT_SECONDS)
         self._busy = any(hand.held is not None or "world" in hand.buttons for hand in moment.hands.values())
+        for hand in self._hands:
+            state = moment.hands.get(hand.name)
+            hand.reeling = state is not None and state.held is not None and state.ray_end is not None
         moment.news += self._news
         self._news.clear()
         if moment.now < self._hint_until:

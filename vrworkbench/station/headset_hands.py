@@ -30,6 +30,7 @@ class ControllerHand:
         self.landing: Vector | None = None
         self.pointing: tuple[int, Vector] | None = None
         self.taps: set[str] = set()  # buttons that the menu presses, for one frame
+        self.reeling = False  # it holds a part by the ray, which takes the stick over
         self._stick = Stick()
         self._trigger: str | None = None  # the mode in which it was pressed, or "menu"
 
@@ -38,7 +39,7 @@ class ControllerHand:
         pressed = controller.buttons - self.controller.buttons
         self.controller, arc = controller, self.arc
         self.arc = self.landing = self.pointing = None
-        pushed = self._stick.update(*controller.stick)
+        pushed = self._stick.update(*controller.stick, claimed=self.reeling)
         if "trigger" not in controller.buttons:
             self._trigger = None
         if controller.pose is None:
@@ -67,4 +68,5 @@ class ControllerHand:
             buttons.add("ray")
         if self._stick.direction == "back":
             buttons.add("relax")
-        return HandInput(self.name, self.controller.pose, frozenset(buttons))
+        axes = {"y": self.controller.stick[1]} if self.reeling and "grip" in buttons else {}
+        return HandInput(self.name, self.controller.pose, frozenset(buttons), axes)

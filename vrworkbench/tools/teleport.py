@@ -42,10 +42,12 @@ class Stick:
     def __init__(self) -> None:
         self.direction: str | None = None
 
-    def update(self, x: float, y: float) -> str | None:
-        """Gives "forward", "back", "left" or "right" once, as it gets there."""
+    def update(self, x: float, y: float, *, claimed: bool = False) -> str | None:
+        """Gives "forward", "back", "left" or "right" once, as it gets there, unless another tool has it."""
         if math.hypot(x, y) < _CENTRED:
             self.direction = None
+        elif claimed:
+            self.direction = "claimed"
         elif self.direction is None and math.hypot(x, y) > _PUSHED:
             across, along = ("right" if x > 0 else "left"), ("forward" if y > 0 else "back")
             self.direction = across if abs(x) > abs(y) else along

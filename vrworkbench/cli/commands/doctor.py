@@ -20,6 +20,7 @@ def doctor(
 ) -> None:
     """Check graphics, permissions, devices and calibration, and say how to cure what fails."""
     from vrworkbench.cli import checkup
+    from vrworkbench.cli.checkup_headset import check_headset
     from vrworkbench.site.reading import read_site
 
     if not (0 <= wait <= 3600 and max_age >= 0):
@@ -27,6 +28,7 @@ def doctor(
     devices = read_site(site).devices
     checks = [
         *checkup.check_graphics(),
+        *check_headset(read_site(site)),
         *checkup.check_folders(),
         *checkup.check_serial_ports(),
         *checkup.check_site_devices(devices, wait, max_age),

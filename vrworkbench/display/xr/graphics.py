@@ -10,7 +10,7 @@ from OpenGL.platform import PLATFORM
 
 from vrworkbench.display.base import NoDisplayError
 from vrworkbench.display.egl import EglContext
-from vrworkbench.display.window import start_window_system
+from vrworkbench.display.opening import start_window_system
 from vrworkbench.display.xr.library import xr
 from vrworkbench.display.xr.runtime import EGL
 from vrworkbench.errors import WorkbenchError, warn

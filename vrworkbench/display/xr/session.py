@@ -83,10 +83,14 @@ class Session:
         self.wants_picture = False
         if not self.running:
             return
-        check(raw.xrWaitFrame(self.handle, self._waiting, self._frame))
+        try:
+            check(raw.xrWaitFrame(self.handle, self._waiting, self._frame))
+        except KeyboardInterrupt:
+            # Ctrl-C nearly always lands here. Were the frame not begun, the next wait would never end.
+            raw.xrBeginFrame(self.handle, self._beginning)
+            raise
         check(raw.xrBeginFrame(self.handle, self._beginning))
-        self.in_frame = True
-        self.time = self._frame.predicted_display_time
+        self.time, self.in_frame = self._frame.predicted_display_time, True
         self.locate_views()
 
     def locate_views(self) -> None:
