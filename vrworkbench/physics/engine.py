@@ -70,18 +70,24 @@ class Engine:
         self.setGravity(*inward(self.gravity))
         self.setPhysicsEngineParameter(
             fixedTimeStep=self.step_seconds,
-            numSolverIterations=50,
             solverResidualThreshold=1e-5,
             contactBreakingThreshold=0.002,  # of the smaller body's radius
             contactSlop=0,
-            contactERP=0.2,
+            contactERP=0.1,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
         )
+        self._iterations = 0
         self._shapes: dict[Form, int] = {}
         # Without a visual shape, each new body's collision mesh is read again, for an unused renderer.
         self.no_picture = self.createVisualShape(pybullet.GEOM_BOX, halfExtents=(1, 1, 1))
         self.point = self.createCollisionShape(pybullet.GEOM_SPHERE, radius=1e-3)
+
+    def advance(self, iterations: int) -> None:
+        if iterations != self._iterations:
+            self._iterations = iterations
+            self.setPhysicsEngineParameter(numSolverIterations=iterations)
+        self.stepSimulation()
 
     def shape(self, form: Form) -> int:
         if form not in self._shapes:

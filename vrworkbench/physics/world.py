@@ -16,6 +16,12 @@ _WASTE_PER_BODY = 6000
 _WASTE_PER_HULL = 400
 MAX_WASTE = 32 * 2**20
 
+# Joints and stacks need a converged solver. Between a few loose bodies, the slight give of an
+# unconverged one stands in for the elasticity that frees a real peg when it wedges in its bore.
+_ITERATIONS = 50
+_FEW_ITERATIONS = 12
+_FEW = 3
+
 
 class World:
     """Bodies that belong to no mechanism are still: others collide with them, and they cost nothing."""
@@ -117,11 +123,20 @@ class World:
         engine.applyExternalTorque(identity, link, scale(torque, UNITS**2), engine.WORLD_FRAME)
         self.contacts.motions[body].push = (force, torque)
 
+    def _iterations(self) -> int:
+        if len(self.mechanisms) > _FEW or not all(mechanism.alone for mechanism in self.mechanisms):
+            return _ITERATIONS
+        motions = [mechanism.motions[0] for mechanism in self.mechanisms]
+        heaviest = max(motion.lead.mass for motion in motions)
+        crushable = any(not motion.push and motion.lead.mass < heaviest / 4 for motion in motions)
+        return _ITERATIONS if crushable else _FEW_ITERATIONS
+
     def step(self) -> None:
         if not self.mechanisms:
             return
         engine, contacts = self._engine, self.contacts
         blows: list[Blow] = []
+        iterations = self._iterations()
         for mechanism in self.mechanisms:
             if not mechanism.alone:
                 mechanism.prepare()
@@ -130,7 +145,7 @@ class World:
                     mechanism.slow(MAX_SPEED / motion.speed)
                 guard(engine, contacts, motion, blows)
                 motion.push = None
-        engine.stepSimulation()
+        engine.advance(iterations)
         for mechanism in self.mechanisms:
             mechanism.finish()
         for body, change in blows:
