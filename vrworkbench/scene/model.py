@@ -34,11 +34,13 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     color: str | None = None  # "#rrggbb"; without it, the mesh's own colours or else steel grey
     finish: Finish = "metal"  # "bench" is drawn with a grid, and marks the part as furniture
     parent: str | None = None
+    # Boxes (centre x, y, z, then edge lengths, in metres) that collide in place of the automatic shape.
+    collision_boxes: tuple[tuple[float, ...], ...] = ()
 
     @property
     def shape_key(self) -> tuple[object, ...]:
         """Equal for parts of identical shape."""
-        return (self.mesh, self.unit, self.box, self.sphere)
+        return (self.mesh, self.unit, self.box, self.sphere, self.collision_boxes)
 
 
 class Group(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -26,11 +26,12 @@ FORMAT = 1
 MAX_DISTANCE = 10_000.0
 MIN_SIZE = 1e-5
 MAX_NESTING = 64
+MAX_BOXES = 10_000
 
 _SHAPES = ("mesh", "box", "sphere")
 _PART_KEYS = (
     *("name", *_SHAPES, "unit", "position", "rotation", "goal_position", "goal_rotation", "parent"),
-    *("mass", "density", "friction", "fixed", "color", "finish", "script"),
+    *("mass", "density", "friction", "fixed", "color", "finish", "collision_boxes", "script"),
 )
 _MATE_KEYS = (
     *("name", "kind", "parts", "points", "axes", "references", "travel", "stroke", "keyed", "reversible"),
@@ -152,7 +153,22 @@ def _part(table: Settings, world_from_group: dict[str, Pose]) -> Part:
         color=_color(table),
         finish=table.choice("finish", FINISHES, _PART.finish),
         parent=parent,
+        collision_boxes=_collision_boxes(table),
     )
+
+
+def _collision_boxes(table: Settings) -> tuple[tuple[float, ...], ...]:
+    boxes = tuple(table.rows("collision_boxes", 6)) if "collision_boxes" in table else ()
+    if len(boxes) > MAX_BOXES or not all(map(is_sound_box, boxes)):
+        raise table.error(
+            f"collision_boxes takes up to {MAX_BOXES:,} boxes, each a centre x, y, z and three edge lengths "
+            "above 0, in metres."
+        )
+    return boxes
+
+
+def is_sound_box(box: tuple[float, ...]) -> bool:
+    return len(box) == 6 and all(abs(value) <= MAX_DISTANCE for value in box) and min(box[3:]) >= MIN_SIZE
 
 
 def _positive(table: Settings, key: str) -> float | None:

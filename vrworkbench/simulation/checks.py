@@ -8,7 +8,7 @@ from vrworkbench.errors import InputError, unknown
 from vrworkbench.protocol.commands import AddMate, AddPart, Command, Grab, MoveHand
 from vrworkbench.scene.hands import MAX_TIME, SPRING_COUNTS
 from vrworkbench.scene.model import Mate, Part
-from vrworkbench.scene.reading import MAX_DISTANCE, MIN_SIZE
+from vrworkbench.scene.reading import MAX_BOXES, MAX_DISTANCE, MIN_SIZE, is_sound_box
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import normalized
 from vrworkbench.spatial.units import METRES_PER_UNIT
@@ -56,6 +56,8 @@ def _part(part: Part) -> Part:
         "size",
     )
     _require(0 < part.density < 1e12 and (part.mass is None or 0 < part.mass < 1e12), place, "mass")
+    boxes = part.collision_boxes
+    _require(len(boxes) <= MAX_BOXES and all(map(is_sound_box, boxes)), place, "collision boxes")
     _require(0 <= part.friction <= 10, place, "friction")
     return replace(part, pose=_pose(part.pose, place), goal=part.goal and _pose(part.goal, place))
 
