@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from vrworkbench.cad.collision.primitives import box_shape, sphere_shape
+from vrworkbench.cad.collision.primitives import box_shape, boxes_shape, sphere_shape
 from vrworkbench.cad.collision.storing import cache_path, decode, encode, read_cached
 from vrworkbench.cad.collision.workers import build_elsewhere, worker_count
 from vrworkbench.errors import LOG, InputError, WorkbenchError, warn
@@ -25,9 +25,8 @@ def load_shapes(parts: Sequence[Part], meshes: Sequence[Mesh]) -> list[Shape]:
     for part, mesh in zip(parts, meshes, strict=True):
         if part.shape_key in keys:
             continue
-        if part.box or part.sphere:
-            keys[part.shape_key] = part.shape_key
-            shapes[part.shape_key] = box_shape(part.box) if part.box else sphere_shape(part.sphere or 0, mesh)
+        if given := _given_shape(part, mesh):
+            keys[part.shape_key], shapes[part.shape_key] = part.shape_key, given
             continue
         keys[part.shape_key] = path = cache_path(mesh)
         if cached := shapes.get(path) or read_cached(path):
@@ -55,6 +54,14 @@ def hull_faces(shape: Shape) -> int:
     from vrworkbench.cad.collision.hull import hull_of
 
     return sum(hull.face_count for corners in shape.hulls if (hull := hull_of(corners)))
+
+
+def _given_shape(part: Part, mesh: Mesh) -> Shape | None:
+    if part.collision_boxes:
+        return boxes_shape(part.collision_boxes)
+    if part.box:
+        return box_shape(part.box)
+    return sphere_shape(part.sphere, mesh) if part.sphere else None
 
 
 def _build_and_keep(missing: dict[Path, tuple[Part, Mesh]]) -> dict[Path, Shape]:

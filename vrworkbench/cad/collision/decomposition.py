@@ -46,7 +46,7 @@ def _bodies(solid: Solid) -> list[Surface]:
         [np.bincount(body, surface.areas * column) for column in surface.normals.T], axis=0
     )
     closed = drift < 1e-9 * np.bincount(body, surface.areas)
-    closed[body[open_edges(surface)[0]]] = False
+    closed[body[open_edges(surface)[0] // 3]] = False
     if (volumes[closed] <= 0).any():  # a cavity belongs with the body round it
         return [surface]
     parts = members(np.where(closed[body], body, -1))
@@ -89,7 +89,8 @@ def _cut_up(features: Features, share: float) -> tuple[list[Piece], float]:
     if start := whole(features):
         add(start)
     spare = math.ceil(SPARE_CUTS * share)
-    for _ in range(math.ceil(max(MOST_CUTS * share, 20 * len(features.bores)))):
+    most = min(MOST_CUTS * share, 200 + 2 * len(features.allowed))
+    for _ in range(math.ceil(max(most, 20 * len(features.bores)))):
         if not queue or (queue[0][0] and not spare):
             break
         optional, urgency, _, piece = heapq.heappop(queue)

@@ -84,7 +84,7 @@ def _short(points: Floats, hulls: list[Hull]) -> float:
         low, high = hull.points.min(axis=0)[:, None] - margin, hull.points.max(axis=0)[:, None] + margin
         near = np.flatnonzero(((columns > low) & (columns < high)).all(axis=0) & (gaps > 1e-9))
         gaps[near] = np.minimum(gaps[near], heights(points[near], hull.planes).max(axis=1))
-    corners = np.concatenate([hull.points for hull in hulls])
-    for index in np.flatnonzero(np.isinf(gaps))[:200]:
-        gaps[index] = np.linalg.norm(corners - points[index], axis=1).min()
+    far = np.flatnonzero(np.isinf(gaps))[:500]
+    for hull in hulls if len(far) else ():
+        gaps[far] = np.minimum(gaps[far], heights(points[far], hull.planes).max(axis=1))
     return float(gaps.max(where=np.isfinite(gaps), initial=0))

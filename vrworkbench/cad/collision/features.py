@@ -20,6 +20,7 @@ from vrworkbench.geometry.mesh import Indices
 from vrworkbench.spatial.pose import Floats
 
 FITTING_COVERAGE = math.radians(150)
+SPARE_TURNS = 8
 SMOOTH = math.radians(32)
 
 
@@ -87,9 +88,11 @@ def find_features(solid: Solid, tolerances: Tolerances) -> Features:
     owners = cylinder[surface.neighbours]
     within = np.flatnonzero((owners[:, 0] == owners[:, 1]) & (owners[:, 0] >= 0))
     creases = {int(owners[within[group[0]], 0]): within[group] for group in members(owners[within, 0])}
+    # The corners of a pocket look just like fillets. Where there are few of either, all are kept.
+    few_arcs = sum(each.coverage for each in cylinders if each.inside) < SPARE_TURNS * math.tau
     found: list[tuple[Cylinder, Indices, Indices]] = []
     for index, (each, faces) in enumerate(zip(cylinders, faces_of, strict=True)):
-        if each.coverage >= FITTING_COVERAGE:
+        if each.coverage >= FITTING_COVERAGE or (each.inside and few_arcs):
             allowed[faces] = tolerances.tight
             if each.inside:
                 bore[faces] = len(found)

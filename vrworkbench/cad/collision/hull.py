@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from manifold3d import Manifold
+from scipy.spatial import ConvexHull, QhullError
 
 from vrworkbench.cad.collision.rays import Target
-from vrworkbench.cad.collision.surface import crosses, dots
+from vrworkbench.cad.collision.surface import areas_of, crosses, dots
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.spatial.pose import Floats
 
@@ -70,30 +71,45 @@ class Hull:
 
 
 def hull_of(points: Floats) -> Hull | None:
-    """None if the points enclose no volume. Manifold's hull is three times as quick as Qhull on these."""
+    """None if the points enclose no volume.
+
+    Manifold is three times as quick as Qhull, but folds its hull over on some nearly flat faces.
+    So its answer is checked, and Qhull has the last word.
+    """
     if len(points) < 4:
         return None
     made = Manifold.hull_points(points).to_mesh64()
-    points, triangles = np.array(made.vert_properties), made.tri_verts.astype(np.int64)
+    corners, triangles = np.array(made.vert_properties), made.tri_verts.astype(np.int64)
     if not len(triangles):
         return None
-    corners = points[triangles]
-    normals = crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    doubled = np.sqrt(dots(normals, normals))
-    area = float(doubled.sum()) / 2
-    volume = float(np.vdot(normals, corners[:, 0] - points[0])) / 6
-    if volume <= 1e-9 * area**1.5:
-        return None
-    real = doubled > 1e-12 * area
-    if not real.all():
-        triangles, corners, normals, doubled = triangles[real], corners[real], normals[real], doubled[real]
-    planes = plane_through(corners[:, 0], normals / doubled[:, None])
-    # A sliver's normal is unsure, so its plane is moved out until it touches.
-    slivers = np.flatnonzero(doubled < 1e-5 * area)
-    for start in range(0, len(slivers), 256):
-        batch = slivers[start : start + 256]
-        planes[batch, 3] = -(points @ planes[batch, :3].T).max(axis=0)
-    return Hull(points, triangles, planes, doubled / 2, volume, area)
+    if len(corners) <= MOST_CORNERS:
+        ends = corners[triangles]
+        normals = crosses(ends[:, 1] - ends[:, 0], ends[:, 2] - ends[:, 0])
+        areas = np.sqrt(dots(normals, normals)) / 2
+        area, volume = float(areas.sum()), float(np.vdot(normals, ends[:, 0] - corners[0])) / 6
+        if abs(volume) <= 1e-9 * area**1.5:
+            return None
+        real = areas > 1e-12 * area
+        normals = normals[real] / (2 * areas[real, None])
+        reaches = (corners @ normals.T).max(axis=0)
+        if (reaches - dots(normals, ends[real, 0])) @ areas[real] < 1e-5 * volume:
+            return Hull(
+                corners, triangles[real], np.column_stack([normals, -reaches]), areas[real], volume, area
+            )
+    return _by_qhull(points)
+
+
+def _by_qhull(points: Floats) -> Hull | None:
+    for options in ("", "QJ"):
+        try:
+            made = ConvexHull(points, qhull_options=options)
+        except QhullError:
+            continue
+        used = np.zeros(len(points), dtype=bool)
+        used[made.simplices] = True
+        triangles, areas = (np.cumsum(used) - 1)[made.simplices], areas_of(points[made.simplices])
+        return Hull(points[used], triangles, made.equations, areas, made.volume, made.area)
+    return None
 
 
 def fewer_corners(hull: Hull, slack: Floats) -> Floats:

@@ -30,6 +30,8 @@ class Target:
 
     def cast(self, origins: Floats, directions: Floats) -> tuple[Indices, Floats]:
         """The first triangle that each ray meets and how far off it is; -1 and infinity for none."""
+        if not len(origins):
+            return np.empty(0, dtype=np.int64), np.empty(0)
         hits = self._scene.run(self._local(origins), directions.astype(np.float32), output=1)
         faces = hits["primID"].astype(np.int64)
         faces[hits["geomID"] < 0] = -1

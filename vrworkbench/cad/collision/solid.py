@@ -22,12 +22,12 @@ _BATCH = 50_000
 
 
 def open_edges(surface: Surface) -> tuple[Indices, int]:
-    """The faces beside a gap, and the number of edges at which neighbours disagree on the outside."""
+    """The sides (3 × face + corner) at gaps, and the number of edges whose faces disagree on the outside."""
     starts, ends = surface.faces.ravel(), surface.faces[:, [1, 2, 0]].ravel()
     keys = np.minimum(starts, ends) * len(surface.vertices) + np.maximum(starts, ends)
     edge = np.unique(keys, return_inverse=True)[1]
     balance = np.bincount(edge, np.sign(ends - starts))
-    return np.flatnonzero(balance[edge]) // 3, int(((np.bincount(edge) == 2) & (balance != 0)).sum())
+    return np.flatnonzero(balance[edge]), int(((np.bincount(edge) == 2) & (balance != 0)).sum())
 
 
 class Solid:
@@ -57,22 +57,35 @@ class Solid:
         buried = ~sheet & (front > 4) & (back > 4)
         self._first_hit_tells = not (flipped.any() or buried.any() or sheet.any())
 
+        self._has_fins = given.areas[sheet].sum() > 0.02 * given.areas.sum()
         self.surface, self.buried, self.sheet = given, buried, sheet
         if flipped.any() or sheet.any():
             corners[flipped] = corners[flipped, ::-1]
             lift = given.normals[sheet, None] * thickness / 2
-            corners = np.concatenate([corners[~sheet], corners[sheet] + lift, corners[sheet, ::-1] - lift])
+            skins = [corners[sheet] + lift, corners[sheet, ::-1] - lift]
+            skins.append(self._rims(given, gaps[sheet[gaps // 3]], thickness))
+            corners = np.concatenate([corners[~sheet], *skins])
             self.surface = surface_of(
                 Mesh(corners.reshape(-1, 3), np.arange(len(corners) * 3).reshape(-1, 3))
             )
-            origin = np.concatenate([np.flatnonzero(~sheet), *[np.flatnonzero(sheet)] * 2])
-            self.buried, self.sheet = buried[origin[self.surface.source]], sheet[origin[self.surface.source]]
+            self.sheet = self.surface.source >= (~sheet).sum()
+            self.buried = np.append(buried[~sheet], False)[np.minimum(self.surface.source, (~sheet).sum())]
+
+    def _rims(self, given: Surface, sides: Indices, thickness: float) -> Floats:
+        """Walls along a sheet's free edges, without which its outline and holes would go unseen."""
+        faces, normals = given.faces[sides // 3], given.normals[sides // 3]
+        starts, ends = (given.vertices[faces[np.arange(len(sides)), (sides + each) % 3]] for each in (0, 1))
+        lift = normals * thickness / 2
+        beside = (starts + ends) / 2 + unit(np.cross(ends - starts, normals)) * thickness / 4
+        free = self._target.cast(beside + lift, -normals)[1] > thickness  # and not a mere crack
+        corners = np.stack([starts + lift, starts - lift, ends - lift, ends + lift], axis=1)[free]
+        return np.concatenate([corners[:, [0, 1, 2]], corners[:, [0, 2, 3]]])
 
     def contains(self, points: Floats) -> NDArray[np.bool_]:
         if self.hollow or not len(points):
             return np.zeros(len(points), dtype=bool)
         # Just within a missing face half the rays escape; just behind a sheet half of them hit.
-        return self._votes(points) >= (5 if self.sheet.any() else 4)
+        return self._votes(points) >= (5 if self._has_fins else 4)
 
     def room(self) -> Floats:
         """Half the free distance in front of each face, at the freest of four points on it."""

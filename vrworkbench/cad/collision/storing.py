@@ -11,7 +11,7 @@ from vrworkbench.files.folders import cache_folder
 from vrworkbench.geometry.mesh import Mesh, Shape
 from vrworkbench.spatial.vectors import Vector
 
-VERSION = 2  # of the format and of the algorithm: raise it when either changes
+VERSION = 3  # of the format and of the algorithm: raise it when either changes
 
 
 class _Record(msgspec.Struct):

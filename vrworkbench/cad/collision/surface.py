@@ -39,6 +39,9 @@ def surface_of(mesh: Mesh) -> Surface:
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     doubled = np.linalg.norm(normals, axis=1)
     source = np.flatnonzero(doubled > 1e-14 * size**2)
+    # A face given twice counts once.
+    rolled = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)[source]
+    source = source[np.sort(np.unique(rolled, axis=0, return_index=True)[1])]
     faces, normals = faces[source], normals[source] / doubled[source, None]
 
     starts, ends = faces.ravel(), faces[:, [1, 2, 0]].ravel()
