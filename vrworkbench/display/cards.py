@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image as Pictures
 from PIL import ImageDraw
 
+from vrworkbench.files.fonts import sized_font
 from vrworkbench.render.frame import Card
-from vrworkbench.render.labels import sized_font
 from vrworkbench.render.targets import Pixels
 from vrworkbench.site.model import Image, Screen
 

@@ -1,11 +1,11 @@
 """Panels of text, drawn over a view."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from vrworkbench.files.fonts import sized_font
 from vrworkbench.render.frame import Label, Tag
 from vrworkbench.render.gl import GL, build_program, create
 from vrworkbench.spatial.pose import Floats
@@ -81,14 +81,3 @@ def panel_image(text: str, size: int, ink: Ink = _TEXT) -> Image.Image:
         draw.text((margin, middle), first, _FIRST_COLUMN, font, "lm")
         draw.text((margin + (column if first else 0), middle), rest, ink, font, "lm")
     return image
-
-
-@cache
-def sized_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    """A system font where there is one, for parts named in other scripts; Pillow's own has only ASCII."""
-    for name in ("DejaVuSans.ttf", "segoeui.ttf"):
-        try:
-            return ImageFont.truetype(name, size, layout_engine=ImageFont.Layout.BASIC)
-        except OSError:
-            continue
-    return ImageFont.load_default(size)

@@ -9,6 +9,7 @@ from vrworkbench.protocol.events import Event
 from vrworkbench.proxies.placement import Stage
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Label, Tag
+from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
 from vrworkbench.station.overlays import GlyphRow
@@ -63,6 +64,7 @@ class Moment:
     troubles: list[str] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
     quit: bool = False
+    placement: Placement = field(default_factory=Placement)  # the stage's, or a desk's orbiting view
 
 
 class AddOn:

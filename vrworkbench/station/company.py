@@ -9,7 +9,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector, add_scaled
 from vrworkbench.station.add_ons import AddOn, Moment
 from vrworkbench.station.connection import Connection
-from vrworkbench.station.overlays import HAND_SIZE, Color, GlyphRow, _along, _ball, hand_color, open_hand
+from vrworkbench.station.overlays import HAND_SIZE, Color, GlyphRow, along, ball, hand_color, open_hand
 
 _SHOW_SECONDS = 0.048
 _EASE_SECONDS = 0.06  # over which a new pose is reached, so that 20 a second look smooth
@@ -92,11 +92,11 @@ def _head(pose: Pose, radius: float, color: Color) -> list[GlyphRow]:
     left, right = (pose.apply((side * 0.42 * radius, 0, 0)) for side in (-1, 1))
     skull = pose.apply((0, -0.7 * radius, 0))
     return [
-        *(_ball(eye, 0.33 * radius, _VISOR) for eye in (left, right)),
-        _along(Glyph.ROD, left, right, 0.33 * radius, _VISOR),
-        _ball(skull, radius * 0.9, color),
+        *(ball(eye, 0.33 * radius, _VISOR) for eye in (left, right)),
+        along(Glyph.ROD, left, right, 0.33 * radius, _VISOR),
+        ball(skull, radius * 0.9, color),
     ]
 
 
 def _ray(start: Vector, end: Vector, metre: float, color: Color) -> list[GlyphRow]:
-    return [_along(Glyph.ROD, start, end, 0.001 * metre, color), _ball(end, 0.004 * metre, color)]
+    return [along(Glyph.ROD, start, end, 0.001 * metre, color), ball(end, 0.004 * metre, color)]

@@ -11,7 +11,7 @@ from vrworkbench.render.frame import Glyph
 from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector, add_scaled, scale
-from vrworkbench.station.overlays import Color, GlyphRow, _along, _ball
+from vrworkbench.station.overlays import Color, GlyphRow, along, ball
 from vrworkbench.tools.teleport import Arc
 
 _BODY: Color = (0.30, 0.32, 0.36)
@@ -34,10 +34,10 @@ class _Pen:
         self._frame, self._size = to_world(placement, room_from_frame), 1 / placement.scale
 
     def ball(self, centre: Vector, radius: float, color: Color) -> GlyphRow:
-        return _ball(self._point(centre), radius * self._size, color)
+        return ball(self._point(centre), radius * self._size, color)
 
     def rod(self, start: Vector, end: Vector, radius: float, color: Color) -> GlyphRow:
-        return _along(Glyph.ROD, self._point(start), self._point(end), radius * self._size, color)
+        return along(Glyph.ROD, self._point(start), self._point(end), radius * self._size, color)
 
     def line(self, points: Sequence[Vector], radius: float, color: Color) -> list[GlyphRow]:
         return [self.rod(start, end, radius, color) for start, end in pairwise(points)]

@@ -56,7 +56,7 @@ def force_color(newtons: float, strength: float) -> Color:
 def open_hand(name: str, pose: Pose, size: float) -> list[GlyphRow]:
     """A stylus, whose tip is at the hand."""
     neck = pose.apply((0, -0.6 * size, 0))
-    tip = _along(Glyph.CONE, pose.position, neck, 0.0, _WHITE, radius=0.11 * size)
+    tip = along(Glyph.CONE, pose.position, neck, 0.0, _WHITE, radius=0.11 * size)
     return [tip, *_handle(neck, pose.apply((0, -2.2 * size, 0)), size, hand_color(name))]
 
 
@@ -73,35 +73,35 @@ def holding_hand(grip: Grip, hand: Pose, part: Pose, size: float, strength: floa
     rows = _handle(neck, hand.apply((0, -2.4 * size, 0)), size, color)
     struts = [(neck, corner) for corner in sorted(outer, key=lambda corner: math.dist(corner, neck))[:2]]
     struts += [(outer[a], outer[b]) for a, b in _EDGES[grip.springs]]
-    rows += [_along(Glyph.ROD, start, end, 0.014 * size, _WHITE) for start, end in struts]
+    rows += [along(Glyph.ROD, start, end, 0.014 * size, _WHITE) for start, end in struts]
     for start, end, force in zip(outer, inner, grip.forces, strict=True):
         wire = force_color(force * grip.springs, strength)
-        rows.append(_along(Glyph.COIL, start, end, 0.026 * size, wire, radius=0.12 * size))
-        rows += (_ball(start, 0.06 * size, color), _ball(end, 0.055 * size, _WHITE))
+        rows.append(along(Glyph.COIL, start, end, 0.026 * size, wire, radius=0.12 * size))
+        rows += (ball(start, 0.06 * size, color), ball(end, 0.055 * size, _WHITE))
     return rows
 
 
 def plumb_line(name: str, hand: Vector, foot: Vector, size: float) -> list[GlyphRow]:
     """From a hand down to what is under it, which shows its depth on a screen without stereo."""
     color = hand_color(name)
-    return [_along(Glyph.ROD, foot, hand, 0.008 * size, color), _ball(foot, 0.05 * size, color)]
+    return [along(Glyph.ROD, foot, hand, 0.008 * size, color), ball(foot, 0.05 * size, color)]
 
 
 def pointing_ray(name: str, start: Vector, end: Vector, size: float) -> list[GlyphRow]:
     color = hand_color(name)
-    return [_along(Glyph.ROD, start, end, 0.035 * size, color), _ball(end, 0.12 * size, color)]
+    return [along(Glyph.ROD, start, end, 0.035 * size, color), ball(end, 0.12 * size, color)]
 
 
 def _handle(neck: Vector, butt: Vector, size: float, color: Color) -> list[GlyphRow]:
     girth = 0.11 * size
-    return [_along(Glyph.ROD, neck, butt, girth, color), _ball(neck, girth, color), _ball(butt, girth, color)]
+    return [along(Glyph.ROD, neck, butt, girth, color), ball(neck, girth, color), ball(butt, girth, color)]
 
 
-def _ball(centre: Vector, radius: float, color: Color) -> GlyphRow:
+def ball(centre: Vector, radius: float, color: Color) -> GlyphRow:
     return (*centre, radius, *NO_ROTATION, 0, 0, 0, Glyph.BALL, *color, 1)
 
 
-def _along(
+def along(
     glyph: Glyph, start: Vector, end: Vector, thickness: float, color: Color, radius: float = 0
 ) -> GlyphRow:
     x, y, z = offset = subtract(end, start)

@@ -95,6 +95,10 @@ def _new_display(scene: Scene, site: Site, scenery: Scenery, headless: bool, mir
         headset = importlib.import_module("vrworkbench.station.headset")
         display: Display = headset.open_headset(site, scenery, mirror and not headless)
         return display
+    if site.nodes:
+        from vrworkbench.display.cluster.cluster import Cluster
+
+        return Cluster(site, scenery, title, headless=headless)
     if headless:
         from vrworkbench.display.offscreen import Offscreen
 

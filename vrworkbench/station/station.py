@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from vrworkbench.display.base import DeskEvent, Display
-from vrworkbench.protocol.events import Event, Notice
+from vrworkbench.protocol.events import Event, Notice, Rejoined
 from vrworkbench.proxies.placement import Stage, home_placement, to_world
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Frame, Label
@@ -139,6 +139,9 @@ class Station:
         starting = self._connection.ready_at is None
         events = self._connection.events()
         self._proxies.apply(events)
+        if any(isinstance(event, Rejoined) for event in events):
+            for tool in self._tools.values():
+                tool.forget()
         # The first events tell of the scene as it stands, which is no news.
         self._news.hear((event for event in events if not starting or isinstance(event, Notice)), now)
         if latest := self._connection.latest():
@@ -171,6 +174,7 @@ class Station:
         }
         send, button_help = self._connection.send, self._bindings.button_help
         moment = Moment(now, events, self._proxies, self.stage, heads, hands, send, button_help)
+        moment.placement = placement
         for add_on in self._add_ons:
             add_on.update(moment)
         self._news.say(moment.news, now)

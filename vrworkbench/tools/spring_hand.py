@@ -79,6 +79,10 @@ class SpringHand:
             )
         return commands
 
+    def forget(self) -> None:
+        """The simulation has already let go for this hand."""
+        self.held, self._extension = None, 0.0
+
     def _choose(self, pressed: frozenset[str]) -> bool:
         """Whether the springs have changed."""
         before = (self.springs, self.attach)
@@ -125,7 +129,7 @@ class SpringHand:
         return Grab(self.name, pose, self._proxies.scenery.parts[id].name, self.springs, self.attach)
 
     def _release(self, gentle: bool = False) -> Release:
-        self.held, self._extension = None, 0.0
+        self.forget()
         return Release(self.name, gentle)
 
 
