@@ -11,7 +11,7 @@ from support.bench import FLOOR, Bench, at, cube
 from vrworkbench.physics import world
 from vrworkbench.protocol import commands as ask
 from vrworkbench.protocol.events import Notice
-from vrworkbench.scene.model import Mate, Part
+from vrworkbench.scene.model import Mate, Part, Placement
 from vrworkbench.spatial.pose import Pose
 
 HOST = Part("host", box=(0.1, 0.1, 0.04), pose=at(z=0.02))
@@ -134,3 +134,18 @@ def test_memory_stays_flat_over_thousands_of_grabs():
 
     settled = grab(4000)
     assert grab(12000) - settled < 20
+
+
+def test_a_huge_scene_handles_like_the_model_that_the_room_shows():
+    host, pin = (replace(part, box=tuple(np.multiply(part.box, 1000))) for part in (HOST, PIN))
+    bore = replace(BORE, frames=(at(z=10), at()), travel=(0, 40))
+    parts = replace(host, pose=at(z=20), fixed=True), replace(pin, pose=at(z=30))
+    bench = Bench(*parts, mates=(bore,), jig=True, placement=Placement(scale=0.001))
+    bench.grab(None, at(z=50)).go(at(z=150), 0.5).go(at(30, 0, 150), 0.2)
+    assert bench.position("pin") == approx([30, 0, 130], abs=0.01)
+    assert bench.simulation.snapshot().poses()[0, :3] == approx([30, 0, 130], abs=0.01)
+    bench.go(at(1, 0, 150), 0.2).go(at(1, 0, 50, (2, 0, 0)), 0.5).release().wait(0.3)
+    assert bench.position("pin") == approx([0, 0, 30], abs=1e-4)
+    state = bench.simulation.state()
+    assert (state.scene.parts, state.scene.mates) == (parts, (bore,))
+    assert state.parts[1].pose.position == approx((0, 0, 30), abs=1e-4)

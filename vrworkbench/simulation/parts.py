@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 
 class LivePart:
-    def __init__(self, number: int, part: Part, body: Body) -> None:
+    def __init__(self, number: int, given: Part, part: Part, body: Body) -> None:
         self.id = number
+        self.given = given  # as the scene has it; `part` is at the simulation's scale
         self.part = part
         self.name = part.name
         self.body = body

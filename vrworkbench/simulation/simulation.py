@@ -18,7 +18,7 @@ from vrworkbench.protocol import events as tell
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
-from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.model import Mate, Part, Scene
 from vrworkbench.scene.state import SceneState
 from vrworkbench.simulation.checks import checked
 from vrworkbench.simulation.hands import Hand
@@ -28,6 +28,7 @@ from vrworkbench.simulation.mating import MATING_STEPS, Mating
 from vrworkbench.simulation.overlaps import Overlaps
 from vrworkbench.simulation.parts import LivePart
 from vrworkbench.simulation.placing import Placing, fit_states, state_of
+from vrworkbench.simulation.scale_model import ScaleModel
 from vrworkbench.simulation.springs import SpringTool
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import length
@@ -44,6 +45,9 @@ class Simulation:
         self._opening = scene
         self.scene = scene = state.scene if state else scene
         shapes = load_shapes(scene.parts, load_meshes(scene.parts, scene.source))
+        self._model = ScaleModel(scene)
+        self._mates: dict[str, Mate] = {}
+        scene = self._model.scene
         self.steps = state.step if state else 0
         self._events: list[Event] = []
         self._world = World(scene.gravity, STEP_SECONDS)
@@ -63,7 +67,7 @@ class Simulation:
         for index, (part, shape) in enumerate(zip(scene.parts, shapes, strict=True)):
             self._add_part(state.parts[index].id if state else index, part, shape)
         for mate in scene.mates:
-            self._mating.add(mate)
+            self._add_mate(mate)
         self._mating.engage_own(self._parts.values(), self.steps)
         if scene.jig:
             self._world.settle()
@@ -72,7 +76,8 @@ class Simulation:
                 live.stays = in_place and (bool(live.fits) or any(self._overlaps.touched_by(live)))
                 live.stays_at_home = live.stays
         if state:
-            self._placing.put(state.parts, state.fits, self.steps, make_room=False)
+            parts = [replace(part, pose=self._model.inward(part.pose)) for part in state.parts]
+            self._placing.put(parts, state.fits, self.steps, make_room=False)
         self._islands.rebuild(self.steps)
         self._events.clear()
 
@@ -89,7 +94,7 @@ class Simulation:
         """Carry out the commands, then advance by one step. A command that is refused gives a `Notice`."""
         for command in commands:
             try:
-                self._obey(checked(command))
+                self._obey(self._model.command(checked(command)))
             except WorkbenchError as error:
                 self._events.append(tell.Notice(str(error)))
         step, islands = self.steps, self._islands
@@ -106,7 +111,7 @@ class Simulation:
             hold.pull(step * STEP_SECONDS)
         self._world.step()
         self.steps += 1
-        events = self._events.copy()
+        events = self._model.events(self._events)
         self._events.clear()
         return events
 
@@ -116,18 +121,19 @@ class Simulation:
         return bool(self._islands.awake or self._tools)
 
     def pose(self, name: str) -> Pose:
-        return self._part(name).body.pose
+        return self._model.outward(self._part(name).body.pose)
 
     def snapshot(self) -> Snapshot:
         awake = self._islands.of
         values = [value for part in awake for value in part.body.pose.row()]
         now, strength = self.steps * STEP_SECONDS, self.scene.hand_strength
-        return Snapshot(
+        snapshot = Snapshot(
             self.steps,
             struct.pack(f"<{len(awake)}i", *(part.id for part in awake)),
             struct.pack(f"<{len(values)}d", *values),
             tuple(tool.grip(now, strength) for tool in self._tools.values()),
         )
+        return self._model.snapshot(snapshot)
 
     def catch_up(self) -> list[Event]:
         """The events that take a newcomer from the scene file to the present."""
@@ -136,7 +142,7 @@ class Simulation:
             tell.PartRemoved(number) for number in range(first_added) if number not in present
         ]
         events += [
-            tell.PartAdded(number, part.part) for number, part in present.items() if number >= first_added
+            tell.PartAdded(number, part.given) for number, part in present.items() if number >= first_added
         ]
         events += [tell.PartRested(number, self.steps, part.body.pose) for number, part in present.items()]
         events += [tell.PartFrozen(number, True) for number, part in present.items() if part.frozen]
@@ -147,14 +153,14 @@ class Simulation:
             for fit in self._mating.fits
         ]
         events += [tell.Grabbed(hand, tool.part.id) for hand, tool in self._tools.items()]
-        return [*events, tell.Ready(self.steps)]
+        return self._model.events([*events, tell.Ready(self.steps)])
 
     def state(self) -> SceneState:
         parts = self._parts.values()
-        scene = replace(
-            self.scene, parts=tuple(part.part for part in parts), mates=tuple(self._mating.mates.values())
-        )
-        return SceneState(scene, tuple(map(state_of, parts)), fit_states(parts), self._next_id, self.steps)
+        mates = tuple(self._mates[name] for name in self._mating.mates)
+        scene = replace(self.scene, parts=tuple(part.given for part in parts), mates=mates)
+        states = tuple(replace(state_of(part), pose=self.pose(part.name)) for part in parts)
+        return SceneState(scene, states, fit_states(parts), self._next_id, self.steps)
 
     def state_hash(self) -> str:
         """Equal for two runs of one build on the same scene and commands."""
@@ -184,10 +190,7 @@ class Simulation:
             case ask.AddPart(part=part):
                 if part.name in self._parts:
                     raise InputError(f'part "{part.name}": duplicate name. Choose another.')
-                shape = (
-                    self._shapes.get(part.shape_key) or load_shapes([part], load_meshes([part], "added"))[0]
-                )
-                self._add_part(self._next_id, part, shape)
+                self._add_part(self._next_id, part)
                 self._events.append(tell.PartAdded(self._next_id, part))
                 self._next_id += 1
             case ask.RemovePart():
@@ -197,7 +200,7 @@ class Simulation:
                     raise InputError(f'mate "{mate.name}": duplicate name. Choose another.')
                 for name in mate.parts:
                     self._part(name)
-                self._mating.add(mate)
+                self._add_mate(mate)
                 self._mating.engage_own([self._parts[mate.parts[1]]], self.steps)
             case ask.RemoveMate():
                 if command.mate not in self._mating.mates:
@@ -226,13 +229,21 @@ class Simulation:
             self._hands[name] = Hand(pose)
         return self._hands[name]
 
-    def _add_part(self, number: int, part: Part, shape: Shape) -> None:
-        self._shapes[part.shape_key] = shape
+    def _add_part(self, number: int, given: Part, shape: Shape | None = None) -> None:
+        if given.shape_key not in self._shapes:
+            self._shapes[given.shape_key] = self._model.shape(
+                shape or load_shapes([given], load_meshes([given], "added"))[0]
+            )
+        part, shape = self._model.part(given), self._shapes[given.shape_key]
         body = self._world.add(shape, part.mass or shape.volume * part.density, part.friction, part.pose)
         body.nested = self.scene.jig and part.fixed
-        live = self._parts[part.name] = self._part_of[body] = LivePart(number, part, body)
+        live = self._parts[part.name] = self._part_of[body] = LivePart(number, given, part, body)
         self._islands.admit(live)
         self._placing.parts_changed()
+
+    def _add_mate(self, mate: Mate) -> None:
+        self._mates[mate.name] = mate
+        self._mating.add(self._model.mate(mate))
 
     def _remove_part(self, part: LivePart) -> None:
         for tool in list(part.tools):
@@ -252,7 +263,7 @@ class Simulation:
         part = self._part(grab.part) if grab.part is not None else self._nearest(grab)
         if part.part.fixed:
             raise InputError(f'hand "{grab.hand}": part "{part.name}" is fixed, so it cannot be moved.')
-        tool = self._tools[grab.hand] = SpringTool(grab, hand, part, self.scene.placement.scale)
+        tool = self._tools[grab.hand] = SpringTool(grab, hand, part, self._model.scene.placement.scale)
         self._history.grabbed(grab.hand, part)
         part.tools.append(tool)
         self._mating.free_from_jig(part)
