@@ -33,3 +33,8 @@ def unknown(what: str, given: object, choices: Iterable[object]) -> str:
     if not names:
         return f'unknown {what} "{given}". There are none to choose from.'
     return f'unknown {what} "{given}". Use one of: {", ".join(names)}.'
+
+
+def install_extra(extra: str) -> str:
+    """The cure for a missing extra. It names the checkout, since no package index has this project."""
+    return f"Install it from vrworkbench's folder: pip install '.[{extra}]'"

@@ -1,0 +1,84 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.command import run_json
+
+ROOT = Path(__file__).parents[2]
+SHIPPED = ("vrworkbench", "scenes", "launch", "devices", "calibration")
+
+
+def call(*command, **options):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **options)
+
+
+def test_installed_from_a_wheel_the_demo_runs_outside_the_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for folder in SHIPPED:
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    offline = ("--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check")
+    installed = call(sys.executable, "-m", "pip", "install", *offline, "--target", site, source)
+    assert installed.returncode == 0, installed.stderr
+    shutil.rmtree(source)
+    assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {"bin", "vrworkbench"}
+    shipped = {
+        path.relative_to(ROOT) for path in (ROOT / "vrworkbench").rglob("*.*") if path.suffix != ".pyc"
+    }
+    assert [path for path in shipped if not (site / path).exists()] == []
+
+    env = {key: value for key, value in os.environ.items() if "DISPLAY" not in key} | {
+        "PYTHONPATH": str(site)
+    }
+    where = "from vrworkbench.scene.reading import find_scene; print(find_scene('engine'))"
+    assert call(sys.executable, "-c", where, env=env, cwd=tmp_path).stdout.startswith(str(site))
+    demo = call(site / "bin/vrworkbench", "--json", env=env, cwd=tmp_path)
+    assert demo.returncode == 0, demo.stderr
+    result = json.loads(demo.stdout)
+    assert result["warnings"] == []
+    assert len(result["pictures"]) >= 4 and all(
+        Path(path).stat().st_size > 10_000 for path in result["pictures"]
+    )
+
+
+def test_every_dependency_is_pinned_without_an_address():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in pins)
+    wanted = project["dependencies"] + [
+        name for extra in project["optional-dependencies"].values() for name in extra
+    ]
+
+    def names(lines):
+        return {re.match(r"[\w.-]+", line)[0].lower().replace("_", "-") for line in lines}
+
+    assert names(wanted) <= names(pins)
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs Debian")
+def test_without_root_the_command_that_installs_system_packages_is_printed():
+    script = (ROOT / "launch/setup.sh").read_text() + "\nsystem_packages bash no-such-package"
+    finished = call("bash", "-c", script, user=65534 if os.geteuid() == 0 else None, cwd="/")
+    assert finished.returncode == 1
+    assert finished.stderr.endswith("sudo apt-get install -y no-such-package\n")
+
+
+def test_the_scene_and_hands_file_in_the_manual_work(tmp_path):
+    page = (ROOT / "docs/scenes.md").read_text()
+    for language, name in (("toml", "scene.toml"), ("csv", "hands.csv")):
+        (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1])
+    result = run_json("simulate", tmp_path, "--hands", tmp_path / "hands.csv")
+    assert result["parts"]["pin"]["position"] == pytest.approx([0, 0, 0.03], abs=1e-6)
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
