@@ -16,7 +16,11 @@ from pathlib import Path
 
 from vrworkbench.spatial.pose import Pose
 
-TARGET = 1.5
+TITLES = (
+    "The headset's loop (target 1.5)",
+    "  of that, inside the runtime's own calls",
+    "The whole frame, with snapshots, tools and overlays",
+)
 
 
 def measure(wearer):
@@ -24,6 +28,7 @@ def measure(wearer):
     from vrworkbench.display.xr.library import raw
     from vrworkbench.render.gl import GL
     from vrworkbench.render.renderer import Renderer
+    from vrworkbench.station.headset import HeadsetDisplay
     from vrworkbench.station.station import Station
 
     spent = Counter()
@@ -44,6 +49,8 @@ def measure(wearer):
     yield from wearer.ready()
     yield from wearer.take("right", "pin")
     time_calls(Station, "frame", "frame")
+    for name in ("begin_frame", "hands", "update", "show"):
+        time_calls(HeadsetDisplay, name, "headset")
     time_calls(Renderer, "draw", "drawing", GL.glFinish)
     time_calls(swapchains, "_copy", "drawing", GL.glFinish)
     if wearer.remote:
@@ -65,7 +72,8 @@ def measure(wearer):
         wearer.right.pose = Pose((sway, 0, 0.1)) @ start
         wearer.left.pose = Pose((-0.15, 0.4 + sway, 1.3))
         yield
-        frames.append((spent["frame"] - spent["drawing"] - spent["script"], spent["runtime"]))
+        aside = spent["drawing"] + spent["script"]
+        frames.append((spent["headset"] - aside, spent["runtime"], spent["frame"] - aside))
         spent.clear()
     assert wearer.holding("right") == "pin"
     Path(os.environ["FIGURES"]).write_text(json.dumps(frames[20:]))
@@ -83,16 +91,16 @@ def main():
             log = process.communicate()[1]
         if process.returncode:
             sys.exit(log)
-        loop, runtime = (
-            [1000 * seconds for seconds in column]
-            for column in zip(*json.loads(figures.read_text()), strict=True)
+        frames = json.loads(figures.read_text())
+    print(f"{len(frames)} frames; load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    print(f"{'CPU ms a frame, drawing aside':58} median   mean  95th percentile")
+    for title, seconds in zip(TITLES, zip(*frames, strict=True), strict=True):
+        found = (
+            statistics.median(seconds),
+            statistics.mean(seconds),
+            statistics.quantiles(seconds, n=20)[-1],
         )
-    print(f"{len(loop)} frames; load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    print(
-        f"The loop, drawing aside: median {statistics.median(loop):.2f} ms, mean {statistics.mean(loop):.2f} ms, "
-        f"95th percentile {statistics.quantiles(loop, n=20)[-1]:.2f} ms (target {TARGET} ms)"
-    )
-    print(f"Of that, inside the runtime's calls: median {statistics.median(runtime):.2f} ms")
+        print(f"{title:58}", *(f"{1000 * figure:6.2f}" for figure in found))
 
 
 if __name__ == "__main__":

@@ -91,7 +91,8 @@ def test_a_serial_tracker_is_registered_to_the_headset_and_works_beside_it_and_v
                 finally:
                     process.kill()
         else:  # the simulated driver's controllers cannot be waved, so the place is typed
-            typed = f"position = {list(ROOM_FROM_TRANSMITTER.position)}\nrotation = {list(ROOM_FROM_TRANSMITTER.rotation)}"
+            position, rotation = list(ROOM_FROM_TRANSMITTER.position), list(ROOM_FROM_TRANSMITTER.rotation)
+            typed = f"position = {position}\nrotation = {rotation}"
             site.write_text(site.read_text().replace('name = "magnet"', f'name = "magnet"\n{typed}'))
         fastrak.poses[0] = ROOM_FROM_TRANSMITTER.inverse() @ Pose((-0.1, 0.4, 1.025))
         vrpn.poses[0] = Pose((0, 0, 0.2))

@@ -101,7 +101,7 @@ def check_depth(wearer):
         depth = np.empty(swapchain.size[::-1], np.float32)
         texture = swapchain._textures[swapchain._index.value]
         GL.glGetTextureImage(texture, 0, GL.GL_DEPTH_COMPONENT, GL.GL_FLOAT, depth.nbytes, depth)
-        copies.append(depth[::-1])
+        copies.extend(np.hsplit(depth[::-1], 2))
         original(swapchain)
 
     DepthSwapchain._release = release

@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,36 +15,35 @@ from vrworkbench.render.frame import Frame
 from vrworkbench.render.renderer import Renderer
 from vrworkbench.render.views import NEAR, View, frustum
 from vrworkbench.spatial.pose import Floats, Pose
-from vrworkbench.spatial.vectors import X, Y, Z, dot, scale
+from vrworkbench.spatial.vectors import X, Z, cross, dot
 
-# It is given the left eye's framebuffer and its size, while that can still be read.
+# It is given the framebuffer that starts with the left eye, and an eye's size, while that can be read.
 Onlooker = Callable[[int, tuple[int, int]], None]
+
+_LEAST_PIXELS = 16
 
 
 class EyeLayer:
-    """`resolution` multiplies the width and height that the runtime recommends."""
+    """The eyes lie side by side in one image, which halves the calls to the runtime.
+
+    `resolution` multiplies the width and height that it recommends.
+    """
 
     def __init__(self, session: Session, resolution: float) -> None:
         self._session = session
-        sizes = [
-            (
-                min(max(round(eye.recommended_image_rect_width * resolution), 16), eye.max_image_rect_width),
-                min(
-                    max(round(eye.recommended_image_rect_height * resolution), 16), eye.max_image_rect_height
-                ),
-            )
-            for eye in session.runtime.eyes
-        ]
+        self.size = width, height = _eye_size(session, resolution)
+        self._places = ((0, 0, width, height), (width, 0, width, height))
         layout = best_format(session, DEPTH_FORMATS) if DEPTH in session.runtime.extensions else None
-        self.colors = [ColorSwapchain(session, size) for size in sizes]
-        self.depths = [DepthSwapchain(session, size, layout) for size in sizes] if layout else []
+        self.color = ColorSwapchain(session, (2 * width, height))
+        self.depth = depth = DepthSwapchain(session, (2 * width, height), layout) if layout else None
         self._views = (xr.CompositionLayerProjectionView * 2)(
-            *(xr.CompositionLayerProjectionView(sub_image=color.whole()) for color in self.colors)
+            *(xr.CompositionLayerProjectionView(sub_image=self.color.part(place)) for place in self._places)
         )
         # Depth is reversed, with no far plane: 0 stands for infinity, and 1 for NEAR.
         self._depth_notes = [
-            xr.CompositionLayerDepthInfoKHR(depth.whole(), 0.0, 1.0, near_z=math.inf, far_z=NEAR)
-            for depth in self.depths
+            xr.CompositionLayerDepthInfoKHR(depth.part(place), 0.0, 1.0, near_z=math.inf, far_z=NEAR)
+            for place in self._places
+            if depth
         ]
         for view, note in zip(self._views, self._depth_notes, strict=False):
             view.next = ctypes.addressof(note)
@@ -51,28 +51,51 @@ class EyeLayer:
 
     def draw(self, renderer: Renderer, frame: Frame, onlooker: Onlooker | None = None) -> None:
         """One eye at a time, since the renderer keeps the depth of its last view alone."""
-        for number, color in enumerate(self.colors):
-            located, submitted = self._session.views[number], self._views[number]
-            submitted.pose, submitted.fov = located.pose, located.fov
-            fov = located.fov
-            edges = map(math.tan, (fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up))
-            framebuffer, _ = color.open()
-            eye = eye_from_room(self._session.eyes[number])
+        session = self._session
+        framebuffer, _ = self.color.open()
+        if self.depth:
+            self.depth.open()
+        for located, submitted, eye, place in zip(
+            session.views, self._views, session.eyes, self._places, strict=True
+        ):
+            submitted.pose, submitted.fov = located.pose, (fov := located.fov)
+            projection = _projection(fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up)
             renderer.draw(
-                frame, [View(eye, frustum(*edges), framebuffer, (0, 0, *color.size), False)], draft=True
+                frame, [View(eye_from_room(eye), projection, framebuffer, place, False)], draft=True
             )
-            if onlooker and number == 0:
-                onlooker(framebuffer, color.size)
-            color.submit()
-            if self.depths:
-                self.depths[number].submit(renderer.canvas(*color.size, draft=True).framebuffer)
+            if self.depth:
+                self.depth.fill(renderer.canvas(*self.size, draft=True).framebuffer, place)
+        if onlooker:
+            onlooker(framebuffer, self.size)
+        self.color.submit()
+        if self.depth:
+            self.depth.submit()
 
     def close(self) -> None:
-        for swapchain in (*self.colors, *self.depths):
-            swapchain.close()
+        self.color.close()
+        if self.depth:
+            self.depth.close()
 
 
 def eye_from_room(room_from_eye: Pose) -> Floats:
     """From an eye that looks along its +y with +z up, to OpenGL's, which looks along -z with +y up."""
-    axes = (room_from_eye.turn(X), room_from_eye.turn(Z), scale(room_from_eye.turn(Y), -1))
-    return np.array([*((*axis, -dot(axis, room_from_eye.position)) for axis in axes), (0, 0, 0, 1)])
+    right, up, at = room_from_eye.turn(X), room_from_eye.turn(Z), room_from_eye.position
+    back = cross(right, up)
+    return np.array(
+        ((*right, -dot(right, at)), (*up, -dot(up, at)), (*back, -dot(back, at)), (0.0, 0.0, 0.0, 1.0))
+    )
+
+
+@lru_cache(maxsize=2)
+def _projection(*angles: float) -> Floats:
+    return frustum(*map(math.tan, angles))
+
+
+def _eye_size(session: Session, resolution: float) -> tuple[int, int]:
+    eyes, (widest, highest) = session.runtime.eyes, session.runtime.largest_image
+    width = round(resolution * max(eye.recommended_image_rect_width for eye in eyes))
+    height = round(resolution * max(eye.recommended_image_rect_height for eye in eyes))
+    return (
+        min(max(width, _LEAST_PIXELS), widest // 2, *(eye.max_image_rect_width for eye in eyes)),
+        min(max(height, _LEAST_PIXELS), highest, *(eye.max_image_rect_height for eye in eyes)),
+    )

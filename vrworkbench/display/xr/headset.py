@@ -100,7 +100,6 @@ class Headset:
 
     def _draw(self, link: Link, frame: Frame, panels: Sequence[Panel]) -> bool:
         layers = []
-        link.session.locate_views()
         if link.session.wants_picture:
             link.eyes.draw(self.renderer, frame, self._mirror.copy if self._mirror else None)
             with translated():
@@ -113,8 +112,8 @@ class Headset:
         self._recentrings = 0
         LOG.info(
             "%s on %s: %d × %d pixels an eye%s, %s binding, %s space.",
-            *(runtime.headset, runtime.name, *link.eyes.colors[0].size),
-            *(" with depth" if link.eyes.depths else "", self.graphics.kind),
+            *(runtime.headset, runtime.name, *link.eyes.size),
+            *(" with depth" if link.eyes.depth else "", self.graphics.kind),
             "stage" if link.session.has_stage else "local",
         )
         return link

@@ -34,7 +34,9 @@ class _Quad:
     def __init__(self, session: Session, image: Image.Image) -> None:
         width, height = (-(-count // _STEP) * _STEP for count in image.size)
         self.swapchain = ColorSwapchain(session, (width, height))
-        self.layer = xr.CompositionLayerQuad(_BLENDED, session.room, sub_image=self.swapchain.whole())
+        self.layer = xr.CompositionLayerQuad(
+            _BLENDED, session.room, sub_image=self.swapchain.part((0, 0, *image.size))
+        )
         self.image: Image.Image | None = None
 
     def holds(self, image: Image.Image) -> bool:

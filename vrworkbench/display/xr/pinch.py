@@ -16,6 +16,8 @@ PALM, THUMB_TIP, INDEX_TIP, LITTLE_TIP = 0, 5, 10, 25
 
 # Metres between the fingertips' centres: a pinch closes within the first, and opens beyond the second.
 _GAPS = (0.022, 0.04)
+# A hand that is out of sight is looked for this seldom, to spare the frame.
+_SEARCH_NANOSECONDS = 100_000_000
 _JOINT = struct.Struct("Q16x3f4x")  # flags, then the position
 
 
@@ -36,17 +38,20 @@ class BareHand:
         self._asking = xr.HandJointsLocateInfoEXT(session.room)
         self._joints = (xr.HandJointLocationEXT * JOINT_COUNT)()
         self._found = xr.HandJointLocationsEXT(joint_locations=self._joints)
+        self._next_search = 0
         self._buttons: frozenset[str] = frozenset()
         self._palm_from_pinch: Vector | None = None
 
     def read(self) -> Controller:
+        if self._session.time < self._next_search:
+            return ABSENT
         self._asking.time = self._session.time
         check(self._locate(self._tracker, self._asking, ctypes.byref(self._found)))
         rows = list(_JOINT.iter_unpack(self._joints)) if self._found.is_active else []
         joints = tuple((x, -z, y) for flags, x, y, z in rows if flags & POSE_VALID == POSE_VALID)
         palm = read_pose(self._joints[PALM].pose) if len(joints) == JOINT_COUNT else None
         if palm is None or not math.isfinite(sum(map(sum, joints))):
-            self._buttons = frozenset()
+            self._buttons, self._next_search = frozenset(), self._session.time + _SEARCH_NANOSECONDS
             return ABSENT
         before, self._buttons = self._buttons, pinched(joints, self._buttons)
         # Pinching fingers hide each other and jitter. While they pinch, the point rides on the palm.

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from vrworkbench.display.base import NoDisplayError
-from vrworkbench.display.xr.library import STEREO, UnavailableError, raw, translated, xr
+from vrworkbench.display.xr.library import STEREO, UnavailableError, check, raw, translated, xr
 from vrworkbench.errors import WorkbenchError
 
 OPENGL = "XR_KHR_opengl_enable"
@@ -87,8 +87,13 @@ class Runtime:
         found = xr.SystemProperties(
             next=ctypes.addressof(hands) if HAND_TRACKING in self.extensions else None
         )
-        raw.xrGetSystemProperties(self.instance, self.system, found)
+        check(raw.xrGetSystemProperties(self.instance, self.system, found))
         self.headset = found.system_name.decode(errors="replace")
+        limits = found.graphics_properties
+        self.largest_image: tuple[int, int] = (
+            limits.max_swapchain_image_width,
+            limits.max_swapchain_image_height,
+        )
         self.tracks_hands = bool(hands.supports_hand_tracking)
         modes = list(xr.enumerate_environment_blend_modes(self.instance, self.system, STEREO))
         self.blend_mode = (

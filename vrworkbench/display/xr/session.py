@@ -91,20 +91,7 @@ class Session:
             raise
         check(raw.xrBeginFrame(self.handle, self._beginning))
         self.time, self.in_frame = self._frame.predicted_display_time, True
-        self.locate_views()
-
-    def locate_views(self) -> None:
-        """Asked again just before drawing, the prediction for the same time is shorter and so better."""
-        self._locating.display_time = self.time
-        check(
-            raw.xrLocateViews(self.handle, self._locating, self._view_state, 2, self._view_count, self.views)
-        )
-        left, right = read_pose(self.views[0].pose), read_pose(self.views[1].pose)
-        located = self._view_state._view_state_flags & POSE_VALID == POSE_VALID
-        self.wants_picture = False
-        if located and left and right:
-            self.eyes, self.head = [left, right], left.towards(right, 0.5)
-            self.wants_picture = bool(self._frame.should_render)
+        self._locate_views()
 
     def locate(self, space: Any, base: Any = None) -> Pose | None:
         """In the room, or else in `base`, at the frame's display time."""
@@ -141,6 +128,17 @@ class Session:
         """Its spaces, swapchains and hand trackers end with it."""
         raw.xrDestroySession(self.handle)
         self.graphics.restore()
+
+    def _locate_views(self) -> None:
+        self._locating.display_time = self.time
+        check(
+            raw.xrLocateViews(self.handle, self._locating, self._view_state, 2, self._view_count, self.views)
+        )
+        left, right = read_pose(self.views[0].pose), read_pose(self.views[1].pose)
+        located = self._view_state._view_state_flags & POSE_VALID == POSE_VALID
+        if located and left and right:
+            self.eyes, self.head = [left, right], left.towards(right, 0.5)
+            self.wants_picture = bool(self._frame.should_render)
 
     def _make_room(self, eye_height: float) -> Any:
         kind, floor = xr.ReferenceSpaceType.STAGE, xr.Posef()

@@ -8,6 +8,7 @@ from vrworkbench.display.xr.session import Session
 from vrworkbench.errors import WorkbenchError
 from vrworkbench.render.gl import GL, create
 from vrworkbench.render.targets import Target
+from vrworkbench.render.views import Rectangle
 
 # Best first. A runtime takes every colour format but the first to hold linear light.
 COLOR_FORMATS = (GL.GL_SRGB8_ALPHA8, GL.GL_RGBA16F, GL.GL_RGBA16, GL.GL_RGB10_A2, GL.GL_RGBA8)
@@ -46,8 +47,10 @@ class _Swapchain:
         self._acquiring, self._releasing = xr.SwapchainImageAcquireInfo(), xr.SwapchainImageReleaseInfo()
         self._waiting = xr.SwapchainImageWaitInfo(_WAIT_NANOSECONDS)
 
-    def whole(self) -> Any:
-        return xr.SwapchainSubImage(self._handle, xr.Rect2Di(xr.Offset2Di(0, 0), xr.Extent2Di(*self.size)))
+    def part(self, place: Rectangle) -> Any:
+        return xr.SwapchainSubImage(
+            self._handle, xr.Rect2Di(xr.Offset2Di(*place[:2]), xr.Extent2Di(*place[2:]))
+        )
 
     def close(self) -> None:
         GL.glDeleteFramebuffers(len(self._framebuffers), self._framebuffers)
@@ -91,7 +94,12 @@ class ColorSwapchain(_Swapchain):
         if self._staging:
             # With this enabled, the copy decodes sRGB into linear light.
             GL.glEnable(GL.GL_FRAMEBUFFER_SRGB)
-            _copy(self._staging[0], self._framebuffers[self._index.value], self.size, GL.GL_COLOR_BUFFER_BIT)
+            _copy(
+                self._staging[0],
+                self._framebuffers[self._index.value],
+                (0, 0, *self.size),
+                GL.GL_COLOR_BUFFER_BIT,
+            )
             GL.glDisable(GL.GL_FRAMEBUFFER_SRGB)
         self._release()
 
@@ -108,14 +116,17 @@ class DepthSwapchain(_Swapchain):
         # A blit resolves samples but keeps the format; a copy into a texture does the opposite.
         self._resolved = None if layout == GL.GL_DEPTH_COMPONENT32F else Target(*size, depth=True)
 
-    def submit(self, canvas: int) -> None:
-        index = self._acquire()
-        if self._resolved is None:
-            _copy(canvas, self._framebuffers[index], self.size, GL.GL_DEPTH_BUFFER_BIT)
-        else:
-            _copy(canvas, self._resolved.framebuffer, self.size, GL.GL_DEPTH_BUFFER_BIT)
+    def open(self) -> None:
+        self._acquire()
+
+    def fill(self, canvas: int, place: Rectangle) -> None:
+        target = self._resolved.framebuffer if self._resolved else self._framebuffers[self._index.value]
+        _copy(canvas, target, place, GL.GL_DEPTH_BUFFER_BIT)
+
+    def submit(self) -> None:
+        if self._resolved:
             GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._resolved.framebuffer)
-            GL.glCopyTextureSubImage2D(self._textures[index], 0, 0, 0, 0, 0, *self.size)
+            GL.glCopyTextureSubImage2D(self._textures[self._index.value], 0, 0, 0, 0, 0, *self.size)
         self._release()
 
     def close(self) -> None:
@@ -130,5 +141,8 @@ def _framebuffer(attachment: int, texture: int) -> int:
     return framebuffer
 
 
-def _copy(source: int, target: int, size: tuple[int, int], what: int) -> None:
-    GL.glBlitNamedFramebuffer(source, target, 0, 0, *size, 0, 0, *size, what, GL.GL_NEAREST)
+def _copy(source: int, target: int, place: Rectangle, what: int) -> None:
+    x, y, width, height = place
+    GL.glBlitNamedFramebuffer(
+        source, target, 0, 0, width, height, x, y, x + width, y + height, what, GL.GL_NEAREST
+    )
