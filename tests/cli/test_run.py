@@ -89,10 +89,11 @@ def test_however_the_station_ends_no_process_is_left(small, ending):
     wait_for(lambda: not is_alive(simulation), "the simulation to end")
 
 
-def test_the_death_of_the_simulation_is_reported(small):
-    with running(*small, "--headless") as station:
+def test_the_death_of_the_simulation_is_reported_and_the_run_goes_on(small):
+    with running(*small, "--headless", "--duration", 0.3) as station:
         os.kill(station.simulation(), signal.SIGKILL)
-        assert "simulation process ended" in station.result(1)["error"]
+        result = station.result()
+    assert (result["restarts"], "simulation process ended" in result["warnings"][0]) == (1, True)
 
 
 def test_frames_go_on_and_the_run_ends_while_the_simulation_is_stopped(small):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from support.pictures import block, scenery_of
 
-from vrworkbench.protocol.events import PartAdded, PartFrozen, PartRemoved, PartRested
+from vrworkbench.protocol.events import PartAdded, PartFrozen, PartRemoved, PartRested, Rejoined
 from vrworkbench.protocol.snapshot import Snapshot
+from vrworkbench.proxies.playout import JitterBuffer
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.spatial.pose import Pose
 
@@ -80,3 +81,34 @@ def test_parts_come_and_go():
     assert report["c"]["bounds"] == pytest.approx(np.array([[4.95, -0.05, -1.05], [5.05, 0.05, -0.95]]))
     assert proxies.frozen.tolist() == [False, True, False]
     assert proxies.picker.nearest((5, 0, -1), 0.01, proxies.poses, proxies.movable).id == 2
+
+
+def test_a_jitter_buffer_finds_its_own_delay_and_keeps_motion_steady():
+    proxies, random = two_cubes(playout=JitterBuffer()), np.random.default_rng(2)
+    steps = np.arange(0, 8000, 16)
+    arrived = np.maximum.accumulate(777 + steps / 1000 + random.uniform(0.03, 0.07, len(steps)))
+    arrivals, shown, frames = list(zip(arrived, steps.tolist(), strict=True)), [], np.arange(0, 7.9, 1 / 90)
+    for now in 777 + frames:
+        while arrivals[0][0] <= now:
+            step = arrivals.pop(0)[1]
+            proxies.receive(snapshot(step, {0: (step / 1000, 0, 0)}), now)
+        proxies.advance(now)
+        shown.append(proxies.poses[0, 0])
+    assert np.diff(shown)[90:] * 90 == pytest.approx(1, abs=0.051)
+    assert (frames - shown)[90:].max() < 0.1
+
+
+def test_rejoining_starts_the_state_afresh_even_at_an_earlier_step():
+    proxies = two_cubes()
+    proxies.apply([PartAdded(3, block("d", (5, 0, 0), CUBE)), PartRemoved(0), PartFrozen(1, True)])
+    proxies.receive(snapshot(900, {1: (0, 2, 0)}), 0.9)
+    proxies.advance(1.0)
+    assert list(proxies.report()) == ["b", "d"]
+    proxies.apply([Rejoined(), PartRested(1, 100, Pose((0.0, 3.0, 0.0)))])
+    proxies.receive(snapshot(104, {0: (4, 0, 0)}), 2.0)
+    proxies.advance(2.1)
+    assert {name: part["position"] for name, part in proxies.report().items()} == {
+        "a": [4, 0, 0],
+        "b": [0, 3, 0],
+    }
+    assert not proxies.frozen.any()

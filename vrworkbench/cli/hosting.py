@@ -1,5 +1,6 @@
 """What `run` and `serve` have in common: opening a scene or a save, and keeping and sharing it."""
 
+import math
 import re
 import shlex
 import sys
@@ -101,6 +102,11 @@ def _open_save(path: Path) -> Opened:
     state = read_save(path)
     scene = state.scene
     try:
+        room = scene.placement
+        if not (
+            1e-4 <= room.scale <= 1e4 and 0 < scene.hand_strength <= 1e6 and math.hypot(*scene.gravity) <= 200
+        ):
+            raise InputError("its scale, hand strength or gravity is out of range")
         for mate in scene.mates:
             checked(AddMate(mate))
         for part, placed in zip(scene.parts, state.parts, strict=True):

@@ -38,11 +38,11 @@ def check_seconds(flag: str, seconds: float | None) -> None:
 
 
 def why_no_window(site: "Site") -> str | None:
-    """A headset and a cluster find their own displays."""
+    """A headset needs none."""
     from vrworkbench.display.base import NoDisplayError
     from vrworkbench.display.window import start_window_system
 
-    if site.display == "headset" or getattr(site, "nodes", None):
+    if site.display == "headset":
         return None
     try:
         start_window_system()

@@ -65,7 +65,7 @@ class Company(AddOn):
         }
 
     def _draw(self, person: str, poses: dict[Sighting, Pose], moment: Moment) -> None:
-        metre, color = 1 / moment.stage.placement.scale, hand_color(f"{person}/")
+        metre, color = 1 / moment.placement.scale, hand_color(f"{person}/")
         holding = {
             grip.hand.partition("/")[2]: grip.world_from_hand
             for grip in moment.proxies.grips

@@ -78,6 +78,7 @@ def export_video(
         for number, seconds in enumerate(times):
             reel.show(seconds)
             moment = Moment(seconds, (), proxies, Stage(placement), {}, {}, lambda _: None, "")
+            moment.placement = placement
             company.update(moment)
             frame = compose(
                 scene, proxies, placement, time=seconds, marks=moment.glyphs, tags=tuple(moment.tags)

@@ -1,10 +1,12 @@
 """Play scripted hands to a running simulation."""
 
+import gc
 import math
 import threading
 import time
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from vrworkbench.errors import WorkbenchError
 from vrworkbench.protocol.snapshot import STEP_SECONDS
@@ -17,6 +19,7 @@ _POLL_SECONDS = 0.002
 _LAST_COMMAND_STEPS = 16  # for the last row to show in a snapshot
 _REMOTE_LEAD = 0.08
 _LONGEST_STRIDE = 0.5
+_CORRECTION_SECONDS = 0.1
 
 
 class HandTracks:
@@ -48,12 +51,15 @@ class Playback:
     """
 
     def __init__(self, rows: Sequence[HandRow], connection: Connection) -> None:
-        self._script = ScriptedHands(rows)
+        self._script = ScriptedHands(_with_corrections(rows))
         self.rows = rows
         self._tracks = HandTracks(rows)
         self._connection = connection
         self._time = -1.0
         self._stopping = threading.Event()
+        # A first full collection holds every thread up, on a busy computer for long enough to lose a grip.
+        gc.collect()
+        gc.freeze()
         self._thread = threading.Thread(target=self._play, name="scripted hands", daemon=True)
         self._thread.start()
         connection.scripted_hands = self.poses
@@ -99,6 +105,21 @@ class Playback:
                 wanted = min(wanted, link.echo.step + further_steps)
             if step >= wanted:
                 return
+
+
+def _with_corrections(rows: Sequence[HandRow]) -> Iterator[HandRow]:
+    """The same motion, with a row soon after the start of each long stretch.
+
+    A hand glides on from wherever a command finds it. If one comes early, the hand is short of its row, and
+    would stay so for most of the stretch.
+    """
+    before: dict[str, HandRow] = {}
+    for row in rows:
+        earlier, before[row.hand] = before.get(row.hand, row), row
+        if (span := row.time - earlier.time) > 2 * _CORRECTION_SECONDS:
+            pose = earlier.pose.towards(row.pose, _CORRECTION_SECONDS / span)
+            yield replace(earlier, time=earlier.time + _CORRECTION_SECONDS, pose=pose, action=None)
+        yield row
 
 
 class _Clock:

@@ -10,6 +10,7 @@ from vrworkbench.errors import InputError, WorkbenchError
 from vrworkbench.protocol.limits import MAX_HOST_MESSAGE_BYTES
 from vrworkbench.protocol.session import HostMessage, Refused, StationMessage
 
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=float)  # a pose may hold NumPy's numbers
 _DECODER: msgspec.msgpack.Decoder[HostMessage] = msgspec.msgpack.Decoder(HostMessage)
 _WATCHED = (
     zmq.EVENT_CONNECTED
@@ -59,7 +60,7 @@ class Line:
 
     def send(self, message: StationMessage) -> None:
         with suppress(zmq.Again):  # the host has shut this line out, which `receive` explains
-            self._socket.send(msgspec.msgpack.encode(message), zmq.NOBLOCK)
+            self._socket.send(_ENCODER.encode(message), zmq.NOBLOCK)
 
     def receive(self, wait: float = 0.0, most: int = 2000) -> list[HostMessage]:
         """What has arrived, after waiting up to `wait` seconds for the first. Raises if the host refuses."""
