@@ -177,7 +177,7 @@ class Wearer:
         yield from self.until(lambda: False, "the run to end", 60)
 
     def screenshot(self):
-        return np.asarray(ImageGrab.grab(xdisplay=os.environ["COMPOSITOR_DISPLAY"]).convert("RGB"))
+        return np.asarray(ImageGrab.grab(xdisplay=os.environ.get("COMPOSITOR_DISPLAY")).convert("RGB"))
 
 
 def _after(owner, name, action):

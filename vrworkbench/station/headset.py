@@ -115,7 +115,7 @@ class HeadsetDisplay(AddOn):
             frame = replace(frame, placement=stage.placement)
         panels = self.menu.panels() if self.menu else []
         if head:
-            panels += self._captions.panels(frame.labels, head, raised=self.menu is not None)
+            panels += self._captions.panels(frame.labels, head, self.menu)
         self.headset.show(frame, panels)
 
     def close(self) -> None:

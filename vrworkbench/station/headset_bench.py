@@ -57,6 +57,7 @@ class Bench:
         stage.placement = self._start
         stage.move(wanted @ to_room(self._start, self._world_from_edge).inverse())
         stage.home = stage.placement
+        stage.jumps += 1
 
     def set_height(self, stage: Stage, height: float) -> None:
         """The world moves only up or down, from wherever it is."""

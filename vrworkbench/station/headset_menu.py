@@ -31,9 +31,9 @@ HINT = "For help, press B, Y or the menu button."
 
 _TEXT_PIXELS = 32
 _PIXEL = TEXT_HEIGHT / _TEXT_PIXELS
-_GAP = 0.02
+_GAP, _DROP, _RISE = 0.02, 0.1, 0.12
 _WRAP, _MAX_LINES = 56, 24
-_HIGHLIGHT = Image.new("RGBA", (8, 8), (255, 208, 120, 40))
+_HIGHLIGHT = Image.new("RGBA", (256, 256), (255, 208, 120, 40))
 # Labels stay still in the room, and come round again once the head has turned or moved this far.
 _FOLLOW_ANGLE, _FOLLOW_DISTANCE = math.radians(35), 0.4
 
@@ -63,15 +63,20 @@ class Menu:
 
     def __init__(self, head: Pose, rows: Sequence[tuple[str, str]]) -> None:
         self._head = head
-        self._help = _panel(HELP, _before(head, _GAP / DISTANCE, -0.1), -0.5, 0)
+        self._help = _panel(HELP, _before(head, _GAP / DISTANCE, -_DROP), -0.5, 0)
         self.pointed: int | None = None
         self.show(rows)
 
     def show(self, rows: Sequence[tuple[str, str]]) -> None:
         self.rows = rows
-        self._list = _panel("\n".join(words for _, words in rows), _before(self._head, 0, -0.1), 0.5, 0)
+        self._list = _panel("\n".join(words for _, words in rows), _before(self._head, 0, -_DROP), 0.5, 0)
         # The rows share the panel's height evenly, but for half a letter above and below.
         self._pitch = (self._list.size[1] - TEXT_HEIGHT) / len(rows)
+
+    @property
+    def top(self) -> float:
+        """Above the eyes."""
+        return max(self._list.size[1], self._help.size[1]) / 2 - _DROP
 
     def row_pose(self, row: int) -> Pose:
         return self._list.pose @ Pose((0, 0, ((len(self.rows) - 1) / 2 - row) * self._pitch))
@@ -101,7 +106,7 @@ class Captions:
     def __init__(self) -> None:
         self._head: Pose | None = None
 
-    def panels(self, labels: Sequence[Label], head: Pose, *, raised: bool) -> list[Panel]:
+    def panels(self, labels: Sequence[Label], head: Pose, menu: Menu | None) -> list[Panel]:
         if not labels:
             self._head = None
             return []
@@ -112,7 +117,7 @@ class Captions:
         ):
             self._head = head
         text = _wrapped("\n".join(label.text for label in labels))
-        return [_panel(text, _before(self._head, 0, 0.36 if raised else 0.12), 0, 0.5)]
+        return [_panel(text, _before(self._head, 0, menu.top + _GAP if menu else _RISE), 0, 0.5)]
 
 
 @lru_cache(maxsize=8)

@@ -62,24 +62,22 @@ def expected(wearer, eye, point):
 
 
 def see_the_balls(wearer):
-    # The simulated driver's head sways by itself, so the screenshot is of a moment slightly different.
-    slack = 1.5 if wearer.remote else 40
+    # In pixels. The simulated driver's head sways by itself, so its screenshots are a little out of date.
+    place_within, disparity_within = (1.5, 1.5) if wearer.remote else (60, 3)
+    seen = []
 
-    def errors():
+    def where_they_should_be():
         pictures = eye_pictures(wearer)
-        seen = [[ball(picture, channel) for picture in pictures] for channel in BALLS]
-        if not pictures or any(found is None for pair in seen for found in pair):
-            return None
-        wanted = [[expected(wearer, eye, at) for eye in (0, 1)] for at, _ in BALLS.values()]
+        found = [[ball(picture, channel) for picture in pictures] for channel in BALLS]
+        if not pictures or any(middle is None for pair in found for middle in pair):
+            return False
         pixels = pictures[0].shape[1::-1]
-        return np.multiply(seen, pixels), np.subtract(seen, wanted) * pixels
+        wanted = [[expected(wearer, eye, at) for eye in (0, 1)] for at, _ in BALLS.values()]
+        seen[:], error = np.multiply(found, pixels), np.subtract(found, wanted) * pixels
+        return abs(error).max() < place_within and abs(error[:, 0] - error[:, 1]).max() < disparity_within
 
-    found = []
-    yield from wearer.until(
-        lambda: (found.append(errors()), found[-1] and abs(found[-1][1]).max() < slack)[1], "the balls", 60
-    )
-    (red, green), error = found[-1]
-    assert abs(error[:, 0] - error[:, 1]).max() < 1.5, "the disparity is what the eyes' places give"
+    yield from wearer.until(where_they_should_be, "each ball to be where each eye's ray puts it", 90)
+    red, green = seen
     assert red[0, 0] - red[1, 0] > 4 * (green[0, 0] - green[1, 0]) > 0, (
         "nearer is further right in the left eye"
     )

@@ -214,7 +214,7 @@ def test_no_runtime_and_no_extra_are_each_said_in_a_line(cubes, tmp_path):
     nowhere = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "XR_RUNTIME_JSON"), str(tmp_path / "none"))
     assert "No OpenXR runtime can be loaded" in the_one_line(run(*arguments, env=nowhere))
     (tmp_path / "xr.py").write_text("import a_module_that_is_not_installed")
-    assert "pip install 'vrworkbench[xr]'" in the_one_line(run(*arguments, env={"PYTHONPATH": str(tmp_path)}))
+    assert "pip install '.[xr]'" in the_one_line(run(*arguments, env={"PYTHONPATH": str(tmp_path)}))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from vrworkbench.errors import WorkbenchError
+from vrworkbench.errors import WorkbenchError, install_extra
 from vrworkbench.render.gl import GL  # noqa: F401  (sets OpenGL up, before pyopenxr imports it)
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.tracking.reports import sound_pose
@@ -26,9 +26,7 @@ def _load() -> Any:
     try:
         import xr
     except ModuleNotFoundError:
-        raise WorkbenchError(
-            "A headset needs the xr extra. Install it: pip install 'vrworkbench[xr]'"
-        ) from None
+        raise WorkbenchError(f"A headset needs pyopenxr. {install_extra('xr')}") from None
     except (ImportError, OSError, AttributeError, NotImplementedError) as error:
         raise WorkbenchError(f"pyopenxr cannot be loaded ({error}). It needs Linux or Windows.") from None
     finally:
