@@ -16,6 +16,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.cad_files import block, glb, matrix, rod
+from support.pulling import write_rows
 
 ENGINE = Path("/usr/share/assimp/models/glTF2/2CylinderEngine-glTF-Binary/2CylinderEngine.glb")
 
@@ -50,6 +51,24 @@ def real(source, *options):
         show(
             f"{source.name}: open, cached", *measure(folder, "simulate", folder / "out", "--duration", 0.001)
         )
+        if source == ENGINE:
+            four_hands(folder)
+
+
+def four_hands(folder):
+    """Hands on the two-cylinder engine: one turns the crank's gear, and three work lifters out and in."""
+    parts = measure(folder, "simulate", folder / "out", "--duration", 0)[-1]["parts"]
+    centres = {name: np.mean(part["bounds"], axis=0) for name, part in parts.items()}
+    rows = []
+    for step in range(61):
+        seconds = step / 10
+        turn = (0, np.sin(seconds * np.pi / 2), 0, np.cos(seconds * np.pi / 2))
+        rows.append((seconds, "gear", centres["body_23"], turn, 1, "body_23"))
+        for name in [name for name in parts if name.startswith("Lifter")][:3]:
+            out = (np.sign(centres[name][0]) * 0.05 * (1 - np.cos(seconds * np.pi * 2 / 3)), 0, 0)
+            rows.append((seconds, name, centres[name] + out, (0, 0, 0, 1), 1, name))
+    result = measure(folder, "simulate", folder / "out", "--hands", write_rows(folder, rows))[-1]
+    print(f"four hands: {result['steps'] / result['step_seconds']:,.0f} steps a second of CPU time")
 
 
 def stack(cells):

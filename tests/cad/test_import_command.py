@@ -124,7 +124,7 @@ def test_a_lay_out_rests_apart_on_the_bench_and_keeps_the_goals(tmp_path, mill):
     assert_stays_put(scene, report, 3e-4)
 
 
-def test_at_the_wrong_size_it_warns_and_still_stays_put(tmp_path):
+def test_at_the_wrong_size_it_warns_and_still_works(tmp_path):
     parts = {
         "slab": block((-90, -90, -20), (90, 90, 0)) - rod(5, (0, 0, -30), 40),
         "pin": rod(5, (0, 0, -20), 50),
@@ -134,6 +134,7 @@ def test_at_the_wrong_size_it_warns_and_still_stays_put(tmp_path):
     assert (len(report["mates"]), report["detached"]) == (1, ["afloat"])
     assert 0.3 <= 180 * read_scene(scene).placement.scale <= 0.6
     assert_stays_put(scene, report)
+    assert_seats(scene, Pull("pin", np.array([0, -5, 0]), np.array([0, -60, 0])), only=False)
 
 
 def test_bad_input_writes_nothing(tmp_path):

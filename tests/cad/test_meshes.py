@@ -128,6 +128,7 @@ BAD = {
     "cut.stl": (files.stl(BRICK)[:-30], "cut short"),
     "cut text.stl": (files.text_stl(a=BRICK)[:-90], "cut short"),
     "cut.obj": (files.obj(a=BRICK)[:-4], "cut short in line 22"),
+    "half.obj": (b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3", "cut short in line 5"),
     "cut.ply": (files.ply(BRICK)[:-20], "cut short"),
     "cut.glb": (files.glb({"a": BRICK})[:-20], "cut short"),
     "cut.step": (files.step(BRICK)[:-200], "cut short"),

@@ -1,9 +1,10 @@
 """Cast many rays at one mesh."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from embreex import rtcore_scene
+from embreex import rtcore, rtcore_scene
 from embreex.mesh_construction import TriangleMesh
 from numpy.typing import NDArray
 
@@ -18,6 +19,12 @@ class Hits(NamedTuple):
     facing: Floats  # 0 for a miss
 
 
+@cache
+def _device() -> Any:
+    """One for all meshes: each device has its own threads and memory."""
+    return rtcore.EmbreeDevice()
+
+
 class RayCaster:
     def __init__(self, mesh: Mesh) -> None:
         low, high = mesh.bounds()
@@ -26,7 +33,7 @@ class RayCaster:
         corners = mesh.vertices[mesh.faces]
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         self._normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
-        self._scene = rtcore_scene.EmbreeScene()
+        self._scene = rtcore_scene.EmbreeScene(_device(), robust=True)
         TriangleMesh(self._scene, self._inner(mesh.vertices), mesh.faces.astype(np.int32))
 
     def _inner(self, points: Floats) -> NDArray[np.float32]:

@@ -37,7 +37,6 @@ class Assembly:
     repairs: list[Repairs]
     groups: list[Group]
     bounds: Floats  # of each part
-    oversize: float  # its size, over its size in the likely unit; 1 if it is plausible
 
 
 class Names:
@@ -87,7 +86,7 @@ def build_assembly(source: Source, place: Path, output: Path, *, split: bool) ->
         raise InputError(f"{place}: none of its parts has any size. Export it again.")
     instances, meshes, poses, colors, repairs_made = map(list, zip(*rows, strict=True))
     bounds = np.array([mesh.bounds(pose) for mesh, pose in zip(meshes, poses, strict=True)])
-    oversize = _check_size(place, bounds, poses, instances, source.metres)
+    _check_size(place, bounds, poses, instances, source.metres)
     names = Names([instance.name for instance in instances])
     groups, parents = _groups(instances)
     files: dict[Mesh, str] = {}
@@ -99,7 +98,7 @@ def build_assembly(source: Source, place: Path, output: Path, *, split: bool) ->
                 output.absolute() / MESH_FOLDER / f"{stem}-{digest(mesh_files.encode(mesh))[:10]}.ply"
             )
         parts.append(Part(names.give(instance.name), files[mesh], pose=pose, color=color, parent=parent))
-    return Assembly(parts, meshes, repairs_made, groups, bounds, oversize)
+    return Assembly(parts, meshes, repairs_made, groups, bounds)
 
 
 def _clean(name: str) -> str:
@@ -147,7 +146,7 @@ def _one_color(mesh: Mesh) -> tuple[Mesh, str | None]:
 
 def _check_size(
     place: Path, bounds: Floats, poses: list[Pose], instances: list[Placed], metres: float
-) -> float:
+) -> None:
     size = float(np.ptp(bounds.reshape(-1, 3), axis=0).max())
     unit = likely_unit(size / metres)
     likely = size / metres * METRES_PER_UNIT[unit]
@@ -167,10 +166,8 @@ def _check_size(
             f"{metric(MAX_DISTANCE * 0.8)}. Export it about a nearer origin, "
             f"or give the right --unit (likely {unit})."
         )
-    if SMALLEST_PLAUSIBLE <= size <= LARGEST_PLAUSIBLE or np.isclose(likely, size):
-        return 1.0
-    warn(f"{place}: the assembly is {metric(size)} across, which is implausible. {cure}")
-    return size / likely
+    if not (SMALLEST_PLAUSIBLE <= size <= LARGEST_PLAUSIBLE or np.isclose(likely, size)):
+        warn(f"{place}: the assembly is {metric(size)} across, which is implausible. {cure}")
 
 
 def _groups(instances: list[Placed]) -> tuple[list[Group], list[str | None]]:

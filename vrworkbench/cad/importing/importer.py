@@ -14,6 +14,7 @@ from vrworkbench.cad.importing.staging import stage
 from vrworkbench.cad.mates.finding import Findings, find_mates
 from vrworkbench.cad.progress import counted
 from vrworkbench.cad.readers.folder import digest, fingerprint
+from vrworkbench.cad.repair.topology import shells
 from vrworkbench.errors import LOG, InputError, unknown, warn
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.geometry.mesh import Mesh, Shape
@@ -80,6 +81,12 @@ def _warn_of_flaws(source: Path, assembly: Assembly, findings: Findings, options
     if flat := [name for name, size in sizes.items() if size == 0]:
         others = f" and {len(flat) - 1:,} more" if len(flat) > 1 else ""
         warn(f'{source}: no thickness in "{flat[0]}"{others}. Export solids, not sheets.')
+    if len(assembly.parts) == 1 and not options.split:
+        bodies = len(set(shells(assembly.meshes[0]).tolist())) + max(
+            assembly.repairs[0].get("united_solids", 0) - 1, 0
+        )
+        if bodies > 1:
+            LOG.info("%s is one part of %d bodies. --split makes a part of each.", source.name, bodies)
     if findings.heaped and not options.lay_out:
         warn(f"{source}: its parts lie in one heap, so no mates were looked for. --lay-out spreads them.")
     at_origin = ((assembly.bounds[:, 0] <= 0) & (assembly.bounds[:, 1] >= 0)).all()

@@ -14,6 +14,7 @@ from vrworkbench.spatial.vectors import vector
 
 HANDY_SIZES = (0.3, 0.6)  # metres across, in the room
 _HANDY_SIZE = 0.45
+_MODEL_SCALE = 0.02  # a scene shown smaller than this is simulated as a model, and so is light
 _GRAVITY = 9.81
 _MAX_STRENGTH = 1e6
 
@@ -21,13 +22,8 @@ _MAX_STRENGTH = 1e6
 def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
     low, high = assembly.bounds[:, 0].min(axis=0), assembly.bounds[:, 1].max(axis=0)
     size = float((high - low).max())
-    # At an implausible size, steel would weigh megatonnes or nothing: weigh what it would in the likely unit.
-    density = STEEL_DENSITY / max(assembly.oversize, 1.0) ** 3
     alone = len(assembly.parts) == 1
-    parts = [
-        replace(part, density=density, fixed=part.name == findings.base and not alone)
-        for part in assembly.parts
-    ]
+    parts = [replace(part, fixed=part.name == findings.base and not alone) for part in assembly.parts]
     top = low[2] - 0.002 * size - (0.0 if lay_out else min(findings.drop, size))
     area = np.array([low[:2], high[:2]])
     if lay_out:
@@ -51,9 +47,10 @@ def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
     extent = max(size, float(np.ptp(area, axis=0).max()) / 2)
     scale = 1.0 if HANDY_SIZES[0] <= extent <= HANDY_SIZES[1] else float(f"{_HANDY_SIZE / extent:.2g}")
     loose = {mesh for part, mesh in zip(parts, assembly.meshes, strict=False) if not part.fixed}
-    heaviest = _GRAVITY * density * max(abs(float(volume_shares(mesh).sum())) for mesh in loose)
-    # What has been shrunk to a model can be lifted like one.
-    strength = max(Scene().hand_strength, float(f"{2 * heaviest:.2g}")) * max(assembly.oversize, 1.0)
+    heaviest = _GRAVITY * STEEL_DENSITY * max(abs(float(volume_shares(mesh).sum())) for mesh in loose)
+    strength = Scene().hand_strength
+    if scale >= _MODEL_SCALE:
+        strength = max(strength, float(f"{2 * heaviest:.2g}"))
     return Scene(
         parts=(*parts, bench),
         mates=(*findings.mates, *(_hold(bench, part, middles[part.name]) for part in held)),

@@ -80,7 +80,7 @@ def read(path: Path, data: bytes, folder: Folder) -> Model:
         scratch = Path(name)
         (scratch / "jobs.json").write_text(json.dumps(file.selections()))
         arguments = ["iges", "jobs.json", "out", str(_TOLERANCE)]
-        run_native(path, arguments, scratch, len(data), folder.time_limit)
+        run_native(path, arguments, scratch, len(data) * (1 + len(file.jobs) // 20), folder.time_limit)
         for number, (node, _, color) in enumerate(file.jobs):
             if result := (scratch / f"out{number}").read_bytes():
                 node.mesh = _mesh(path, gltf.read_tree(path, result, folder), file.metres, color)

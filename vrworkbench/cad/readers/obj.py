@@ -11,6 +11,7 @@ from vrworkbench.cad.readers.model import UNCOLORED, Colors, DamagedError, Model
 from vrworkbench.cad.readers.patches import join_patches
 from vrworkbench.cad.readers.polygons import triangulate
 from vrworkbench.cad.readers.text import decode
+from vrworkbench.cad.repair.topology import open_edges, weld
 from vrworkbench.errors import InputError, warn
 from vrworkbench.geometry.mesh import Indices
 
@@ -55,12 +56,19 @@ class _Contents:
 
 def read(path: Path, data: bytes, folder: Folder) -> Model:
     limits.check_count(path, data.count(b"\nf "), limits.MAX_STORED_TRIANGLES, "faces")
-    contents = _parse(decode(data))
+    text = decode(data)
+    contents = _parse(text)
     vertices = np.array(contents.vertices).reshape(-1, 3)
     corners, sizes = np.array(contents.corners, np.int64) - 1, np.array(contents.sizes, np.int64)
     faces, polygons = triangulate(vertices, corners, sizes)
     if not len(faces):
         return Model(Node())
+    # The format has no end mark. Stopping in mid-line, with vertices yet to be used, is the nearest sign.
+    unfinished = text[text.rfind("\n") + 1 :].startswith("f ") and len(np.unique(faces)) < len(vertices)
+    if unfinished and len(open_edges(weld(make_mesh(vertices, faces)).faces)[0]):
+        raise DamagedError(
+            f"it is cut short in line {text.count(chr(10)) + 1:,}, with its surface still open"
+        )
     colors = _colors(contents, faces, polygons, _materials(path, contents.libraries, folder))
     names, labels = _objects(contents, polygons)
     order = np.argsort(labels, kind="stable")
