@@ -1,7 +1,9 @@
-"""The station's processor time for a frame.
+"""The station's processor time for a frame, from a snapshot's bytes to the swap.
 
-python benchmarks/frames.py          1,000 moving parts in 8 views, with a driver that does nothing
-python benchmarks/frames.py engine   the engine in a desktop's picture, with the real driver
+python benchmarks/frames.py            1,000 moving parts in 8 views beside Panda3D, with a no-op driver
+python benchmarks/frames.py engine     the engine in a desktop's picture, with the real driver
+python benchmarks/frames.py assembly   five million triangles, with and without levels of detail
+python benchmarks/frames.py cluster    a frame's way through four ranks, with a no-op driver
 """
 
 import gc
@@ -9,64 +11,183 @@ import os
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 
-if sys.argv[1:] != ["engine"]:
+if sys.argv[1:] in ([], ["cluster"]):
     os.environ["GALLIUM_NOOP"] = "1"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import msgspec
 import numpy as np
-from msgspec.structs import replace
+from frames_peer import panda_frames
 
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.display.offscreen import Offscreen
+from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.protocol.snapshot import Snapshot
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.render.frame import Frame, part_rows
 from vrworkbench.render.gl import renderer_name
-from vrworkbench.scene.model import Part, Scene
+from vrworkbench.render.renderer import SOFTWARE
+from vrworkbench.scene.model import Part, Placement, Scene
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.site.model import Screen, Site, Viewer
 from vrworkbench.site.reading import read_site
 from vrworkbench.spatial.pose import Pose
-from vrworkbench.station.compose import compose, site_eyes
-from vrworkbench.tools.orbit import desktop_orbit
+from vrworkbench.station.compose import site_eyes
+from vrworkbench.station.station import Station
+from vrworkbench.station.tracked import TrackedInputs
+
+RANDOM = np.random.default_rng(0)
+PLACES = RANDOM.uniform(-1, 1, (1000, 3))
 
 
-def frame_times(scene, site, count):
-    """From a snapshot to a finished picture, with every loose part moving."""
+class Unpaced(Offscreen):
+    def begin_frame(self):
+        return ()
+
+
+class Feed:
+    """Stands for the simulation: a new snapshot for each frame, in which every loose part has moved."""
+
+    ready_at, ended = 0.0, False
+
+    def __init__(self, proxies):
+        self._ids = np.flatnonzero(proxies.movable).astype("<i4")
+        self._poses = proxies.poses[self._ids]
+        self._began = time.monotonic()
+        self._step = 0
+
+    def prepare(self):
+        self._poses[:, 2] += 1e-6
+        self._step = max(self._step + 1, round(1000 * (time.monotonic() - self._began)))
+        self._bytes = msgspec.msgpack.encode(Snapshot(self._step, self._ids.tobytes(), self._poses.tobytes()))
+
+    def latest(self):
+        return msgspec.msgpack.decode(self._bytes, type=Snapshot), time.monotonic()
+
+    def events(self):
+        return []
+
+    def send(self, commands):
+        msgspec.msgpack.encode(commands)
+
+
+def station_frames(scene, site, count, clock=time.thread_time):
+    """Each frame's processor time, and each collection's, through the station's own loop."""
     proxies = Proxies(Scenery(list(scene.parts), load_meshes(scene.parts, scene.source)))
-    orbit = desktop_orbit(site, proxies.scenery)
-    placement = orbit.placement if orbit else scene.placement
-    ids = np.flatnonzero(proxies.movable).astype("<i4")
-    poses, times = proxies.poses[ids], []
-    with closing(Offscreen(site, proxies.scenery)) as display:
-        print(renderer_name())
-        gc.collect()
-        gc.freeze()
+    feed, times, marks = Feed(proxies), [], []
+    with closing(Unpaced(site, proxies.scenery)) as display, closing(TrackedInputs(site.devices)) as tracked:
+        station = Station(scene, site, proxies, display, feed, tracked)
         for number in range(count + 3):
-            poses[:, 2] += 1e-5
-            snapshot, now = Snapshot(number * 11, ids.tobytes(), poses.tobytes()), number * 0.011
-            began = time.process_time()
-            proxies.receive(snapshot, now)
-            proxies.advance(now)
-            display.show(replace(compose(scene, proxies, placement, time=now), eyes=site_eyes(site, {})))
-            times.append(time.process_time() - began)
-    median, slow = 1000 * np.percentile(times[3:], (50, 99))
-    return f"{median:.2f} ms of processor time a frame (median), {slow:.2f} ms (99th percentile)"
+            if number == 3:  # as `Station.run` does after the first frame
+                gc.collect()
+                gc.freeze()
+                gc.callbacks.append(lambda *_: marks.append(time.thread_time()))
+            feed.prepare()
+            began = clock()
+            station.frame()
+            times.append(clock() - began)
+        gc.collect()  # a full one, whether or not the frames caused any
+        gc.callbacks.pop()
+    return 1000 * np.array(times[3:]), 1000 * np.diff(marks)[::2]
 
 
-def main():
-    if sys.argv[1:] == ["engine"]:
-        print("The engine at 1280 × 800:", frame_times(read_scene("engine"), read_site("desktop"), 60))
-        return
-    places = np.random.default_rng(0).uniform(-1, 1, (1000, 3)).tolist()
-    wall = Screen("wall", (-1, 1.5, 0), (1, 1.5, 0), (-1, 1.5, 1.5), (640, 480))
-    for shapes in (1, 1000):
-        sizes = [(0.02, 0.02, 0.02 + number % shapes * 1e-5) for number in range(1000)]
-        parts = tuple(Part(str(n), box=sizes[n], pose=Pose(tuple(at))) for n, at in enumerate(places))
-        times = frame_times(Scene(parts), Site((wall,) * 4, (Viewer("a"),)), 2000)
-        print(f"1,000 moving parts of {shapes:,} shapes in 8 views: {times}")
+def spread(times):
+    return "{:.2f} ms (median), {:.2f} ms (99th percentile)".format(*np.percentile(times, (50, 99)))
+
+
+def boxes(shapes):
+    sizes = [(0.02, 0.02, 0.02 + number % shapes * 1e-5) for number in range(len(PLACES))]
+    return Scene(
+        tuple(Part(str(n), box=sizes[n], pose=Pose(tuple(at))) for n, at in enumerate(PLACES.tolist()))
+    )
+
+
+def parts():
+    cave = replace(read_site("cave"), windows=())  # four screens, two eyes
+    handless = replace(cave, devices=msgspec.structs.replace(cave.devices, hands=()))
+    ours, pauses = station_frames(boxes(1000), handless, 10_000)
+    print(f"1,000 moving parts, all different, in 8 views with a tracked head: {spread(ours)}")
+    with_hands, more = station_frames(boxes(1000), cave, 2000)
+    print(f"The same with two tracked hands among them: {spread(with_hands)}")
+    pauses = np.concatenate((pauses, more))
+    print(f"Collections in those 12,000 frames, two forced: {len(pauses)}, longest {pauses.max():.2f} ms")
+    theirs = panda_frames(PLACES, 8, 300)
+    ratios = (np.median(theirs) / np.median(times) for times in (ours, with_hands))
+    print("Panda3D with RigidBodyCombiner: {}; {:.1f} and {:.1f} times ours".format(spread(theirs), *ratios))
+
+
+def engine():
+    times, _ = station_frames(read_scene("engine"), read_site("desktop"), 60, time.process_time)
+    print(f"The engine at 1280 × 800: {spread(times)}")
+
+
+def ribbed_ring(ribs):
+    """10,000 triangles."""
+    around, across = np.meshgrid(
+        *(np.arange(count) * 2 * np.pi / count for count in (125, 40)), indexing="ij"
+    )
+    tube = 0.012 * (1 + 0.15 * np.sin(ribs * around))
+    reach = 0.035 + tube * np.cos(across)
+    vertices = np.stack((reach * np.cos(around), reach * np.sin(around), tube * np.sin(across)), -1)
+    here = np.arange(5000).reshape(125, 40)
+    on, up = np.roll(here, -1, 0), np.roll(here, -1, 1)
+    faces = np.stack((here, on, np.roll(on, -1, 1), here, np.roll(on, -1, 1), up), -1)
+    return Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3))
+
+
+def assembly():
+    places = [(0.11 * x, 0.11 * y, 0.1 * z) for x in range(-5, 5) for y in range(10) for z in range(-2, 3)]
+    turns = RANDOM.normal(size=(500, 4))
+    poses = [Pose.from_row((*place, *turn)) for place, turn in zip(places, turns, strict=True)]
+    scenery = Scenery(
+        [Part(str(number), sphere=1, pose=pose) for number, pose in enumerate(poses)],
+        [ribbed_ring(3 + number % 9) for number in range(500)],
+    )
+    wall = Screen("wall", (-0.96, -0.1, -0.6), (0.96, -0.1, -0.6), (-0.96, -0.1, 0.6), (1280, 800))
+    site = Site((wall,), (Viewer("a", position=(0, -1.3, 0.2)),), "desktop")
+    pictures = []
+    for name, quality in (
+        ("every triangle", replace(SOFTWARE, error_pixels=0)),
+        ("levels of detail", SOFTWARE),
+    ):
+        began = time.process_time()
+        with closing(Offscreen(site, scenery, quality)) as display:
+            start_up, times, rows = time.process_time() - began, [], part_rows(scenery.first_poses())
+            for _ in range(4):
+                rows[:, 2] += 1e-6
+                frame, began = Frame(0, site_eyes(site, {}), Placement(), rows.tobytes()), time.process_time()
+                display.show(frame)
+                times.append(time.process_time() - began)
+            drawn = display.renderer.culling.triangles(0)
+            print(
+                f"{name} on {renderer_name()}: {drawn:,} triangles, {1000 * np.median(times[1:]):.0f} ms of "
+                f"processor time a frame, {start_up:.0f} s to start"
+            )
+            pictures.append(display.picture(frame, wall, site.viewers[0].position).astype(int))
+    print(f"The pictures differ by {np.abs(np.subtract(*pictures)).mean():.2f} of 255 levels on average")
+
+
+def cluster():
+    from vrworkbench.display.cluster.cluster import Cluster
+
+    scene, site = boxes(1000), read_site("cave-cluster")
+    scenery, times = Scenery(list(scene.parts), load_meshes(scene.parts, scene.source)), []
+    rows = part_rows(scenery.first_poses())
+    with closing(Cluster(site, scenery, "benchmark", headless=True)) as display:
+        for _ in range(500):
+            display.begin_frame()
+            rows[:, 2] += 1e-6
+            frame, began = Frame(0, site_eyes(site, {}), Placement(), rows.tobytes()), time.perf_counter()
+            display.show(frame)
+            display.wait()
+            times.append(1000 * (time.perf_counter() - began))
+    print(
+        f"From sending 1,000 poses to hearing that four ranks have swapped, by the clock: {spread(times[5:])}"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    {"": parts, "engine": engine, "assembly": assembly, "cluster": cluster}["".join(sys.argv[1:])]()

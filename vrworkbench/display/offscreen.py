@@ -40,7 +40,7 @@ class Offscreen:
     def __init__(self, site: Site, scenery: Scenery, quality: Quality | None = None) -> None:
         self._context = EglContext()
         self._painter = Painter(scenery, quality)
-        self._renderer = self._painter.renderer
+        self.renderer = self._painter.renderer
         self._site = site
         self._panes: list[Pane] = []
         self._targets: dict[tuple[int, int], Target] = {}
@@ -58,7 +58,7 @@ class Offscreen:
 
     def draw(self, frame: Frame) -> None:
         if not self._panes:
-            self._renderer.warm_up(draft=True)
+            self.renderer.warm_up(draft=True)
             self._panes = self._lay_out()
         self._painter.paint(frame, self._panes, draft=True)
         for pane in self._panes:
@@ -84,7 +84,7 @@ class Offscreen:
         for x, y in product(range(0, width, _PIECE), range(0, height, _PIECE)):
             across, up = min(_PIECE, width - x), min(_PIECE, height - y)
             piece = crop(screen, x, y, across, up)
-            self._renderer.draw(frame, [screen_view(piece, eye, self._target(piece), (0, 0, across, up))])
+            self.renderer.draw(frame, [screen_view(piece, eye, self._target(piece), (0, 0, across, up))])
             pixels[height - y - up : height - y, x : x + across] = read_pixels(
                 self._target(piece), across, up
             )

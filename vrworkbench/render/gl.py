@@ -57,9 +57,17 @@ def upload(buffer: int, array: NDArray[Any], usage: int) -> None:
 
 def build_program(vertex: str, fragment: str | None, **constants: int) -> int:
     """Link shaders from the `shaders` folder, with `constants` as preprocessor definitions."""
+    return _link({GL.GL_VERTEX_SHADER: vertex, GL.GL_FRAGMENT_SHADER: fragment}, constants)
+
+
+def build_compute_program(name: str, **constants: int) -> int:
+    return _link({GL.GL_COMPUTE_SHADER: name}, constants)
+
+
+def _link(shaders: dict[int, str | None], constants: dict[str, int]) -> int:
     header = "#version 450 core\n" + "".join(f"#define {name} {value}\n" for name, value in constants.items())
     program = int(GL.glCreateProgram())
-    for kind, name in ((GL.GL_VERTEX_SHADER, vertex), (GL.GL_FRAGMENT_SHADER, fragment)):
+    for kind, name in shaders.items():
         if name is None:
             continue
         shader = GL.glCreateShader(kind)
@@ -74,5 +82,7 @@ def build_program(vertex: str, fragment: str | None, **constants: int) -> int:
         GL.glDeleteShader(shader)
     GL.glLinkProgram(program)
     if not GL.glGetProgramiv(program, GL.GL_LINK_STATUS):
-        raise WorkbenchError(f"{vertex} did not link: {GL.glGetProgramInfoLog(program)!r}. {GRAPHICS_CURE}")
+        raise WorkbenchError(
+            f"{name or 'a shader'} did not link: {GL.glGetProgramInfoLog(program)!r}. {GRAPHICS_CURE}"
+        )
     return program

@@ -1,7 +1,8 @@
 """Turn a frame packet into instances, and sort them into the few batches that draw them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from vrworkbench.geometry.mesh import Indices, Mesh, Shape
 from vrworkbench.geometry.picking import rotate_rows
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render import store as columns
+from vrworkbench.render.detail import coarser_levels
 from vrworkbench.render.frame import Frame, Singles
 from vrworkbench.render.glyphs import glyph_surfaces
 from vrworkbench.render.store import Batch, Store
@@ -16,6 +18,10 @@ from vrworkbench.render.surfaces import hull_surfaces, shaded
 from vrworkbench.scene.model import Finish, Part
 from vrworkbench.spatial.vectors import Vector
 
+# Smaller scenes are quick to draw as they are, and start sooner without levels of detail.
+SIMPLIFIED_FROM = 200_000  # triangles
+
+_VECTOR = np.dtype("V16")
 _DEFAULT_COLORS: dict[Finish, str] = {"metal": "#b4b8be", "paint": "#b4b8be", "bench": "#56606b"}
 _METALLIC_AND_GLOSSY: dict[Finish, tuple[float, float]] = {"metal": (1, 1), "paint": (0, 1), "bench": (0, 0)}
 _GLYPH_STYLE = (0.0, 1.0, 0.0, 0.0)
@@ -26,55 +32,64 @@ _HIDDEN_GLYPH_OPACITY = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Batches:
-    solid: Batch
-    casters: Batch  # those of `solid` that throw shadows
-    see_through: Batch
-    lines: Batch
+    """All that is drawn besides the solid parts."""
+
+    glyphs: Batch = field(default_factory=Batch)
+    see_through: Batch = field(default_factory=Batch)
+    lines: Batch = field(default_factory=Batch)
+    eye_matters: bool = False  # whether it had parts to sort
 
 
 class Instances:
-    """`centres` and `radii` give each part's bounding sphere, in its own frame."""
+    """`centres` and `radii` give each part's bounding sphere, in its own frame.
 
-    def __init__(self, scenery: Scenery, store: Store) -> None:
+    `levels` lists surfaces with their errors; a part's run of them, first and count, is in `level_runs`.
+    """
+
+    def __init__(self, scenery: Scenery, store: Store, simplify: bool) -> None:
         self._scenery = scenery
         self._store = store
+        self._simplify = simplify
         self._glyph_surfaces = np.array([store.add(surface) for surface in glyph_surfaces()])
         self._meshes: dict[Mesh, tuple[int, list[float], float]] = {}
+        self._coarser: dict[Mesh, list[tuple[int, float]]] = {}
         self._hulls: dict[Shape, tuple[int, int]] = {}
         self._hull_surfaces = np.zeros((0, 2), dtype=np.int64)
         self._take_in_parts()
 
-    def fill(self, frame: Frame, eye: Vector) -> Batches:
-        """Upload a frame's instances. What is see-through is sorted for an eye there, in the world."""
+    def fill(self, frame: Frame, eye: Callable[[], Vector]) -> Batches:
+        """Upload a frame's instances, parts first. See-through ones are sorted for `eye`, in the world."""
         if len(self._rows) < len(self._scenery.parts):
             self._take_in_parts()
         parts = frame.parts()
-        rows = self._rows
-        rows[:, columns.POSITION], rows[:, columns.OPACITY] = parts[:, :3], parts[:, 3]
-        rows[:, columns.ROTATION], rows[:, columns.HIGHLIGHT] = parts[:, 4:8], parts[:, 8:]
-        solid = parts[:, 3] >= 1
-        casters, benches = (ids[solid[ids]] for ids in (self._casters, self._benches))
+        rows, opacity = self._rows, parts[:, 3]
+        rows[:, columns.OPACITY] = opacity
+        # Four numbers at a time, which is several times quicker. Thickness is put back to none.
+        vectors, given = rows.view(_VECTOR), parts.view(_VECTOR)
+        vectors[:, 0], vectors[:, 1], vectors[:, columns.HIGHLIGHT.start // 4] = given.T
+        rows[:, columns.THICKNESS] = 0
+        faded = np.flatnonzero((opacity < 1) & (opacity > 0))
+        if not (len(faded) or frame.packed_glyphs or frame.collision_shapes):
+            self._store.fill(rows, [])
+            return Batches()
         glyphs, glyph_surfaces = self._glyphs(frame)
         whole = glyphs[:, columns.OPACITY] >= 1
-        casting = [(glyphs[whole], glyph_surfaces[whole]), self._select(casters)]
-        see_through = [self._select(self._far_to_near(np.flatnonzero(~solid & (parts[:, 3] > 0)), eye))]
-        lines = [self._select(casters[:0])]
+        see_through = [self._select(self._far_to_near(faded, eye()))] if len(faded) else []
+        lines = [(glyphs[:0], glyph_surfaces[:0])]
         if frame.collision_shapes:
             see_through.append(self._hull_instances(0, _HULL_OPACITY, lift=0.002))
             lines.append(self._hull_instances(1, 0.9, lift=0.004))
-        if len(glyphs):
-            # A faint copy in front of everything shows a hand or a spring that is inside a part.
-            hidden = glyphs.copy()
-            hidden[:, columns.LIFT] = 0.9
-            hidden[:, columns.OPACITY] *= _HIDDEN_GLYPH_OPACITY
-            see_through += [(glyphs[~whole], glyph_surfaces[~whole]), (hidden, glyph_surfaces)]
-        # The bench comes last of the solids, so that what the parts hide of it is never shaded.
-        groups = (casting, [self._select(benches)], see_through, lines)
-        first, second, third, fourth = self._store.fill(
-            np.concatenate([instances for group in groups for instances, _ in group]),
+        # A faint copy in front of everything shows a hand or a spring that is inside a part.
+        hidden = glyphs.copy()
+        hidden[:, columns.LIFT] = 0.9
+        hidden[:, columns.OPACITY] *= _HIDDEN_GLYPH_OPACITY
+        see_through += [(glyphs[~whole], glyph_surfaces[~whole]), (hidden, glyph_surfaces)]
+        groups = ([(glyphs[whole], glyph_surfaces[whole])], see_through, lines)
+        first, second, third = self._store.fill(
+            np.concatenate([rows, *(instances for group in groups for instances, _ in group)]),
             [np.concatenate([surfaces for _, surfaces in group]) for group in groups],
         )
-        return Batches(Batch(0, first.count + second.count), first, third, fourth)
+        return Batches(first, second, third, len(faded) > 1)
 
     def _select(self, ids: Indices) -> tuple[Singles, Indices]:
         return self._rows.take(ids, axis=0), self._surfaces[ids]
@@ -103,7 +118,7 @@ class Instances:
             self._hull_surfaces = np.array([self._hulls[shape] for shape in shapes])
         ids = np.flatnonzero(self._rows[: len(shapes), columns.OPACITY] > 0)
         if which == 0:  # a bench is only outlined: filled, it would tint the whole picture
-            ids = np.setdiff1d(ids, self._benches)
+            ids = ids[~self.bench[ids]]
         rows = self._rows[ids]
         rows[:, columns.OPACITY], rows[:, columns.LIFT], rows[:, columns.STYLE] = opacity, lift, _HULL_STYLE
         return rows, self._hull_surfaces[ids, which]
@@ -122,9 +137,21 @@ class Instances:
         self._rows[:, columns.SCALE] = 1
         for row, part, mesh, radius in zip(self._rows, parts, meshes, self.radii, strict=True):
             row[columns.COLOR], row[columns.STYLE] = _color(part), _style(part, mesh, radius)
-        order = np.argsort(self._surfaces, kind="stable")
-        bench = np.array([part.finish == "bench" for part in parts], dtype=bool)[order]
-        self._casters, self._benches = order[~bench], order[bench]
+        self.bench = np.array([part.finish == "bench" for part in parts], dtype=bool)
+        self._list_levels(meshes)
+
+    def _list_levels(self, meshes: list[Mesh]) -> None:
+        large = self._simplify and sum(len(mesh.faces) for mesh in meshes) >= SIMPLIFIED_FROM
+        self.levels: list[tuple[int, float]] = []
+        runs = {}
+        for mesh, (surface, _, _) in self._meshes.items():
+            if large and mesh not in self._coarser:
+                found = coarser_levels(mesh)
+                self._coarser[mesh] = [(self._store.add(shaded(level)), error) for level, error in found]
+            coarser = self._coarser.get(mesh, [])
+            runs[mesh] = (len(self.levels), 1 + len(coarser))
+            self.levels += [(surface, 0.0), *coarser]
+        self.level_runs = np.array([runs[mesh] for mesh in meshes], dtype=np.int64).reshape(-1, 2)
 
 
 def _color(part: Part) -> list[float]:

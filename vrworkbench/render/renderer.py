@@ -1,14 +1,15 @@
-"""Draw a frame packet into a list of views, with one shadow pass and one multi-draw of solids in each."""
+"""Draw a frame packet into a list of views, with one shadow pass and one multi-draw of parts in each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vrworkbench.proxies.placement import room_from_world
+from vrworkbench.proxies.placement import room_from_world, to_world
 from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.render import culling as row
+from vrworkbench.render.culling import Culling
 from vrworkbench.render.frame import Frame, Glyph, Label, part_rows
 from vrworkbench.render.gl import GL, build_program, check_errors, is_software
 from vrworkbench.render.instances import Batches, Instances
@@ -18,11 +19,13 @@ from vrworkbench.render.store import Store
 from vrworkbench.render.targets import Target
 from vrworkbench.render.views import View, frustum
 from vrworkbench.scene.model import Placement
-from vrworkbench.spatial.vectors import vector
+from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.vectors import Vector, vector
 
 BACKGROUND = (44, 44, 44)
 
-_KEPT_CANVASES = 8
+_KEPT_CANVASES = 16
+_COLOR_AND_DEPTH = GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,11 @@ class Quality:
     draft_samples: int  # while things move
     shadow_size: int
     shadow_taps: int  # with more than four, a shadow also sharpens towards what throws it
+    error_pixels: float = 0.5  # how far a level of detail may stray from the true surface; 0 for none
 
 
 BEST = Quality(samples=8, draft_samples=8, shadow_size=2048, shadow_taps=24)
+EXACT = replace(BEST, error_pixels=0.0)
 # Multisampling more than doubles a software driver's work, so there it waits until the picture is still.
 SOFTWARE = Quality(samples=4, draft_samples=0, shadow_size=768, shadow_taps=4)
 
@@ -49,8 +54,13 @@ class Renderer:
         self._most_samples = int(GL.glGetIntegerv(GL.GL_MAX_SAMPLES))
         self._scenery = scenery
         self._store = Store()
-        self._instances = Instances(scenery, self._store)
+        self._instances = Instances(scenery, self._store, simplify=quality.error_pixels > 0)
+        self.culling = Culling(self._instances, self._store)
         self._shadows = Shadows(scenery, self._instances, quality.shadow_size)
+        self._light = np.zeros(row.VIEW_WIDTH, dtype=np.float32)
+        # A shadow is soft, so it can stray further.
+        self._light[row.SIZE_AND_ERROR] = (quality.shadow_size, quality.shadow_size, 2 * quality.error_pixels)
+        self._light[row.IS_SHADOW] = 1
         self._labels = Labels()
         self._program = build_program(
             "instance.vert", "instance.frag", SHADOW_SIZE=quality.shadow_size, SHADOW_TAPS=quality.shadow_taps
@@ -58,36 +68,45 @@ class Renderer:
         GL.glProgramUniform3f(self._program, 3, *TO_LIGHT)
         self._canvases: dict[tuple[int, int, int], Target] = {}
         self._filled: tuple[object, ...] = ()
-        self._batches: Batches
+        self._batches = Batches()
         check_errors("setting up")
 
     def draw(self, frame: Frame, views: Sequence[View], *, draft: bool = False) -> None:
         if not views:
             return
         eyes_from_world = np.array([view.eye_from_room for view in views]) @ room_from_world(frame.placement)
-        clips_from_world = (np.array([view.clip_from_eye for view in views]) @ eyes_from_world).astype(
-            np.float32
-        )
-        eyes = np.linalg.inv(eyes_from_world)[:, :3, 3].tolist()
+        clips_from_world = np.array([view.clip_from_eye for view in views]) @ eyes_from_world
+        eyes = np.linalg.inv(eyes_from_world)[:, :3, 3]
         self._set_state()
         content = (frame.packed_parts, frame.packed_glyphs, frame.collision_shapes)
-        if content != self._filled or self._batches.see_through.count:
-            self._batches = self._instances.fill(frame, vector(eyes[0]))
-        if content != self._filled:
-            light_from_world = self._shadows.draw(frame.parts(), self._store, self._batches.casters)
-            GL.glProgramUniformMatrix4fv(self._program, 2, 1, True, light_from_world.astype(np.float32))
-            self._filled = content
+        changed, self._filled = content != self._filled, content
+        if changed or self._batches.eye_matters:
+            self._batches = self._instances.fill(frame, lambda: _sorting_eye(frame, vector(eyes[0])))
+        if changed:
+            self._light[row.MATRIX] = self._shadows.fit(frame.parts()).ravel()
+        # The shadow map is one more view, after the others.
+        table = np.zeros((len(views) + 1, row.VIEW_WIDTH), dtype=np.float32)
+        table[-1], table[:-1, row.MATRIX], table[:-1, row.EYE] = (
+            self._light,
+            clips_from_world.reshape(-1, 16),
+            eyes,
+        )
+        table[:-1, row.SIZE_AND_ERROR] = [(*view.viewport[2:], self.quality.error_pixels) for view in views]
+        self.culling.choose(table, len(views) + changed)
+        if changed:
+            self._shadows.draw(partial(self._draw_solids, len(views)))
+        self.culling.bind_view(1, len(views))
         self._shadows.bind()
         GL.glUseProgram(self._program)
-        for view, clip_from_world, eye in zip(views, clips_from_world, eyes, strict=True):
+        size, canvas = (0, 0), 0
+        for number, view in enumerate(views):
             x, y, width, height = view.viewport
-            canvas = self.canvas(width, height, draft).framebuffer
-            GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, canvas)
-            GL.glViewport(0, 0, width, height)
-            GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
-            GL.glUniformMatrix4fv(0, 1, True, clip_from_world)
-            GL.glUniform3f(1, *eye)
-            self._store.draw(self._batches.solid)
+            if size != (width, height):
+                size, canvas = (width, height), self.canvas(width, height, draft).framebuffer
+                GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, canvas)
+                GL.glViewport(0, 0, width, height)
+            GL.glClear(_COLOR_AND_DEPTH)
+            self._draw_solids(number)
             self._draw_see_through()
             corners = (0, 0, width, height, x, y, x + width, y + height)
             GL.glBlitNamedFramebuffer(
@@ -128,6 +147,11 @@ class Renderer:
         GL.glDisable(GL.GL_BLEND)
         self._store.bind()
 
+    def _draw_solids(self, view: int) -> None:
+        self.culling.bind_view(0, view)
+        self._store.draw(self._batches.glyphs)
+        self.culling.draw(view)
+
     def _draw_see_through(self) -> None:
         if self._batches.see_through.count or self._batches.lines.count:
             GL.glEnable(GL.GL_BLEND)
@@ -137,7 +161,7 @@ class Renderer:
             GL.glDepthMask(True)
             GL.glDisable(GL.GL_BLEND)
 
-    def _draw_labels(self, frame: Frame, views: Sequence[View], clips_from_world: NDArray[Any]) -> None:
+    def _draw_labels(self, frame: Frame, views: Sequence[View], clips_from_world: Floats) -> None:
         GL.glDisable(GL.GL_DEPTH_TEST)
         GL.glEnable(GL.GL_BLEND)
         for view, clip_from_world in zip(views, clips_from_world, strict=True):
@@ -146,3 +170,10 @@ class Renderer:
                 GL.glViewport(*view.viewport)
                 self._labels.draw_tags(frame.tags, clip_from_world, *view.viewport[2:])
                 self._labels.draw(frame.labels if view.labels else (), *view.viewport[2:])
+
+
+def _sorting_eye(frame: Frame, otherwise: Vector) -> Vector:
+    """The first viewer's, whichever views are drawn here, so that a cluster's nodes agree."""
+    for eyes in frame.eyes.values():
+        return to_world(frame.placement, Pose(eyes.position("mono"))).position
+    return otherwise

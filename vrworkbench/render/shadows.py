@@ -1,15 +1,14 @@
 """The one shadow map that serves every view, fitted each frame to the parts being worked on."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from vrworkbench.geometry.picking import rotate_rows
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render.frame import Singles
 from vrworkbench.render.gl import GL, build_program, create
 from vrworkbench.render.instances import Instances
-from vrworkbench.render.store import Batch, Store
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import X, across, cross, unit
 
@@ -22,6 +21,20 @@ _LIGHT_FROM_WORLD = np.array([_RIGHT, cross(TO_LIGHT, _RIGHT), TO_LIGHT])
 _GROWTH = 1.2
 # A part further than this many times the work's first radius has been dropped, and is not followed.
 _FOLLOWED = 3.0
+
+
+def _rotation_terms() -> Singles:
+    """Takes the 16 products of a unit quaternion's components to the 9 entries of light_from_part."""
+    terms = np.zeros((3, 3, 4, 4))
+    for axis in range(3):
+        after, last = (axis + 1) % 3, (axis + 2) % 3
+        terms[axis, axis] = np.diag([1 if index in (axis, 3) else -1 for index in range(4)])
+        terms[axis, after, axis, after] = terms[after, axis, axis, after] = terms[after, axis, last, 3] = 2
+        terms[axis, after, last, 3] = -2
+    return np.array(_LIGHT_FROM_WORLD @ terms.reshape(3, -1), dtype=np.float32).reshape(9, 16)
+
+
+_ROTATION_TERMS = _rotation_terms()
 
 
 class Shadows:
@@ -38,53 +51,62 @@ class Shadows:
         self._samplers = (_sampler(compare=True), _sampler(compare=False))
         self._part_count = -1
 
-    def draw(self, parts: Singles, store: Store, casters: Batch) -> Floats:
-        """Draw the map, and give its matrix: x and y from -1 to 1, and depth from 1 at the light to 0."""
-        light_from_world = self._fit(parts)
+    def draw(self, draw_casters: Callable[[], None]) -> None:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
         GL.glViewport(0, 0, self._size, self._size)
         GL.glClear(GL.GL_DEPTH_BUFFER_BIT)
         GL.glUseProgram(self._program)
-        GL.glUniformMatrix4fv(0, 1, True, light_from_world.astype(np.float32))
         GL.glEnable(GL.GL_DEPTH_CLAMP)
-        store.draw(casters)
+        draw_casters()
         GL.glDisable(GL.GL_DEPTH_CLAMP)
-        return light_from_world
 
     def bind(self) -> None:
         for texture_unit, sampler in enumerate(self._samplers):
             GL.glBindTextureUnit(texture_unit, self._texture)
             GL.glBindSampler(texture_unit, sampler)
 
-    def _fit(self, parts: Singles) -> Floats:
+    def fit(self, parts: Singles) -> Floats:
+        """The map's matrix: x and y from -1 to 1, and depth from 1 at the light to 0."""
+        if not len(parts):
+            return np.eye(4)
         if self._part_count != len(parts):
             self._choose_parts()
-        centres = self._centres(parts[:, :3], parts[:, 4:8]).take(self._followed, axis=1)
-        radii = self._instances.radii[self._followed]
-        near = np.abs(centres - self._middle[:, None]).max(axis=0) < self._range
-        if not near.any():
-            centres, radii = self._middle[:, None], np.array([self._range])
-        elif not near.all():
-            centres, radii = centres[:, near], radii[near]
+        centres, radii = self._centres(parts[:, :3], parts[:, 4:8]), self._radii
+        if len(self._followed) < len(parts):
+            centres = centres.take(self._followed, axis=1)
         low, high = (centres - radii).min(axis=1), (centres + radii).max(axis=1)
-        half = _GROWTH ** math.ceil(math.log(0.56 * float((high - low)[:2].max()), _GROWTH))
+        if max(*(high - self._middle), *(self._middle - low)) >= self._range:
+            near = np.abs(centres - self._middle[:, None]).max(axis=0) < self._range
+            centres, radii = (
+                (centres[:, near], radii[near])
+                if near.any()
+                else (self._middle[:, None], np.array([self._range]))
+            )
+            low, high = (centres - radii).min(axis=1), (centres + radii).max(axis=1)
+        spans = list(zip(low.tolist(), high.tolist(), strict=True))
+        half = _GROWTH ** math.ceil(math.log(0.56 * max(end - start for start, end in spans[:2]), _GROWTH))
         texel = 2 * half / self._size
-        middle = np.round((low + high) / (2 * texel)) * texel
+        x, y, z = (round((start + end) / (2 * texel)) * texel / half for start, end in spans)
         # Depth spans eight times the map's width, as DEPTH_PER_WIDTH in instance.frag expects.
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = _LIGHT_FROM_WORLD / half, -middle / half
-        matrix[2] /= 16
-        matrix[2, 3] += 0.5
+        matrix = np.array(
+            ((1 / half, 0, 0, -x), (0, 1 / half, 0, -y), (0, 0, 1 / half / 16, 0.5 - z / 16), (0, 0, 0, 1))
+        )
+        matrix[:3, :3] = matrix[:3, :3] @ _LIGHT_FROM_WORLD
         return matrix
 
     def _centres(self, positions: Floats | Singles, rotations: Floats | Singles) -> Floats:
         """Of the bounding spheres, as columns in the light's frame."""
-        centres: Floats = _LIGHT_FROM_WORLD @ (positions + rotate_rows(rotations, self._instances.centres)).T
+        # Each turned centre is a quadratic form in its quaternion.
+        quaternions = np.ascontiguousarray(rotations.T, dtype=np.float32)
+        products = (quaternions[:, None] * quaternions).reshape(16, -1)
+        turned = (_ROTATION_TERMS @ products).reshape(3, 3, -1) * self._own_centres
+        centres: Floats = _LIGHT_FROM_WORLD @ positions.T + (turned[:, 0] + turned[:, 1] + turned[:, 2])
         return centres
 
     def _choose_parts(self) -> None:
         parts, radii = self._scenery.parts, self._instances.radii
         poses = self._scenery.first_poses()
+        self._own_centres = np.ascontiguousarray(self._instances.centres.T, dtype=np.float32)
         centres = self._centres(poses[:, :3], poses[:, 3:])
         work = np.array([part.finish != "bench" for part in parts])
         loose = np.array([not part.fixed for part in parts])
@@ -94,6 +116,7 @@ class Shadows:
         self._range = _FOLLOWED * max(float((high - low).max()) / 2, 0.3)
         # A floor or a wall would spread the map too thin.
         self._followed = np.flatnonzero(core | (work & (radii < self._range)))
+        self._radii: Floats = radii[self._followed]
         self._part_count = len(parts)
 
 

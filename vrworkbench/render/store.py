@@ -21,7 +21,7 @@ STYLE = slice(
 )  # how metallic, how glossy, the grid's spacing or 0, and 1 for the surface's own colours
 INSTANCE_WIDTH = 24
 
-_COMMAND_BYTES = 20
+COMMAND_BYTES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +36,17 @@ class Store:
     def __init__(self) -> None:
         self._surfaces: list[Surface] = []
         self._uploaded = 0
-        self._spans = np.zeros((0, 2), dtype=np.int64)  # each surface's number of indices, and its first
+        self.spans = np.zeros((0, 2), dtype=np.int64)  # each surface's number of indices, and its first
         self._array = create(GL.glCreateVertexArrays)
-        self._vertices, self._indices, self._instances, self._commands = (
+        self._vertices, self._indices, self.instances, self._commands = (
             create(GL.glCreateBuffers) for _ in range(4)
         )
+        self._bound_commands = 0
+        self._layout: tuple[object, ...] = ()
+        self._batches: list[Batch] = []
         GL.glVertexArrayElementBuffer(self._array, self._indices)
         GL.glVertexArrayVertexBuffer(self._array, 0, self._vertices, 0, VERTEX.itemsize)
-        GL.glVertexArrayVertexBuffer(self._array, 1, self._instances, 0, 4 * INSTANCE_WIDTH)
+        GL.glVertexArrayVertexBuffer(self._array, 1, self.instances, 0, 4 * INSTANCE_WIDTH)
         GL.glVertexArrayBindingDivisor(self._array, 1, 1)
         attributes = [(0, 3, GL.GL_FLOAT, 0), (0, 3, GL.GL_FLOAT, 12), (0, 4, GL.GL_UNSIGNED_BYTE, 24)]
         attributes += [(0, 3, GL.GL_BYTE, 28)]
@@ -59,9 +62,19 @@ class Store:
         return len(self._surfaces) - 1
 
     def fill(self, instances: Singles, runs: list[Indices]) -> list[Batch]:
-        """Upload a frame. `runs` gives each instance's surface, split into the batches to be drawn."""
+        """Upload a frame. `runs` gives the surfaces of the last instances, split into batches to be drawn."""
         if self._uploaded < len(self._surfaces):
             self._upload_surfaces()
+        upload(self.instances, instances, GL.GL_STREAM_DRAW)
+        if not runs:
+            return []
+        # From frame to frame it is usually the same glyphs, in other places.
+        layout = (len(instances), *(run.tobytes() for run in runs))
+        if layout != self._layout:
+            self._layout, self._batches = layout, self._make_commands(len(instances), runs)
+        return self._batches
+
+    def _make_commands(self, instance_count: int, runs: list[Indices]) -> list[Batch]:
         numbers = np.concatenate(runs)
         starts = np.cumsum([0, *map(len, runs)])
         # Neighbours with one surface share a command.
@@ -70,20 +83,25 @@ class Store:
         begins[starts] = True
         firsts = np.flatnonzero(begins)
         commands: NDArray[np.uint32] = np.zeros((len(firsts) - 1, 5), dtype=np.uint32)
-        commands[:, 0:3:2] = self._spans[numbers[firsts[:-1]]]
-        commands[:, 1], commands[:, 4] = firsts[1:] - firsts[:-1], firsts[:-1]
-        upload(self._instances, instances, GL.GL_STREAM_DRAW)
+        commands[:, 0:3:2] = self.spans[numbers[firsts[:-1]]]
+        commands[:, 1], commands[:, 4] = firsts[1:] - firsts[:-1], firsts[:-1] + instance_count - len(numbers)
         upload(self._commands, commands, GL.GL_STREAM_DRAW)
         edges = np.searchsorted(firsts, starts).tolist()
         return [Batch(first, end - first) for first, end in pairwise(edges)]
 
     def bind(self) -> None:
         GL.glBindVertexArray(self._array)
-        GL.glBindBuffer(GL.GL_DRAW_INDIRECT_BUFFER, self._commands)
+        self._bound_commands = 0
+
+    def use_commands(self, buffer: int) -> None:
+        if buffer != self._bound_commands:
+            GL.glBindBuffer(GL.GL_DRAW_INDIRECT_BUFFER, buffer)
+            self._bound_commands = buffer
 
     def draw(self, batch: Batch, mode: int = GL.GL_TRIANGLES) -> None:
         if batch.count:
-            offset = ctypes.c_void_p(batch.first * _COMMAND_BYTES)
+            self.use_commands(self._commands)
+            offset = ctypes.c_void_p(batch.first * COMMAND_BYTES)
             GL.glMultiDrawElementsIndirect(mode, GL.GL_UNSIGNED_INT, offset, batch.count, 0)
 
     def _upload_surfaces(self) -> None:
@@ -92,5 +110,5 @@ class Store:
         upload(self._indices, whole.indices, GL.GL_STATIC_DRAW)
         check_errors("storing the meshes")
         counts = np.array([len(surface.indices) for surface in self._surfaces])
-        self._spans = np.stack([counts, np.cumsum(counts) - counts], axis=1)
+        self.spans = np.stack([counts, np.cumsum(counts) - counts], axis=1)
         self._uploaded = len(self._surfaces)

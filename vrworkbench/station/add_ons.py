@@ -14,6 +14,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
 from vrworkbench.station.overlays import GlyphRow
 from vrworkbench.tools.inputs import HandInput
+from vrworkbench.tools.spring_hand import SpringHand
 
 _MODIFIERS = ("control", "shift")
 
@@ -81,6 +82,10 @@ class AddOn:
     def hands(self) -> Sequence[HandInput]:
         """More hands for every tool, in the room frame. Asked once a frame, after `begin_frame`."""
         return ()
+
+    def revise(self, tool: SpringHand, commands: list[Command]) -> list[Command]:
+        """What to send instead of the commands that a hand's tool has just made."""
+        return commands
 
     def update(self, moment: Moment) -> None:
         """Called once a frame, before the picture is composed."""

@@ -67,6 +67,7 @@ class Desk:
         self.help = True
         self.collision_shapes = False
         self.quit = False
+        self.key_turn = _KEY_TURN
         self._proxies = proxies
         self._tools = tools
         self._orbit = orbit
@@ -125,7 +126,7 @@ class Desk:
         if name in _STEPS and holding:
             self._move(scale(self._nearest_axis(_STEPS[name]), self._step() / placement.scale))
         elif name in _AXES and holding:
-            self._turn(scale(_AXES[name], -_KEY_TURN if "shift" in self._keys else _KEY_TURN))
+            self._turn(scale(_AXES[name], -self.key_turn if "shift" in self._keys else self.key_turn))
         elif name in _ORBITS and self._orbit:
             self._orbit.turn(*(_KEY_ORBIT * sign for sign in _ORBITS[name]))
         elif name in _ZOOMS and self._orbit:

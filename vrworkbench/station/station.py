@@ -203,7 +203,11 @@ class Station:
     def _work(self, hand: HandInput, placement: Placement, now: float) -> None:
         if hand.name not in self._tools:
             self._tools[hand.name] = SpringHand(hand.name, self._proxies)
-        self._connection.send(self._tools[hand.name].update(hand, placement, now))
+        tool = self._tools[hand.name]
+        commands = tool.update(hand, placement, now)
+        for add_on in self._add_ons:
+            commands = add_on.revise(tool, commands)
+        self._connection.send(commands)
         self._buttons[hand.name] = hand.buttons
 
     def _steer_view(self) -> None:

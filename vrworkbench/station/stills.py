@@ -9,7 +9,7 @@ from vrworkbench.display.offscreen import Offscreen, write_picture
 from vrworkbench.errors import InputError
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render.frame import Frame, part_rows
-from vrworkbench.render.renderer import BEST
+from vrworkbench.render.renderer import EXACT
 from vrworkbench.scene.model import Placement
 from vrworkbench.site.model import STEREO_EYES, Site
 from vrworkbench.spatial.pose import Pose
@@ -31,7 +31,7 @@ def draw_stills(
         taken.add(path.name.casefold())
     rows = part_rows(scenery.first_poses()).tobytes()
     frame = Frame(0.0, site_eyes(site, heads), placement, rows, collision_shapes=bool(scenery.shapes))
-    with closing(Offscreen(site, scenery, BEST)) as display:
+    with closing(Offscreen(site, scenery, EXACT)) as display:
         for path, (screen, viewer, eye) in zip(paths, pictures, strict=True):
             write_picture(path, display.picture(frame, screen, frame.eyes[viewer].position(eye)))
     return paths

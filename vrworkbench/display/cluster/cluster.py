@@ -72,9 +72,13 @@ class Cluster:
             frame = replace(frame, labels=(*frame.labels, Label(self._notice, "lower left")))
         self._send(frame)
 
+    def wait(self) -> None:
+        """Until the last frame has been shown, or a node has failed."""
+        self._follow(lambda: not self._drawing, math.inf)
+
     def pictures(self, frame: Frame) -> dict[str, "Pixels"]:
         job, self._pictures = self._job, {}
-        self._follow(lambda: not self._drawing, math.inf)
+        self.wait()
         if job is not None and job is self._job and self._send(frame, pictures_wanted=True):
             self._follow(lambda: len(self._pictures) == len(job.nodes), math.inf)
         if job is None or job is not self._job or not self._pictures:

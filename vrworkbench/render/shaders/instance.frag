@@ -16,7 +16,7 @@ layout(binding = 1) uniform sampler2D shadow_depth;
 out vec4 pixel;
 
 const float TEXEL = 1.0 / SHADOW_SIZE;
-const float DEPTH_PER_WIDTH = 1.0 / 8.0;  // see Shadows._fit
+const float DEPTH_PER_WIDTH = 1.0 / 8.0;  // see Shadows.fit
 
 #if SHADOW_TAPS > 4
 vec2 spiral(int tap) {

@@ -10,11 +10,15 @@ layout(location = 7) in vec4 color_and_opacity;
 layout(location = 8) in vec4 given_highlight;
 layout(location = 9) in vec4 given_style;
 
-layout(location = 0) uniform mat4 clip_from_world;
+// Rows of the table of views; see culling.py.
+layout(std140, row_major, binding = 0) uniform View {
+    mat4 clip_from_world;
+    vec4 size_and_flags;
+    vec3 eye;
+};
 
 #ifndef DEPTH_ONLY
-layout(location = 1) uniform vec3 eye;
-layout(location = 2) uniform mat4 light_from_world;
+layout(std140, row_major, binding = 1) uniform Light { mat4 light_from_world; };
 
 out vec3 to_eye;
 out vec3 world_normal;
