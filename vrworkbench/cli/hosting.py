@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vrworkbench.cad.portable import PortableMeshes, scene_title
+from vrworkbench.cli.aid_option import with_aid
 from vrworkbench.errors import LOG, InputError, warn
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.folders import data_folder
@@ -37,6 +38,11 @@ class Opened:
     state: SceneState | None = None
     offered: Path | None = None
     resumed: Path | None = None
+
+    def aided(self, aid: str | None) -> "Opened":
+        scene = with_aid(self.scene, aid)
+        state = self.state and replace(self.state, scene=with_aid(self.state.scene, aid))
+        return Opened(scene, state, self.offered, self.resumed)
 
 
 @dataclass(frozen=True)

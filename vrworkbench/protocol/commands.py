@@ -3,7 +3,7 @@
 import msgspec
 
 from vrworkbench.scene.hands import DEFAULT_SPRINGS, Attachment
-from vrworkbench.scene.model import Mate, Part
+from vrworkbench.scene.model import AidName, Mate, Part
 from vrworkbench.spatial.pose import Pose
 
 
@@ -94,6 +94,12 @@ class SendHome(_Command, frozen=True):
     part: str
 
 
+class SetAid(_Command, frozen=True):
+    """Switch the placement aid, for everyone in the scene."""
+
+    aid: AidName
+
+
 Command = (
     MoveHand
     | Grab
@@ -108,4 +114,5 @@ Command = (
     | Undo
     | Redo
     | SendHome
+    | SetAid
 )

@@ -7,8 +7,9 @@ from typing import Literal
 
 import msgspec
 
-from vrworkbench.scene.model import Part
+from vrworkbench.scene.model import AidName, Part
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import Vector
 
 MateState = Literal["engaged", "seated", "broken", "open"]
 
@@ -67,6 +68,25 @@ class MateChanged(_Event, frozen=True):
     state: MateState
 
 
+class AidChanged(_Event, frozen=True):
+    aid: AidName
+
+
+class FaceOutline(msgspec.Struct, frozen=True, array_like=True):
+    """A flat face of a part, in that part's frame: its borders, those of its holes among them."""
+
+    id: int
+    normal: Vector
+    rings: tuple[tuple[Vector, ...], ...]
+
+
+class Snapped(_Event, frozen=True):
+    """The faces that an aid now keeps flush for a held part, oldest pair first: its own, then the other's."""
+
+    id: int
+    faces: tuple[tuple[FaceOutline, FaceOutline], ...]
+
+
 class Notice(_Event, frozen=True):
     """Something for the user to read, such as why a command had no effect."""
 
@@ -83,5 +103,7 @@ Event = (
     | Grabbed
     | Released
     | MateChanged
+    | AidChanged
+    | Snapped
     | Notice
 )

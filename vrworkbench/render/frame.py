@@ -28,6 +28,7 @@ class Glyph(IntEnum):
     ROD = 1  # a line, likewise
     COIL = 2  # a helix of radius 1, likewise
     CONE = 3  # its tip at the origin, its base of radius 1
+    FACET = 4  # flat, with a right angle at the origin and corners at x = 1 and y = 1
 
 
 class Eyes(msgspec.Struct, frozen=True, array_like=True):

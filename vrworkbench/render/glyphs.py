@@ -16,6 +16,7 @@ def glyph_surfaces() -> list[Surface]:
     rod = _lathe([(0, 0, 0, -1), (0, 0, 1, 0), (0, 1, 1, 0), (0, 1, 0, 1)], 12)
     cone = joined([_lathe([(0, 0, 1, -1), (1, 1, 1, -1)], 16), _lathe([(1, 1, 0, 1), (0, 1, 0, 1)], 16)])
     surfaces = {Glyph.BALL: ball, Glyph.ROD: rod, Glyph.COIL: _coil(), Glyph.CONE: cone}
+    surfaces[Glyph.FACET] = _facet()
     return [surfaces[glyph] for glyph in Glyph]
 
 
@@ -25,6 +26,12 @@ def _lathe(profile: list[tuple[float, float, float, float]], sides: int) -> Surf
     angles = np.arange(sides) * 2 * np.pi / sides
     around, up = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1), np.array([0.0, 0.0, 1.0])
     return _tube(radius * around + height * up, outward * around + upward * up)
+
+
+def _facet() -> Surface:
+    """A front and a back, which its thickness moves apart."""
+    x, y, z = np.eye(3)
+    return surface(np.array([0 * x, x, y, 0 * x, y, x]), np.repeat([z, -z], 3, axis=0), np.arange(6))
 
 
 def _coil() -> Surface:

@@ -15,6 +15,8 @@ MateKind = Literal["cylindrical", "hinge", "slider", "fixed"]
 MATE_KINDS: tuple[MateKind, ...] = get_args(MateKind)
 Finish = Literal["metal", "paint", "bench"]
 FINISHES: tuple[Finish, ...] = get_args(Finish)
+AidName = Literal["none", "faces", "plane"]
+AIDS: tuple[AidName, ...] = get_args(AidName)
 
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -36,6 +38,11 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     parent: str | None = None
     # Boxes (centre x, y, z, then edge lengths, in metres) that collide in place of the automatic shape.
     collision_boxes: tuple[tuple[float, ...], ...] = ()
+    # For the plane aid: faces by their normals in the part's frame, in place of stable and upward ones.
+    attracted: tuple[Vector, ...] | None = None
+    attracting: tuple[Vector, ...] | None = None
+    centres: bool = False  # what lies on an attracting face goes to its middle
+    squares: float | None = None  # or to the middle of a square with this edge, as on a chessboard
 
     @property
     def shape_key(self) -> tuple[object, ...]:
@@ -90,4 +97,6 @@ class Scene(msgspec.Struct, frozen=True, omit_defaults=True):
     # As in a jig, assembled parts stay put until a hand moves them, and have no contact with each other.
     jig: bool = False
     placement: Placement = Placement()
+    aid: AidName = "none"
+    attraction_distance: float = 0.02
     source: str = "scene"  # the file, for messages

@@ -7,6 +7,7 @@ from vrworkbench.errors import InputError, unknown, warn
 from vrworkbench.files.folders import library_folder
 from vrworkbench.files.settings import Settings, read_settings
 from vrworkbench.scene.model import (
+    AIDS,
     FINISHES,
     MATE_KINDS,
     MAX_PARTS,
@@ -27,11 +28,17 @@ MAX_DISTANCE = 10_000.0
 MIN_SIZE = 1e-5
 MAX_NESTING = 64
 MAX_BOXES = 10_000
+MAX_DECLARED_FACES = 100
 
 _SHAPES = ("mesh", "box", "sphere")
+_SCENE_KEYS = (
+    *("format", "gravity", "hand_strength", "jig", "aid", "attraction_distance"),
+    *("room", "group", "part", "mate"),
+)
 _PART_KEYS = (
     *("name", *_SHAPES, "unit", "position", "rotation", "goal_position", "goal_rotation", "parent"),
     *("mass", "density", "friction", "fixed", "color", "finish", "collision_boxes", "script"),
+    *("attracted", "attracting", "centres", "squares"),
 )
 _MATE_KEYS = (
     *("name", "kind", "parts", "points", "axes", "references", "travel", "stroke", "keyed", "reversible"),
@@ -64,7 +71,7 @@ def read_scene(name: str | Path) -> Scene:
         raise InputError(f"{path}: this is a CAD file. Make a scene of it: vrworkbench import FILE -o FOLDER")
     file = read_settings(path)
     file.version(FORMAT)
-    file.allow(("format", "gravity", "hand_strength", "jig", "room", "group", "part", "mate"))
+    file.allow(_SCENE_KEYS)
     groups, world_from_group = _groups(file.tables("group"))
     tables = file.tables("part")
     if not 0 < len(tables) <= MAX_PARTS:
@@ -85,6 +92,10 @@ def read_scene(name: str | Path) -> Scene:
             room.vector("position", ZERO),
             room.rotation("rotation"),
             room.number("scale", 1.0, at_least=1e-4, at_most=1e4),
+        ),
+        aid=file.choice("aid", AIDS, _SCENE.aid),
+        attraction_distance=file.number(
+            "attraction_distance", _SCENE.attraction_distance, above=0, at_most=1
         ),
         source=str(path),
     )
@@ -154,7 +165,27 @@ def _part(table: Settings, world_from_group: dict[str, Pose]) -> Part:
         finish=table.choice("finish", FINISHES, _PART.finish),
         parent=parent,
         collision_boxes=_collision_boxes(table),
+        attracted=_normals(table, "attracted"),
+        attracting=_normals(table, "attracting"),
+        centres=table.flag("centres", False),
+        squares=table.number("squares", at_least=MIN_SIZE, at_most=MAX_DISTANCE)
+        if "squares" in table
+        else None,
     )
+
+
+def _normals(table: Settings, key: str) -> tuple[Vector, ...] | None:
+    normals = tuple(map(vectors.vector, table.rows(key, 3))) if key in table else None
+    if not are_sound_normals(normals):
+        raise table.error(
+            f"{key} takes up to {MAX_DECLARED_FACES} directions that are not zero, such as [[0, 0, 1]]."
+        )
+    return normals
+
+
+def are_sound_normals(normals: tuple[Vector, ...] | None) -> bool:
+    given = normals or ()
+    return len(given) <= MAX_DECLARED_FACES and all(1e-9 < vectors.length(each) < 1e9 for each in given)
 
 
 def _collision_boxes(table: Settings) -> tuple[tuple[float, ...], ...]:

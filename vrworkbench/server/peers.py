@@ -87,6 +87,8 @@ class Peer:
                 return replace(command, person=self.person)
             case ask.Freeze() | ask.SendHome():
                 self._check_name(command.part)
+            case ask.SetAid():
+                pass
             case _ if self.remote:  # `AddPart`, for one, names a file of the host's
                 raise InputError("Only the host can add and remove parts and mates.")
         return command

@@ -8,7 +8,7 @@ from vrworkbench.errors import InputError, unknown
 from vrworkbench.protocol.commands import AddMate, AddPart, Command, Grab, MoveHand
 from vrworkbench.scene.hands import MAX_TIME, SPRING_COUNTS
 from vrworkbench.scene.model import Mate, Part
-from vrworkbench.scene.reading import MAX_BOXES, MAX_DISTANCE, MIN_SIZE, is_sound_box
+from vrworkbench.scene.reading import MAX_BOXES, MAX_DISTANCE, MIN_SIZE, are_sound_normals, is_sound_box
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import normalized
 from vrworkbench.spatial.units import METRES_PER_UNIT
@@ -58,6 +58,8 @@ def _part(part: Part) -> Part:
     _require(0 < part.density < 1e12 and (part.mass is None or 0 < part.mass < 1e12), place, "mass")
     boxes = part.collision_boxes
     _require(len(boxes) <= MAX_BOXES and all(map(is_sound_box, boxes)), place, "collision boxes")
+    _require(are_sound_normals(part.attracted) and are_sound_normals(part.attracting), place, "list of faces")
+    _require(part.squares is None or MIN_SIZE <= part.squares <= MAX_DISTANCE, place, "size of squares")
     _require(0 <= part.friction <= 10, place, "friction")
     return replace(part, pose=_pose(part.pose, place), goal=part.goal and _pose(part.goal, place))
 

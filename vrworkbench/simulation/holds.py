@@ -50,8 +50,9 @@ class Hold:
         strength: float,
     ) -> None:
         self._world = world
+        self.motion = motion
         self._lead = lead = motion.lead
-        self._tools = tools
+        self.tools = tools
         self._gravity = gravity
         self._strength = strength * len(tools)
         grips = [tool.inner().position for tool in tools]
@@ -59,14 +60,8 @@ class Hold:
         gyration = max(_inertia_about(load, grip) for grip in grips) / sum(body.mass for body in load)
         self._radius = max(LEAST_RADIUS, math.sqrt(1.5 * gyration))
         self._stiffness = stiffness_for(mass)
-        stable = _STABLE_SHARE * max(mass, LEAST_TOOL_MASS)
-        # A light part gets more still, or one step of a hard pull would make it jump.
-        calm = LEAST_TOOL_MASS * max(1, len(tools) / 2)
-        turning = sum(
-            _squared(subtract(grip, lead.centre.position)) + (self._radius**2 if tool.springs > 1 else 0.0)
-            for tool, grip in zip(tools, grips, strict=True)
-        )
-        world.weigh(lead, max(lead.mass, calm, stable * len(tools)), stable * turning)
+        self._stable_mass = _STABLE_SHARE * max(mass, LEAST_TOOL_MASS)
+        self._tune()
 
         weight = sum(body.true_mass for body in load) * length(gravity)
         # A load that is too heavy is left to rest, so that all of the strength is there to drag it.
@@ -78,24 +73,34 @@ class Hold:
         self._braking = spare / max(mass, lead.mass)
         middle = scale(_total(grips), 1 / len(grips))
         self._reach = max(length(subtract(middle, lead.centre.position)) + motion.radius, 1e-4)
-        self._lever = sum(
-            _squared(subtract(grip, middle)) + (2 / 3 * self._radius**2 if tool.springs > 1 else 0.0)
-            for tool, grip in zip(tools, grips, strict=True)
-        )
         self._most_torque = self._strength * self._radius
         self._turn_braking = self._most_torque / (_inertia_about(load, middle) + 1e-12)
-        self._steadies = any(tool.springs >= 3 for tool in tools)
         for tool in tools:
             tool.radius, tool.stiffness = self._radius, self._stiffness
             tool.carried = length(self._lift) / len(tools)
 
+    def _tune(self) -> None:
+        """Suit the hold to how many springs act, which an aid can change."""
+        lead, tools, stable = self._lead, self.tools, self._stable_mass
+        self._aided = tools[0].aim is not None
+        grips = [(tool.inner().position, self._radius**2 * (tool.acting_springs > 1)) for tool in tools]
+        middle = scale(_total([grip for grip, _ in grips]), 1 / len(grips))
+        # A light part gets more still, or one step of a hard pull would make it jump.
+        calm = LEAST_TOOL_MASS * max(1, len(tools) / 2)
+        turning = sum(_squared(subtract(grip, lead.centre.position)) + frame for grip, frame in grips)
+        self._world.weigh(lead, max(lead.mass, calm, stable * len(tools)), stable * turning)
+        self._lever = sum(_squared(subtract(grip, middle)) + 2 / 3 * frame for grip, frame in grips)
+        self._steadies = any(tool.acting_springs >= 3 for tool in tools)
+
     def pull(self, now: float) -> None:
-        lead, count = self._lead, len(self._tools)
+        if self._aided != (self.tools[0].aim is not None):
+            self._tune()
+        lead, count = self._lead, len(self.tools)
         origin, spin = lead.centre.position, lead.spin
         # Sums over the tools, for unit stiffness, with torques about the lead's centre of mass.
         arms = stretch = twist = hand_velocity = hand_turning = part_turning = ZERO
-        for tool in self._tools:
-            outer, velocity, hand_spin = tool.outer_state(now)
+        for tool in self.tools:
+            outer, velocity, hand_spin = tool.aim or tool.outer_state(now)
             inner = tool.inner()
             arm = subtract(inner.position, origin)
             offset = subtract(outer.position, inner.position)
@@ -133,13 +138,13 @@ class Hold:
 
     def _steadying(self, point: Vector) -> Vector:
         """The torque that cancels the load's, as far as the springs could: one lets it hang, two swing."""
-        if not self._steadies and self._tools[0].springs == 1:
+        if not self._steadies and self.tools[0].springs == 1:
             return ZERO
         moment = ZERO
         for body, centre, mass in self._load:
             moment = add_scaled(moment, subtract(body.centre.apply(centre), point), mass)
         torque = cross(self._gravity, moment)
-        return torque if self._steadies else across(torque, self._tools[0].inner().turn(X))
+        return torque if self._steadies else across(torque, self.tools[0].inner().turn(X))
 
 
 def _lumped(world: World, load: Sequence[Body], liftable: bool) -> list[tuple[Body, Vector, float]]:

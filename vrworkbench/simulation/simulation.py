@@ -20,6 +20,8 @@ from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
 from vrworkbench.scene.model import Mate, Part, Scene
 from vrworkbench.scene.state import SceneState
+from vrworkbench.simulation.aids.aiding import Aiding
+from vrworkbench.simulation.aids.catalogue import check_declared
 from vrworkbench.simulation.checks import checked
 from vrworkbench.simulation.hands import Hand
 from vrworkbench.simulation.history import History, refuse_if_held
@@ -44,7 +46,8 @@ class Simulation:
         """With a `state`, carries on from that; `scene` is then what a newcomer is taken to know already."""
         self._opening = scene
         self.scene = scene = state.scene if state else scene
-        shapes = load_shapes(scene.parts, load_meshes(scene.parts, scene.source))
+        meshes = load_meshes(scene.parts, scene.source)
+        shapes = load_shapes(scene.parts, meshes)
         self._model = ScaleModel(scene)
         self._mates: dict[str, Mate] = {}
         scene = self._model.scene
@@ -64,8 +67,12 @@ class Simulation:
             scene, self._parts, self._world, self._islands, self._mating, self._overlaps, self._events
         )
         self._history = History(self._parts, self._placing)
+        self._aiding = Aiding(
+            scene, self._model.factor, self._world, self._islands, self._part_of, self._events
+        )
         for index, (part, shape) in enumerate(zip(scene.parts, shapes, strict=True)):
             self._add_part(state.parts[index].id if state else index, part, shape)
+            self._aiding.faces.prepare(self._parts[part.name], meshes[index], scene.aid)
         for mate in scene.mates:
             self._add_mate(mate)
         self._mating.engage_own(self._parts.values(), self.steps)
@@ -107,6 +114,8 @@ class Simulation:
             self._overlaps.restore_contact(list(islands.of))
             self._placing.return_dropped(step)
         islands.rebuild(step)
+        if self._aiding.aid != "none":
+            self._aiding.update(step)
         for hold in islands.holds:
             hold.pull(step * STEP_SECONDS)
         self._world.step()
@@ -153,12 +162,16 @@ class Simulation:
             for fit in self._mating.fits
         ]
         events += [tell.Grabbed(hand, tool.part.id) for hand, tool in self._tools.items()]
+        if self._aiding.aid != "none" or self._opening.aid != "none":
+            events += [tell.AidChanged(self._aiding.aid), *self._aiding.catch_up()]
         return self._model.events([*events, tell.Ready(self.steps)])
 
     def state(self) -> SceneState:
         parts = self._parts.values()
         mates = tuple(self._mates[name] for name in self._mating.mates)
-        scene = replace(self.scene, parts=tuple(part.given for part in parts), mates=mates)
+        scene = replace(
+            self.scene, parts=tuple(part.given for part in parts), mates=mates, aid=self._aiding.aid
+        )
         states = tuple(replace(state_of(part), pose=self.pose(part.name)) for part in parts)
         return SceneState(scene, states, fit_states(parts), self._next_id, self.steps)
 
@@ -190,6 +203,8 @@ class Simulation:
             case ask.AddPart(part=part):
                 if part.name in self._parts:
                     raise InputError(f'part "{part.name}": duplicate name. Choose another.')
+                if part.attracted or part.attracting:
+                    check_declared(part, load_meshes([part], "added")[0], "added")
                 self._add_part(self._next_id, part)
                 self._events.append(tell.PartAdded(self._next_id, part))
                 self._next_id += 1
@@ -214,6 +229,10 @@ class Simulation:
                 parts = [live for live in [self._part(command.part)] if not live.part.fixed]
                 refuse_if_held(parts, "send it home")
                 self._placing.send_home(parts, self.steps)
+            case ask.SetAid():
+                self._aiding.switch(command.aid)
+        if isinstance(command, ask.Undo | ask.Redo | ask.SendHome | ask.RemovePart):
+            self._aiding.parts_jumped()
 
     def _part(self, name: str) -> LivePart:
         if name not in self._parts:
@@ -254,6 +273,7 @@ class Simulation:
         del self._parts[part.name], self._part_of[part.body]
         if all(other.part.shape_key != part.part.shape_key for other in self._parts.values()):
             del self._shapes[part.part.shape_key]
+        self._aiding.faces.forget(part, self._parts.values())
         self._events.append(tell.PartRemoved(part.id))
 
     def _grab(self, grab: ask.Grab, now: float) -> None:
@@ -291,7 +311,7 @@ class Simulation:
         island = self._islands.of.get(tool.part)
         if island and not any(part.tools for part in island.parts):
             speed = max(motion.speed for motion in island.mechanism.motions)
-            if gentle or length(self.scene.gravity) < 0.01:
+            if self._aiding.let_go(tool.part) or gentle or length(self.scene.gravity) < 0.01:
                 island.mechanism.slow(0.0)
             elif speed > _RELEASE_SPEED and not island.mechanism.grounded:
                 island.mechanism.slow(_RELEASE_SPEED / speed)

@@ -21,7 +21,7 @@ LEAST_RADIUS = 0.02
 _LEAST_DRAWN_RADIUS = 0.04  # in the room
 
 # The springs' torque depends only on the second moments of their points, here as weighted axes.
-_MOMENTS: dict[int, tuple[tuple[float, Vector], ...]] = {1: (), 2: ((1.0, X),), 3: ((0.5, X), (0.5, Y))}
+MOMENTS: dict[int, tuple[tuple[float, Vector], ...]] = {1: (), 2: ((1.0, X),), 3: ((0.5, X), (0.5, Y))}
 
 
 def stiffness_for(mass: float) -> float:
@@ -39,11 +39,18 @@ class SpringTool:
         self.radius = LEAST_RADIUS
         self.stiffness = stiffness_for(0)
         self.carried = 0.0
+        # Where an aid has the outer frame instead of the hand, with its velocity and spin.
+        self.aim: tuple[Pose, Vector, Vector] | None = None
         body = part.body
         centre = body.centre.position if grab.attach == "mass" else body.pose.apply(part.box_centre)
         # Held by a centre, the part turns about that, wherever the hand is.
         self._offset = ZERO if self._at_hand else subtract(centre, grab.pose.position)
         self._centre_from_inner = body.centre.inverse() @ self._outer(grab.pose)
+
+    @property
+    def acting_springs(self) -> int:
+        """An aid needs a whole frame's hold, since fewer springs could not turn a face flush."""
+        return 4 if self.aim else self.springs
 
     def _outer(self, hand: Pose) -> Pose:
         return hand if self._at_hand else Pose(add(hand.position, self._offset), hand.rotation)
@@ -67,11 +74,11 @@ class SpringTool:
     def torques(self, inner: Quaternion, outer: Quaternion, slip: Vector) -> tuple[Vector, Vector]:
         """For unit stiffness, the springs' torque from the frames' twist, and its rate from their `slip`."""
         squared = self.radius * self.radius
-        if self.springs >= 4:
+        if self.springs >= 4 or self.aim:
             x, y, z, w = multiply(outer, conjugate(inner))
             return scale((x, y, z), 4 / 3 * squared * w), scale(slip, 2 / 3 * squared)
         twist = rate = ZERO
-        for weight, axis in _MOMENTS[self.springs]:
+        for weight, axis in MOMENTS[self.springs]:
             arm = rotate(inner, axis)
             twist = add_scaled(twist, cross(arm, rotate(outer, axis)), weight * squared)
             rate = add_scaled(rate, cross(arm, cross(slip, arm)), weight * squared)

@@ -44,6 +44,7 @@ def join(
         warn(f"{reason} Drawing off screen, as with --headless.")
         headless = True
 
+    from vrworkbench.station.aid_cues import AidCues
     from vrworkbench.station.company import Company
     from vrworkbench.station.connection import Connection
     from vrworkbench.station.second_thoughts import SecondThoughts
@@ -60,7 +61,7 @@ def join(
     ):
         # Until the host has told the state, the proxies show only where the parts began.
         proxies.apply(connection.enter())
-        add_ons = (Company(connection), SecondThoughts())
+        add_ons = (Company(connection), SecondThoughts(), AidCues())
         with open_station(scene, room, proxies, display, connection, rows=rows, add_ons=add_ons) as station:
             try:
                 station.run(Limits(frames, duration, end_of_script=True))

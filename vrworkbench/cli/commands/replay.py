@@ -40,6 +40,7 @@ def replay(
     from vrworkbench.recording.reading import Recording
     from vrworkbench.site.reading import read_site
     from vrworkbench.station import exports
+    from vrworkbench.station.aid_cues import AidCues
     from vrworkbench.station.company import Company
     from vrworkbench.station.replaying import FASTEST, SLOWEST, Reel, Replay
     from vrworkbench.station.startup import open_display, open_station
@@ -82,7 +83,14 @@ def replay(
         )
         with (
             open_display(scene, room, proxies, headless=headless, mirror=not no_mirror) as display,
-            open_station(scene, room, proxies, display, player, add_ons=(player, Company(player))) as station,
+            open_station(
+                scene,
+                room,
+                proxies,
+                display,
+                player,
+                add_ons=(player, Company(player), AidCues(switch=False)),
+            ) as station,
         ):
             station.run(Limits())
         document |= {"frames": station.frames, "time": reel.seconds}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vrworkbench.cli import sharing_options as option
+from vrworkbench.cli.aid_option import Aid
 from vrworkbench.cli.output import output
 from vrworkbench.errors import LOG, InputError, WorkbenchError, warn
 
@@ -32,6 +33,7 @@ def run(
     duration: option.Duration = None,
     hands: option.Hands = None,
     no_mirror: option.NoMirror = False,
+    aid: Aid = None,
     invite: option.Invite = None,
     invite_watchers: option.InviteWatchers = None,
     listen: option.Listen = option.LOOPBACK,
@@ -54,7 +56,7 @@ def run(
     limited = frames is not None or duration is not None
     attended = not (limited or headless or hands or demo or pictures or output.as_json)
     engine = library_folder("scenes") / ENGINE / "scene.toml"
-    opened = open_scene(scene or engine, resume=resume, may_ask=attended)
+    opened = open_scene(scene or engine, resume=resume, may_ask=attended).aided(aid)
     world, room = opened.scene, read_site(site)
     options = HostOptions(listen, invite, invite_watchers, save, record)
     options.check(opened)
@@ -81,6 +83,7 @@ def run(
     if demo:
         rows = _engine_script().assembly_rows()
 
+    from vrworkbench.station.aid_cues import AidCues
     from vrworkbench.station.company import Company
     from vrworkbench.station.connection import Connection
     from vrworkbench.station.errands import Errand, Errands
@@ -107,6 +110,7 @@ def run(
         add_ons = (
             Company(connection),
             SecondThoughts(),
+            AidCues(),
             enter(closing(Errands(errands, offer if opened.offered else ()))),
         )
         check = host.simulation.check

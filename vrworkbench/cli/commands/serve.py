@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from vrworkbench.cli import sharing_options as option
+from vrworkbench.cli.aid_option import Aid
 from vrworkbench.cli.output import output
 
 _CHECK_SECONDS = 0.05
@@ -21,6 +22,7 @@ def serve(
     scene: Annotated[str, typer.Argument(help="A scene file, a save, or a built-in's name.")],
     invite: Annotated[Path, typer.Option(metavar="FILE", help="Write the invitation there, once ready.")],
     duration: option.Duration = None,
+    aid: Aid = None,
     invite_watchers: option.InviteWatchers = None,
     listen: option.Listen = option.LOOPBACK,
     save: option.Save = None,
@@ -33,7 +35,7 @@ def serve(
     from vrworkbench.cli.hosting import HostOptions, hosting, open_scene
 
     option.check_seconds("--duration", duration)
-    opened = open_scene(scene, resume=resume)
+    opened = open_scene(scene, resume=resume).aided(aid)
     options = HostOptions(listen, invite, invite_watchers, save, record)
     options.check(opened)
     # Here, bad input is reported as such, and progress shows.

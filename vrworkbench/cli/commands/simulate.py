@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
+from vrworkbench.cli.aid_option import Aid, with_aid
 from vrworkbench.cli.output import output
 from vrworkbench.errors import InputError, unknown, warn
 
-_AIDS = ("none", "faces", "plane")
 _IDLE_DURATION = 1.0
 
 
@@ -25,7 +25,7 @@ def simulate(
         float | None, typer.Option(help="Seconds to simulate. By default, until the last row, or 1.")
     ] = None,
     only: Annotated[str | None, typer.Option(help="Hold every part but this one fixed.")] = None,
-    aid: Annotated[str, typer.Option(help="A placement aid. This release has only: none.")] = "none",
+    aid: Aid = None,
 ) -> None:
     """Run a scene with scripted hands, with no display, as fast as possible."""
     from msgspec.structs import replace
@@ -38,13 +38,9 @@ def simulate(
     from vrworkbench.simulation.simulation import Simulation
     from vrworkbench.tools.scripted import ScriptedHands
 
-    if aid not in _AIDS:
-        raise InputError(f"--aid: {unknown('aid', aid, _AIDS)}")
-    if aid != "none":
-        raise InputError(f"--aid {aid}: this release has no placement aids. Use --aid none.")
     if duration is not None and not 0 <= duration <= MAX_TIME:
         raise InputError(f"--duration is {duration}. Use 0 to {MAX_TIME:g} seconds.")
-    loaded = read_scene(scene)
+    loaded = with_aid(read_scene(scene), aid)
     names = dict.fromkeys(part.name for part in loaded.parts)
     if only is not None:
         if only not in names:
@@ -72,6 +68,10 @@ def simulate(
         name: {"position": pose.position, "rotation": pose.rotation, "bounds": mesh.bounds(pose)}
         for (name, pose), mesh in zip(poses.items(), meshes, strict=True)
     }
+    for part in loaded.parts:
+        if part.sphere:  # its mesh is a polyhedron
+            centre = poses[part.name].position
+            found[part.name]["bounds"] = [[x + side for x in centre] for side in (-part.sphere, part.sphere)]
     mates = [
         {"name": fit.mate, "parts": [loaded.parts[number].name for number in fit.ids], "state": fit.state}
         for fit in fits

@@ -1,0 +1,142 @@
+"""Chanezon, Takemura and Kitamura's aid: near an attracting face, a part lies down on it and slides."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vrworkbench.simulation.aids.situation import Situation
+from vrworkbench.simulation.aids.snaps import MAX_SNAPS, Pairing, Snap, constrained, fits_with
+from vrworkbench.simulation.parts import LivePart
+from vrworkbench.spatial.vectors import Vector, Z, length, scale, unit, vector
+
+_UPWARD = math.cos(math.radians(60))
+_WALL = -math.sin(math.radians(30))  # one that overhangs more is a ceiling
+_MOST_TILT = math.radians(85)
+_MOST_WALL_TILT = math.radians(30)
+# A face on which the part stands firmly is preferred to a chamfer that is aligned this much better.
+_FIRMNESS = math.radians(20)
+# What is snapped already is favoured by this much, so that a trembling hand does not flicker.
+_LOYAL_TILT = math.radians(4)
+_LOYAL_SHARE = 0.05  # of the attraction distance
+_LEAST_AREA = 0.02  # of the attracted face: smaller faces are facets of something round
+_LEAST_OVERLAP = 0.01
+_SUNK = 1e-3
+_MOST_PLANES = 8
+_MOST_TRIALS = 5
+
+
+def choose(here: Situation, pairings: Sequence[Pairing], distance: float) -> list[Pairing]:
+    """The nearest plane, then each other one that the piece can lie on as well."""
+    current = {(each.snap.face, each.snap.other, each.snap.other_face): each for each in pairings}
+    ranked = []
+    for wall, snap in _candidates(here, pairings, distance):
+        old = current.get((snap.face, snap.other, snap.other_face))
+        pairing = old if old and old.snap == snap else Pairing(snap, here.pose)
+        height = pairing.height(here.wish.pose, snap.face.centre) - _LOYAL_SHARE * distance * bool(old)
+        ranked.append((wall, height, bool(old), pairing))
+    ranked.sort(key=lambda entry: entry[:2])
+    chosen: list[Pairing] = []
+    trials = 0
+    for wall, _, old_one, pairing in ranked:
+        if (wall and not chosen) or len(chosen) == MAX_SNAPS:
+            break
+        if fits_with(chosen, pairing) and (old_one or trials < _MOST_TRIALS):
+            trials += not old_one
+            if _attracts(here, chosen, pairing, distance, old_one):
+                chosen.append(pairing)
+    # In the order in which they came, which is that of their colours.
+    return [each for each in pairings if each in chosen] + [each for each in chosen if each not in pairings]
+
+
+def _attracts(here: Situation, chosen: Sequence[Pairing], new: Pairing, distance: float, old: bool) -> bool:
+    wished = here.wish.pose
+    common = new.overlap(constrained([*chosen, new], wished))
+    if common is None and old:  # the hand may have gone on through a wall that stops the part
+        common = new.overlap(here.pose)
+    if common is None or (not old and common.area < _LEAST_OVERLAP * new.smaller_area):
+        return False
+    by_hand, in_fact = new.clearance(wished, common), new.clearance(here.pose, common)
+    in_front = old or in_fact > -_SUNK or (by_hand > -_SUNK and in_fact > -distance)
+    return in_front and by_hand <= distance * (1 + _LOYAL_SHARE * old) and in_fact <= 3 * distance
+
+
+def _candidates(here: Situation, pairings: Sequence[Pairing], distance: float) -> Iterator[tuple[bool, Snap]]:
+    """Each attracting face in range: whether it is a wall, and its snap with the face turned to it."""
+    up = unit(scale(here.gravity, -1)) if length(here.gravity) > 0.01 else Z
+    part_moves = here.wish.pose @ here.pose.inverse()
+    for part in here.parts:
+        faces = here.faces[part]
+        attracted = faces.attracted
+        if not len(attracted):
+            continue
+        resting = faces.resting
+        bonus = resting.tipping[attracted].clip(0, _FIRMNESS)
+        wished = part_moves @ part.body.pose
+        part_from_wish = wished.inverse()
+        for other in here.neighbours(part, 1.5 * distance):
+            world_from_other = other.body.pose
+            for wall, other_face_index in _planes(here, part, other, up, distance, bool(pairings)):
+                other_face = here.faces[other].planar[other_face_index]
+                down = scale(part_from_wish.turn(world_from_other.turn(other_face.normal)), -1)
+                tilts = np.arccos((resting.normals[attracted] @ down).clip(-1, 1))
+                best = int((tilts - bonus).argmin())
+                face, tilt = resting[int(attracted[best])], float(tilts[best])
+                for each in pairings:
+                    if (each.snap.part, each.snap.other, each.snap.other_face) == (part, other, other_face):
+                        own = int((resting.normals[attracted] @ each.snap.face.normal).argmax())
+                        if tilts[own] - bonus[own] - _LOYAL_TILT <= tilt - bonus[best]:
+                            face, tilt = each.snap.face, float(tilts[own])
+                facet = other.part.attracting is None and other_face.area < _LEAST_AREA * face.area
+                if tilt > (_MOST_WALL_TILT if wall else _MOST_TILT) or facet:
+                    continue
+                snap: Snap | None = Snap(part, face, other, other_face)
+                if snap and not wall and (other.part.centres or other.part.squares):
+                    over = world_from_other.inverse().apply(wished.apply(face.centre))
+                    snap = _centred(snap, over, pairings, here.faces.factor)
+                if snap and (face, other_face) not in here.barred:
+                    yield wall, snap
+
+
+def _planes(
+    here: Situation, part: LivePart, other: LivePart, up: Vector, distance: float, lying: bool
+) -> list[tuple[bool, int]]:
+    """The other part's largest attracting faces that have the part in front of them, and near."""
+    faces = here.faces[other]
+    planar, other_from_world = faces.planar, other.body.pose.inverse()
+    centre = np.array(other_from_world.apply(part.body.centre.position))
+    reach = part.body.form.radius + 1.5 * distance
+    heights = planar.normals @ centre - planar.offsets
+    near = (heights > -distance) & (heights < reach)
+    if faces.attracting is None:
+        rising = planar.normals @ other_from_world.turn(up)
+        # What is fixed also offers its walls to a part that lies on a plane, which makes a corner.
+        rows = np.flatnonzero(near & (rising > (_WALL if lying and other.immobile else _UPWARD)))
+        walls = (rising <= _UPWARD) & (heights > 0)
+        rows = rows[(rising[rows] > _UPWARD) | walls[rows]]
+    else:
+        rows, walls = faces.attracting[near[faces.attracting]], np.zeros(len(planar), dtype=bool)
+    rows = planar.boxed(rows, centre, reach)
+    if len(rows) > _MOST_PLANES:
+        rows = rows[np.argsort(-planar.areas[rows], kind="stable")[:_MOST_PLANES]]
+    return list(zip(walls[rows].tolist(), rows.tolist(), strict=True))
+
+
+def _centred(snap: Snap, over: Vector, pairings: Sequence[Pairing], factor: float) -> Snap | None:
+    """The snap to the middle of the face, or of the square of it, that the hand has the part `over`."""
+    face, edge = snap.other_face, (snap.other.given.squares or 0.0) * factor
+    old = next((each.snap for each in pairings if replace(each.snap, centre=None) == snap), None)
+    if not face.reaches(over, _LOYAL_SHARE * (edge or math.sqrt(face.area)) * bool(old)):
+        return None
+    if not edge:
+        return replace(snap, centre=face.centre)
+    point = np.array(face.flat(over))
+    if old and old.centre and np.abs(point - face.flat(old.centre)).max() < (0.5 + _LOYAL_SHARE) * edge:
+        return old
+    # As many whole squares as fit are laid about the middle of the face's box.
+    low, high = np.reshape(face.polygon.bounds, (2, 2))
+    counts = np.maximum(np.floor((high - low) / edge + 1e-6), 1)
+    corner = (low + high - counts * edge) / 2
+    square = np.floor((point - corner) / edge).clip(0, counts - 1)
+    return replace(snap, centre=vector(face.raised(*(corner + (square + 0.5) * edge))))

@@ -1,0 +1,126 @@
+"""Kitamura, Yee and Kishino's aid: faces that collide snap together, until they slide or are pulled apart."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vrworkbench.geometry.planar_faces import Overlap
+from vrworkbench.physics.contacts import Gap
+from vrworkbench.simulation.aids.situation import Situation
+from vrworkbench.simulation.aids.snaps import MAX_SNAPS, Pairing, Snap, constrained, fits_with
+from vrworkbench.simulation.parts import LivePart
+from vrworkbench.simulation.springs import DAMPING_TIME
+from vrworkbench.spatial.vectors import Vector, add_scaled, dot, length, scale, subtract, unit
+
+# The paper's parameters. Its hysteresis equals its overlap threshold, so faces part when no overlap is left.
+ROTATION_WEIGHT = 3.0
+VELOCITY_WEIGHT = 1.0
+OVERLAP_THRESHOLD = 0.05
+PULL_FACTOR = 0.5
+LEAST_ANGLE = math.radians(120)
+
+TOUCHING = 0.3e-3
+_MOST_TILT = math.radians(75)  # a wrist that is turned further has asked for another face
+# A contact lies on collision shapes, which can stand this far from the mesh: in metres, and of a part's size.
+_SHAPE_ERROR = (1.5e-3, 0.03)
+# These bound the work of one choice.
+_MOST_CONTACTS = 6
+_MOST_FACES = 48
+_MOST_TRIALS = 4
+
+
+def release_distance(area: float) -> float:
+    return PULL_FACTOR * math.sqrt(area)
+
+
+def choose(here: Situation, pairings: Sequence[Pairing]) -> list[Pairing]:
+    kept = [each for each in pairings if _holds(here, each, each.overlap(here.pose))]
+    if len(kept) == MAX_SNAPS:
+        return kept
+    trials = 0
+    for margin, point, snap in _candidates(here, kept):
+        new = Pairing(snap, here.pose)
+        if not fits_with(kept, new):
+            continue
+        trials += 1
+        if _collides(snap, point, margin):
+            common = new.overlap(constrained([*kept, new], here.pose))
+            if common and common.area > OVERLAP_THRESHOLD * new.smaller_area and _holds(here, new, common):
+                kept.append(new)
+        if trials == _MOST_TRIALS:
+            break
+    return kept
+
+
+def _holds(here: Situation, pairing: Pairing, common: Overlap | None) -> bool:
+    wished = here.wish.pose
+    if common is None or pairing.tilt(wished) > _MOST_TILT:
+        return False
+    # A long face that is held aslant is not being pulled away while one end of it still digs in.
+    near = pairing.height(wished, common.centre) <= release_distance(common.area)
+    return near or pairing.clearance(wished, common) <= TOUCHING
+
+
+def _collides(snap: Snap, point: Vector, margin: float) -> bool:
+    sides = ((snap.part, snap.face), (snap.other, snap.other_face))
+    return all(face.reaches(part.body.pose.inverse().apply(point), margin) for part, face in sides)
+
+
+def _contacts(here: Situation, kept: Sequence[Pairing]) -> list[tuple[LivePart, LivePart, Gap]]:
+    """The piece's contacts, but for those in the planes that it is snapped to already."""
+    found = [
+        (part, other, gap)
+        for part in here.parts
+        for other in here.neighbours(part, TOUCHING)
+        for gap in here.contacts.gaps(part.body, other.body, TOUCHING)
+        if gap.distance <= TOUCHING and all(dot(gap.normal, each.normal) < 0.9999 for each in kept)
+    ]
+    found.sort(key=lambda contact: contact[2].distance)
+    if len(found) <= _MOST_CONTACTS:
+        return found
+    # One contact in each direction comes first, so that a floor of many hulls does not hide a wall.
+    leading: dict[object, int] = {}
+    for index, (_, other, gap) in enumerate(found):
+        leading.setdefault((other.id, *(round(4 * value) for value in gap.normal)), index)
+    order = dict.fromkeys([*leading.values(), *range(_MOST_CONTACTS)])
+    return [found[index] for index in list(order)[:_MOST_CONTACTS]]
+
+
+def _candidates(here: Situation, kept: Sequence[Pairing]) -> Iterator[tuple[float, Vector, Snap]]:
+    """Pairs of opposed faces at each contact, the most attractive first, with that point and its margin."""
+    # Contact stops the part, so its heading is taken from the springs, which still pull.
+    stretch = subtract(here.wish.pose.position, here.pose.position)
+    heading = add_scaled(here.wish.velocity, stretch, 1 / DAMPING_TIME)
+    heading = unit(heading) if length(heading) > 1e-6 else scale(heading, 0.0)
+    ranked: dict[tuple[LivePart, int, LivePart, int], tuple[float, float, Vector]] = {}
+    for part, other, gap in _contacts(here, kept):
+        margin = max(min(_SHAPE_ERROR[0], _SHAPE_ERROR[1] * part.size), 1.5 * TOUCHING)
+        part_from_world, other_from_world = part.body.pose.inverse(), other.body.pose.inverse()
+        own, theirs = here.faces[part].planar, here.faces[other].planar
+        rows = own.around(part_from_world.apply(gap.point), margin)
+        columns = theirs.around(other_from_world.apply(gap.point), margin)
+        if not (len(rows) and len(columns)):
+            continue
+        rows = rows[np.argsort(-own.areas[rows], kind="stable")[:_MOST_FACES]]
+        columns = columns[np.argsort(-theirs.areas[columns], kind="stable")[:_MOST_FACES]]
+        normals, turn = theirs.normals[columns], (other_from_world @ part.body.pose).matrix()[:3, :3]
+        between = np.arccos((own.normals[rows] @ turn.T @ normals.T).clip(-1, 1))
+        approach = np.arccos((normals @ other_from_world.turn(heading)).clip(-1, 1))
+        attraction = (ROTATION_WEIGHT * between + VELOCITY_WEIGHT * approach).ravel()
+        opposed = np.flatnonzero(between > LEAST_ANGLE)
+        for index in opposed[np.argsort(-attraction[opposed], kind="stable")[:_MOST_TRIALS]].tolist():
+            row, column = divmod(index, len(columns))
+            key = (part, int(rows[row]), other, int(columns[column]))
+            ranked.setdefault(key, (float(attraction[index]), margin, gap.point))
+    for key in sorted(ranked, key=lambda each: -ranked[each][0])[: 3 * _MOST_TRIALS]:
+        part, row, other, column = key
+        snap = Snap(part, here.faces[part].planar[row], other, here.faces[other].planar[column])
+        if (snap.face, snap.other_face) not in here.barred and not _borne(snap, here.gravity):
+            yield ranked[key][1], ranked[key][2], snap
+
+
+def _borne(snap: Snap, gravity: Vector) -> bool:
+    """A tray that snapped to what lies on it could never lift that."""
+    loose = not (snap.other.grounded or snap.other.tools)
+    return loose and dot(snap.other.body.pose.turn(snap.other_face.normal), gravity) > 0.2 * length(gravity)
