@@ -18,7 +18,7 @@ _LANDING_DEPTH = 30e-6
 _SINKING = 120e-6  # deeper than this, the solver is losing a sliding contact's points
 _LOOK_AHEAD_STEPS = 8
 # Only the nearest point of each hull is watched, so near others a pushed piece may turn only this far a step.
-_SWEEP = 400e-6
+_SWEEP = 300e-6
 
 
 # A change of velocity that a body is owed.

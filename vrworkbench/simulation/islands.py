@@ -143,6 +143,8 @@ class Islands:
 
     def _dissolve(self, island: Island) -> list[LivePart]:
         del self.awake[island]
+        if island.holds:
+            self.holds = [hold for hold in self.holds if hold not in island.holds]
         self._world.lift(island.parts[0].body)
         for part in island.parts:
             del self.of[part]

@@ -75,7 +75,10 @@ class Reduction:
         along, axis = fit.offset().along, fit.axis()
         low, high = fit.mate.stroke
         if not fit.seated:
-            low, high = (math.copysign(_UNLIMITED, end) if end else 0.0 for end in fit.mate.travel)
+            # A joint that is still aligning has some give, so it stops a little short of the end stop.
+            short = fit.reach if fit.stage is Stage.ALIGNING else 0.0
+            back, out = fit.mate.travel
+            low, high = -_UNLIMITED if back else short, _UNLIMITED if out else -short
         slide = (min(low - along, 0.0), max(high - along, 0.0)) if fit.slides and low < high else None
         target = -fit.from_seat(along) if fit.stage is Stage.DRAWN else None
         point = add_scaled(fit.frame().position, axis, along)
