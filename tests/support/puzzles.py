@@ -1,0 +1,122 @@
+"""Small puzzles, their solved poses by independent maths, and a puzzle played through the simulation."""
+
+import itertools
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from vrworkbench.protocol.commands import Grab, MoveHand, Release
+from vrworkbench.protocol.events import Notice
+from vrworkbench.puzzle.configuration import open_puzzle
+from vrworkbench.puzzle.joints import Joints
+from vrworkbench.puzzle.judging import judge
+from vrworkbench.puzzle.table import in_edges, puzzle_scene
+from vrworkbench.simulation.simulation import Simulation
+from vrworkbench.spatial.pose import Pose
+
+SQUARE_TURNS = Rotation.create_group("O")
+SHAPES = {
+    "Bar": [(0, 0, 0), (1, 0, 0), (2, 0, 0)],
+    "Unused": [(0, 0, 0), (0, 0, 1)],
+    "Elbow": [(0, 0, 0), (1, 0, 0), (0, 1, 0)],
+    "Screw": [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 1, 1)],
+    "Dot": [(0, 0, 0)],
+    "Knee": [(5, 5, 5), (5, 5, 6), (5, 4, 6)],  # an Elbow by another name, away from its origin
+}
+LIBRARY = (
+    "".join(
+        f"PIECE {name} {len(cells)}\n" + "".join("{} {} {}\n".format(*cell) for cell in cells)
+        for name, cells in SHAPES.items()
+    )
+    + "ENDLIBRARY\n"
+)
+# Of pieces that are their own mirror images, in an arrangement that is not.
+CHAIR = [
+    ("Elbow", [(0, 1, 0), (0, 2, 0), (0, 2, 1)]),
+    ("Bar", [(0, 0, 0), (1, 0, 0), (2, 0, 0)]),
+    ("Elbow", [(1, 1, 0), (2, 1, 0), (2, 1, 1)]),
+    ("Dot", [(1, 2, 0)]),
+]
+
+
+def puzzle_text(build):
+    slots = [
+        f"GRID_SLOT {x} {y} {z} {list(SHAPES).index(name) + 1}" for name, cells in build for x, y, z in cells
+    ]
+    return "\n".join([*(f"PIECE {name}" for name, _ in build), "BBOX_SIZ 3", *slots, "ENDPUZZLE", ""])
+
+
+def write_files(folder, puzzle, library=LIBRARY):
+    (folder / "library.txt").write_text(library, newline="")
+    (folder / "puzzle.txt").write_text(puzzle, newline="")
+    return str(folder / "puzzle.txt")
+
+
+def every_pose(own, cells):
+    """All the poses that put a piece's own cubes into these cells."""
+    poses = []
+    for turn in SQUARE_TURNS:
+        turned = turn.apply(own)
+        shift = np.mean(cells, axis=0) - turned.mean(axis=0)
+        if set(map(tuple, np.round(turned + shift, 6))) == set(cells):
+            poses.append(Pose.from_row([*shift, *turn.as_quat()]))
+    return poses
+
+
+def poses_of(build):
+    return [every_pose(SHAPES[name], cells)[0] for name, cells in build]
+
+
+def write_poses(path, poses):
+    path.write_text("x,y,z,qx,qy,qz,qw\n" + "".join(",".join(map(repr, pose.row())) + "\n" for pose in poses))
+    return path
+
+
+class Game:
+    """The snapping is served every 20 steps, as by a station at 50 frames a second."""
+
+    def __init__(self, name):
+        self.puzzle, chosen = open_puzzle(name)
+        self.scene = puzzle_scene(self.puzzle, chosen)
+        self.names = [part.name for part in self.scene.parts[: len(self.puzzle.pieces)]]
+        self.simulation = Simulation(self.scene)
+        self.joints = Joints(self.puzzle, self.names)
+        self._events, self._commands = [], []
+
+    def close(self):
+        self.simulation.close()
+
+    def poses(self):
+        return [self.simulation.pose(name) for name in self.names]
+
+    def fault(self):
+        return judge(self.puzzle, list(map(in_edges, self.poses()))).fault
+
+    def send(self, *commands):
+        self._commands += commands
+        return self
+
+    def grab(self, piece, hand="a"):
+        pose = Pose(self.poses()[piece].position)
+        self.send(Grab(hand, pose, self.names[piece])).wait(0.04)
+        return pose
+
+    def go(self, pose, seconds, hand="a", then=0.2):
+        return self.send(MoveHand(hand, pose, seconds)).wait(seconds + then)
+
+    def release(self, hand="a"):
+        return self.send(Release(hand)).wait(0.6)
+
+    def wait(self, seconds, script=None):
+        simulation = self.simulation
+        for _ in itertools.repeat(None, round(seconds * 1000)):
+            commands, self._commands = self._commands, []
+            self._events += simulation.step(
+                commands + (script.due(simulation.steps / 1000) if script else [])
+            )
+            if simulation.steps % 20 == 0:
+                assert not [event for event in self._events if isinstance(event, Notice)]
+                held = {grip.id for grip in simulation.snapshot().grips}
+                self.send(*self.joints.update(self._events, self.poses(), held, simulation.steps / 1000))
+                self._events = []
+        return self
