@@ -51,7 +51,9 @@ class OpenXrDriver(Driver):
         try:
             with ExitStack() as unlinked:
                 runtime = unlinked.enter_context(closing(Runtime()))
-                graphics = self._stack.enter_context(closing(Graphics(runtime.extensions, mirror=False)))
+                graphics = self._stack.enter_context(
+                    closing(Graphics(runtime.extensions, mirror=False, aside=True))
+                )
                 unlinked.pop_all()
             self._link = self._stack.enter_context(
                 closing(Link(runtime, graphics, HeadsetSettings().eye_height, 0.1))

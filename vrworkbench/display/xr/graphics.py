@@ -26,23 +26,15 @@ _EGL_CONFIG_ID, _EGL_NONE, _EGL_DRAW = 0x3028, 0x3038, 0x3059
 class Graphics:
     """Current from when it is made until `close`. `window` is the mirror, if there is one."""
 
-    def __init__(self, extensions: Collection[str], mirror: bool) -> None:
-        self.window: Any = None
+    def __init__(self, extensions: Collection[str], mirror: bool, *, aside: bool = False) -> None:
+        """One that is `aside`, on a device's thread, keeps out of the window system if it can."""
         self._surface: Any = None
         self._offscreen: EglContext | None = None
-        try:
-            start_window_system()
-        except NoDisplayError as error:
-            if EGL not in extensions:
-                raise WorkbenchError(
-                    f"{error} This OpenXR runtime needs one. Use a desktop session."
-                ) from None
-            if mirror:
-                warn(f"{error} The headset has no mirror window.")
+        if EGL in extensions and (aside or not _has_windows(mirror)):
             self._offscreen = EglContext()
         else:
             self._surface = _open_window(mirror)
-            self.window = self._surface if mirror else None
+        self.window = self._surface if mirror else None
         self.kind = _kind()
         if self.kind == "EGL" and EGL not in extensions:
             self.close()
@@ -127,7 +119,21 @@ def _kind() -> str:
     return "GLX" if PLATFORM.GLX and _call(PLATFORM.GLX.glXGetCurrentContext) else "EGL"
 
 
+def _has_windows(mirror: bool) -> bool:
+    try:
+        start_window_system()
+    except NoDisplayError as error:
+        if mirror:
+            warn(f"{error} The headset has no mirror window.")
+        return False
+    return True
+
+
 def _open_window(visible: bool) -> Any:
+    try:
+        start_window_system()
+    except NoDisplayError as error:
+        raise WorkbenchError(f"{error} This OpenXR runtime needs one. Use a desktop session.") from None
     for hint, value in (
         (glfw.CONTEXT_VERSION_MAJOR, VERSION[0]),
         (glfw.CONTEXT_VERSION_MINOR, VERSION[1]),
