@@ -42,7 +42,8 @@ def entered(stack, address, name):
 
 
 def processor_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    """Of the thread that steps. Another does the encrypting and the network's system calls."""
+    fields = Path(f"/proc/{pid}/task/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
@@ -111,11 +112,14 @@ def traffic():
         print(f"  {seated} of {len(scene.mates)} mates seated, at {pace:.2f} of real time")
 
 
-def work(stations, seconds):
-    """Each station swings its own part with two hands at 60 Hz, and shows its head at 20 Hz."""
+def work(stations, parts, seconds):
+    """Each station swings one of the parts with two hands at 60 Hz, and shows its head at 20 Hz."""
     for number, station in enumerate(stations):
         station.send(
-            [Grab(hand, at(number + side), f"{number}") for hand, side in (("l", -0.02), ("r", 0.02))]
+            [
+                Grab(hand, at(number % parts + side), f"{number % parts}")
+                for hand, side in (("l", -0.02), ("r", 0.02))
+            ]
         )
     began = time.monotonic()
     for tick in range(round(60 * seconds)):
@@ -124,24 +128,32 @@ def work(stations, seconds):
         presence = Presence.of({("head", "a"): Pose((0.0, -1.0, lift))})
         for number, station in enumerate(stations):
             sides = (("l", -0.02), ("r", 0.02))
-            station.send([MoveHand(hand, Pose((number + side, 0.0, lift)), 1 / 60) for hand, side in sides])
+            station.send(
+                [MoveHand(hand, Pose((number % parts + side, 0.0, lift)), 1 / 60) for hand, side in sides]
+            )
             if tick % 3 == 0:
                 station.show(presence)
             station.events()
 
 
 def crowd():
-    with SimulationProcess(weightless(*map(str, range(16)))) as process, ExitStack() as stack:
+    for parts in (4, 16):
+        crowd_on(parts)
+
+
+def crowd_on(parts):
+    with SimulationProcess(weightless(*map(str, range(parts)))) as process, ExitStack() as stack:
         address = process.open_door(ANY_PORT)["guest"]
         stations = [entered(stack, address, f"guest {number}") for number in range(16)]
-        work(stations, 1)
+        work(stations, parts, 1)
         first, used, began = stations[0].latest()[0].step, processor_seconds(process.pid), time.monotonic()
-        work(stations, 10)
+        work(stations, parts, 10)
         snapshot, elapsed = stations[0].latest()[0], time.monotonic() - began
         simulated = (snapshot.step - first) / 1000
+        share = (processor_seconds(process.pid) - used) / simulated
         print(
-            f"16 stations, {len(snapshot.grips)} hands holding: {simulated / elapsed:.2f} of real time; the host "
-            f"uses {(processor_seconds(process.pid) - used) / simulated:.2f} s of processor for each simulated second"
+            f"{len(snapshot.grips)} hands on {parts} parts: {simulated / elapsed:.2f} of real time; "
+            f"stepping takes {share:.2f} s of processor for each simulated second"
         )
 
 
@@ -158,12 +170,12 @@ def soak(minutes):
         began = reported = time.monotonic()
         while (now := time.monotonic()) < began + 60 * minutes + 6:
             with Person(address, "visitor"):
-                work(stations, 5)
+                work(stations, 2, 5)
             for station in stations:
                 station.send([Release("l"), Release("r"), Undo()])
             if now >= reported:
                 reported += 60 * minutes / 6
-                sizes = f"simulation {megabytes(process.pid):.1f} MB, keeper and stations {megabytes('self'):.1f} MB"
+                sizes = f"simulation {megabytes(process.pid):.1f} MB, the rest {megabytes('self'):.1f} MB"
                 print(f"{(now - began) / 60:4.0f} min: {sizes}; {process.restarts} restarts", flush=True)
 
 

@@ -87,7 +87,7 @@ def test_a_key_invites_a_guest_who_is_seen_named_and_coloured_and_sees_the_host(
     desk.says("To join")
     invitation = next(path for path in tmp_path.glob("data/invitations/*") if "watch" not in path.stem[-5:])
     with Person(read_invitation(invitation), "bob") as bob:
-        head, hand, end = at(0, 0.5, 0.4), at(0.2, 0, 0.2), at(0, 0.1, 0)
+        head, hand, end = at(0, 0.5, 0.4, turn=(0, 0, 180)), at(0.2, 0, 0.2), at(0, 0.1, 0)
         bob.link.show(Presence.of({("head", "a"): head, ("hand", "left"): hand, ("ray", "left"): end}))
         bob.send([Grab("right", at(-0.1, 0, 0.025), "red")])
         desk.says("bob is here")
@@ -97,6 +97,9 @@ def test_a_key_invites_a_guest_who_is_seen_named_and_coloured_and_sees_the_host(
         bobs = glyphs[np.abs(glyphs[:, 12:15] - hand_color("bob/right")).max(axis=1) < 1e-6, :3]
         for pose, within in ((head, 0.1), (hand, 1e-3), (end, 1e-3)):
             assert np.linalg.norm(bobs - pose.position, axis=1).min() < within
+        own_head = wait_until(lambda: bob.link.people().get("ann", Presence()).poses()).get(("head", "a"))
+        bob.link.show(Presence.of({("head", "a"): own_head @ at(y=0.5)}))  # as if zoomed in from our view
+        desk.until(lambda frame: len(frame.tags) == 1)
         desk.wand = [HandInput("wand", Pose((0.2, 0.1, 0.3)))]
         desk.until(lambda _: ("hand", "wand") in bob.link.people().get("ann", Presence()).poses())
         seen = bob.link.people()["ann"].poses()

@@ -8,7 +8,6 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.motion import Motion
 from vrworkbench.protocol.presence import Presence
-from vrworkbench.protocol.snapshot import Snapshot
 from vrworkbench.scene.model import Scene
 
 # Raise it with any change to a message, a command or an event. `Hello` and `Describe` must go on starting
@@ -139,7 +138,7 @@ class Events(_Message, frozen=True):
 class Exact(_Message, frozen=True):
     """A snapshot as it is, for a local station. A remote one gets `Motion` instead."""
 
-    snapshot: Snapshot
+    snapshot: msgspec.Raw  # a `Snapshot`, left undecoded, since most are overtaken before a frame
 
 
 class Echo(_Message, frozen=True):

@@ -29,6 +29,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 LOCAL_DELAY = 0.004  # a local station's time between snapshots
 
 _KEPT_STATES = 32
+_ROW = np.dtype((np.void, 7 * 8))
 _GAP = Part("", box=(0.001, 0.001, 0.001), fixed=True)  # stands for a part that came and went unseen
 
 PartLoader = Callable[[Part], tuple[Mesh, Shape | None]]
@@ -104,12 +105,13 @@ class Proxies:
         # A snapshot can overtake the event that adds a part, or fall behind the one that rests it.
         if len(ids) and ids.max() >= len(self._known_at):
             ids, rows = ids[ids < len(self._known_at)], rows[ids < len(self._known_at)]
-        fresh = self._known_at[ids] < snapshot.step
+        fresh = self._known_at.take(ids) < snapshot.step
         if not fresh.all():
             ids, rows = ids[fresh], rows[fresh]
         poses = newest.poses.copy()
-        poses[ids] = rows
-        self._known_at[ids] = snapshot.step
+        # Whole rows as single items: several times faster than `poses[ids] = rows`.
+        poses.view(_ROW).put(ids, rows.view(_ROW))
+        self._known_at.put(ids, snapshot.step)
         if newest.step < 0:
             self._states.clear()
         self._states.append(_State(snapshot.step, poses, snapshot.grips))

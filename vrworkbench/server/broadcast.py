@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from vrworkbench.protocol import limits, session
 from vrworkbench.protocol.motion import MOTION_STEPS, MotionWriter
 from vrworkbench.protocol.presence import Presence
@@ -10,9 +12,11 @@ from vrworkbench.server.hub import encode
 from vrworkbench.server.peers import Peer
 from vrworkbench.simulation.simulation import Simulation
 
-SNAPSHOT_STEPS = 2
+SNAPSHOT_STEPS = 3
 COMPANY_STEPS = 48
 _RESTING_STEPS = 12
+_CROWDED_STEPS = 8  # with more than `_FEW_GRIPS`, each of which makes a snapshot dearer
+_FEW_GRIPS = 8
 _RESTING_SECONDS = 0.5
 
 
@@ -23,15 +27,17 @@ class Broadcast:
         self._simulation = simulation
         self._people = people
         self._motions = MotionWriter()
+        self._busy_steps = SNAPSHOT_STEPS
 
     def after_step(self, now: float) -> None:
         simulation, step = self._simulation, self._simulation.steps
         snapshot: Snapshot | None = None
-        if step % (SNAPSHOT_STEPS if simulation.busy else _RESTING_STEPS) == 0 and (
+        if step % (self._busy_steps if simulation.busy else _RESTING_STEPS) == 0 and (
             local := [peer for peer in self._people if not (peer.remote or peer.behind)]
         ):
             snapshot = simulation.snapshot()
-            content = encode(session.Exact(snapshot))
+            self._busy_steps = _CROWDED_STEPS if len(snapshot.grips) > _FEW_GRIPS else SNAPSHOT_STEPS
+            content = encode(session.Exact(msgspec.Raw(encode(snapshot))))
             for peer in local:
                 peer.send(content)
         if step % MOTION_STEPS == 0 and (remote := [peer for peer in self._people if peer.remote]):

@@ -13,8 +13,8 @@ from vrworkbench.station.overlays import HAND_SIZE, Color, GlyphRow, along, ball
 
 _SHOW_SECONDS = 0.048
 _EASE_SECONDS = 0.06  # over which a new pose is reached, so that 20 a second look smooth
-_HEAD_RADIUS = 0.08  # metres in the room
-_TOO_CLOSE = 5 * _HEAD_RADIUS  # a head nearer to ours than this would fill the view
+_HEAD_RADIUS = 0.06  # metres in the room
+_TOO_CLOSE = 0.4
 _VISOR: Color = (0.08, 0.09, 0.11)
 
 
@@ -77,14 +77,22 @@ class Company(AddOn):
                 moment.glyphs += open_hand(f"{person}/{name}", pose, HAND_SIZE * metre)
             elif kind == "ray" and name in hands:
                 moment.glyphs += _ray(hands[name].position, pose.position, metre, color)
-            elif kind == "head" and all(
-                math.dist(pose.position, own.position) > _TOO_CLOSE * metre for own in moment.heads.values()
-            ):
+            elif kind == "head" and not any(_in_the_way(pose, own, metre) for own in moment.heads.values()):
                 moment.glyphs += _head(pose, _HEAD_RADIUS * metre, color)
                 moment.tags.append(Tag(person, pose.apply((0, 0, 1.3 * _HEAD_RADIUS * metre)), color))
         if hands:
             butt = hands[min(holding or hands)].apply((0, -2.4 * HAND_SIZE * metre, 0))
             moment.tags.append(Tag(person, add_scaled(butt, (0, 0, 1), 0.4 * HAND_SIZE * metre), color))
+
+
+def _in_the_way(head: Pose, own: Pose, metre: float) -> bool:
+    """At our own eyes, or right in front of them and looking the same way, as after zooming in at a desk."""
+    seen = own.inverse() @ head
+    (right, ahead, up), facing = seen.position, seen.turn((0, 1, 0))[1]
+    over_its_shoulder = (
+        facing > 0.8 and ahead > 0 and math.hypot(right, up) < 0.3 * ahead + _HEAD_RADIUS * metre
+    )
+    return over_its_shoulder or math.hypot(right, ahead, up) < _TOO_CLOSE * metre
 
 
 def _head(pose: Pose, radius: float, color: Color) -> list[GlyphRow]:

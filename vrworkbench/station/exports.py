@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from vrworkbench.errors import LOG, InputError, WorkbenchError
+from vrworkbench.errors import LOG, InputError, WorkbenchError, install_extra
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.table_writing import Cell, write_table
-from vrworkbench.proxies.placement import Stage, home_placement
+from vrworkbench.proxies.placement import Stage, home_placement, to_world
 from vrworkbench.site.model import Site
+from vrworkbench.spatial.pose import Pose
 from vrworkbench.station.add_ons import Moment
 from vrworkbench.station.company import Company
 from vrworkbench.station.compose import compose, site_eyes
@@ -59,7 +60,7 @@ def export_video(
     try:
         import av
     except ImportError:
-        raise WorkbenchError("a video needs PyAV. Install it: pip install 'vrworkbench[video]'") from None
+        raise WorkbenchError(f"a video needs PyAV. {install_extra('video')}") from None
     from vrworkbench.display.offscreen import Offscreen
 
     scene, proxies, viewer = reel.recording.scene, reel.proxies, site.viewers[0]
@@ -68,6 +69,7 @@ def export_video(
     if orbit := desktop_orbit(site, proxies.scenery):
         orbit.turn(*map(math.radians, turn))
     placement = orbit.placement if orbit else home_placement(site, scene.placement)
+    heads = {viewer.name: to_world(placement, Pose(viewer.position))}
     company, content = Company(Replay(reel, 1.0, times[-1], leave_at_end=False)), io.BytesIO()
     with (
         closing(Offscreen(site, proxies.scenery)) as display,
@@ -77,7 +79,7 @@ def export_video(
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         for number, seconds in enumerate(times):
             reel.show(seconds)
-            moment = Moment(seconds, (), proxies, Stage(placement), {}, {}, lambda _: None, "")
+            moment = Moment(seconds, (), proxies, Stage(placement), heads, {}, lambda _: None, "")
             moment.placement = placement
             company.update(moment)
             frame = compose(

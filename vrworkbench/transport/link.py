@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from vrworkbench.errors import WorkbenchError
@@ -31,6 +32,7 @@ _HELLO_SECONDS = 0.5
 _QUIET_SECONDS = 0.7  # a resting scene is heard from twice a second
 _UNREACHABLE_SECONDS = 15.0
 _SILENT_SECONDS = 120.0
+_SNAPSHOT = msgspec.msgpack.Decoder(Snapshot)
 
 
 class StationLink:
@@ -51,7 +53,7 @@ class StationLink:
             session.PROTOCOL, (name or _login())[:MAX_NAME_LENGTH], secrets.token_hex()
         )
         self._events: list[Event] = []
-        self._newest: Snapshot | Motion | None = None
+        self._newest: session.Exact | Motion | None = None
         self._motions = MotionReader()
         self._people: dict[str, Presence] = {}
         self._presence = Presence()
@@ -91,6 +93,8 @@ class StationLink:
     def mark(self) -> float:
         """Once `echo.asked` has reached the time returned, all that was sent has been carried out."""
         with self._lock:
+            if kept_back := self._thinner.flush():
+                self._send(session.Commands(time.monotonic(), kept_back))
             self._pulse(time.monotonic(), ask=True)
             return self._asked_at
 
@@ -105,8 +109,12 @@ class StationLink:
         with self._lock:
             self._poll()
             newest, self._newest = self._newest, None
-            snapshot = self._motions.snapshot() if isinstance(newest, Motion) else newest
-        if snapshot and snapshot.grips:
+            if newest is None:
+                return None
+            snapshot = (
+                self._motions.snapshot() if isinstance(newest, Motion) else _SNAPSHOT.decode(newest.snapshot)
+            )
+        if snapshot.grips:
             return replace(
                 snapshot, grips=tuple(replace(g, hand=self._short(g.hand)) for g in snapshot.grips)
             )
@@ -173,7 +181,7 @@ class StationLink:
     def _take(self, message: session.HostMessage, now: float) -> None:
         match message:
             case session.Exact():
-                self._newest = message.snapshot
+                self._newest = message
             case Motion():
                 try:
                     self._motions.take(message)

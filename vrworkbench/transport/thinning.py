@@ -22,11 +22,14 @@ class Thinner:
                 glide = command.glide + (earlier.glide if earlier else 0.0)
                 self._kept_back[command.hand] = MoveHand(command.hand, command.pose, glide)
             else:
-                passed += (*self._kept_back.values(), command)
-                self._kept_back.clear()
+                passed += (*self.flush(), command)
         self._sent_at = {hand: at for hand, at in self._sent_at.items() if now - at < _OVERDUE}
         for hand, move in list(self._kept_back.items()):
             if move.glide >= _INTERVAL or hand not in self._sent_at:
                 passed.append(self._kept_back.pop(hand))
                 self._sent_at[hand] = now
         return passed
+
+    def flush(self) -> list[Command]:
+        kept_back, self._kept_back = self._kept_back, {}
+        return list(kept_back.values())
