@@ -1,6 +1,7 @@
 """The real pyspacemouse decodes the reports; only the USB devices beneath it are stand-ins."""
 
 import struct
+import sys
 from collections import deque
 from contextlib import closing
 from types import SimpleNamespace
@@ -8,13 +9,16 @@ from types import SimpleNamespace
 import easyhid
 import pyspacemouse
 import pytest
-from support.devices import devices_from, listening, until
+from support.devices import devices_from, listening, started, until
 
+from vrworkbench.errors import install_extra
 from vrworkbench.site.devices import Rate
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector, rotation_vector
+from vrworkbench.station.republish import Republisher
 from vrworkbench.station.tracked import TrackedInputs
 from vrworkbench.tools.rate import Nudge, nudge, steer
+from vrworkbench.tracking.emulators.spacemouse import SpaceMouseEmulator
 
 SITE = "".join(
     f'[[device]]\nname = "{n}"\naddress = "spacemouse:{n}"\n[[hand]]\nname = "hand {n}"\ndevice = "{n}"\n'
@@ -101,3 +105,32 @@ def test_a_hand_moves_as_the_viewer_sees_it_and_stays_within_reach():
     assert (*moved.position, *rotation_vector(moved.rotation)) == pytest.approx(
         (-2, 0, 0, 0, 0.1, 0), abs=1e-9
     )
+
+
+def test_the_emulator_reaches_the_driver_and_can_be_unplugged():
+    with SpaceMouseEmulator() as emulator, listening(emulator.address) as (device, _):
+        emulator.axes, emulator.buttons = (1, 0.5, -0.1, 0.2, 0.4, -0.6), {1}
+        until(lambda: device.axes == pytest.approx(emulator.axes) and device.buttons == {1})
+        emulator.unplug()
+        until(lambda: "port:" in (device.problem or "") and not any(device.axes))
+        emulator.plug_in()
+        until(lambda: device.axes == pytest.approx(emulator.axes))
+
+
+def test_a_served_mouse_moves_its_hand(tmp_path):
+    with started("devices", "emulate", "spacemouse") as (_, ready):
+        site = f'[[device]]\nname = "m"\naddress = "{ready["address"]}"\n[[hand]]\nname = "h"\n'
+        with (
+            closing(
+                Republisher(devices_from(tmp_path, site + "rest = [0, 2, 1]\n"), "127.0.0.1", 0)
+            ) as served,
+            listening(f"vrpn:h@tcp://127.0.0.1:{served.server.port}") as (hand, _),
+        ):
+            moved = until(lambda: (pose := hand.pose()) and abs(pose.position[2] - 1) > 0.01 and pose)
+    assert moved.position[1] == 2
+
+
+def test_a_missing_library_is_installed_from_the_checkout(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspacemouse", None)
+    with listening("spacemouse:1") as (device, _):
+        assert install_extra("spacemouse") in until(lambda: device.problem)

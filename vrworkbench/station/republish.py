@@ -1,15 +1,20 @@
 """Offer a site's devices, heads and hands to VRPN clients, in the room frame."""
 
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Sequence
 
 from vrworkbench.errors import InputError
 from vrworkbench.site.devices import Devices, Hand
+from vrworkbench.spatial.rotations import NO_ROTATION
 from vrworkbench.station.rig import Correction, Rig, TrackedBody, load_correction
+from vrworkbench.tools.rate import nudge, steer
 from vrworkbench.tracking.device import Listener
 from vrworkbench.tracking.reports import AxesReport, ButtonReport, PoseReport, Report, VelocityReport
 from vrworkbench.tracking.vrpn.server import VrpnServer
 
 _Publish = Callable[[Report], None]
+_STEERING_INTERVAL = 1 / 120
 
 
 class Republisher:
@@ -29,13 +34,36 @@ class Republisher:
             body.device.listen(_body(body, self._publisher(f"head_{viewer}")))
         for hand in site.hands:
             body = rig.hands[hand.name]
-            body.device.listen(_body(body, self._publisher(hand.name)))
+            if hand.rate is None:
+                body.device.listen(_body(body, self._publisher(hand.name)))
             rig.devices[hand.controls].listen(_controls(hand, self._publisher(hand.name)))
         rig.start()
+        self._closing = threading.Event()
+        self._steering = threading.Thread(target=self._steer, args=(site.hands,), daemon=True)
+        self._steering.start()
 
     def close(self) -> None:
+        self._closing.set()
+        self._steering.join()
         self.rig.close()
         self.server.close()
+
+    def _steer(self, hands: Sequence[Hand]) -> None:
+        """A 3D mouse speaks only when its cap moves, so its hand is moved by the clock."""
+        steered = [(hand, hand.rate) for hand in hands if hand.rate]
+        poses = {hand.name: hand.sensor.rest for hand, _ in steered}
+        last = time.monotonic()
+        while steered and not self._closing.wait(_STEERING_INTERVAL):
+            seconds = time.monotonic() - last
+            last += seconds
+            for hand, rate in steered:
+                controls = self.rig.devices[hand.controls]
+                if controls.connected:
+                    values, centre = controls.axes, hand.sensor.rest.position
+                    axes = {name: values[at] for name, at in hand.axes.items() if at < len(values)}
+                    step = nudge(axes, rate, seconds)
+                    poses[hand.name] = steer(poses[hand.name], step, NO_ROTATION, centre, rate.reach)
+                    self.server.publish(hand.name, (PoseReport(0, poses[hand.name]),))
 
     def _publisher(self, name: str) -> _Publish:
         return lambda report: self.server.publish(name, (report,))

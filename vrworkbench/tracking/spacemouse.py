@@ -4,9 +4,13 @@ import time
 from importlib import import_module
 from typing import Any
 
+import serial
+
+from vrworkbench.errors import install_extra
 from vrworkbench.tracking.address import Address
 from vrworkbench.tracking.driver import Driver, Fault
 from vrworkbench.tracking.reports import AxesReport, ButtonReport, Report
+from vrworkbench.tracking.serial_line import explain_port
 
 _MAX_REPORTS_AT_ONCE = 256
 
@@ -15,7 +19,7 @@ def _library() -> Any:
     try:
         return import_module("pyspacemouse")
     except ImportError:
-        raise Fault("library: install the extra, with `pip install 'vrworkbench[spacemouse]'`.") from None
+        raise Fault(f"library: a 3D mouse needs pyspacemouse. {install_extra('spacemouse')}") from None
     except (OSError, TypeError):
         raise Fault(
             "library: hidapi is missing. Install it; on Debian, `sudo apt install libhidapi-hidraw0`."
@@ -31,6 +35,25 @@ def connected_mice() -> dict[str, str]:
     return dict(sorted(found.items(), key=lambda entry: (len(entry[0]), entry[0])))
 
 
+class _EmulatedLink:
+    """What pyspacemouse needs of a USB device, over the emulator's pseudo-terminal."""
+
+    _REPORT_BYTES = 7
+
+    def __init__(self, path: str) -> None:
+        try:
+            self._port = serial.Serial(path, timeout=0, exclusive=True)
+        except (OSError, ValueError) as error:
+            raise Fault(f"port: {explain_port(path, error)}") from None
+
+    def read(self, _size: int) -> bytes:
+        whole = self._port.in_waiting >= self._REPORT_BYTES
+        return bytes(self._port.read(self._REPORT_BYTES)) if whole else b""
+
+    def close(self) -> None:
+        self._port.close()
+
+
 class SpaceMouseDriver(Driver):
     """`spacemouse:2` is the second that `devices list` shows; a path names one exactly."""
 
@@ -40,7 +63,8 @@ class SpaceMouseDriver(Driver):
 
     def __init__(self, address: Address) -> None:
         super().__init__()
-        address.allow()
+        address.allow("emulated")
+        self._emulated = address.choice("emulated", ("no", "yes"), "no") == "yes"
         self._target = address.target or "1"
         if self._target.isdecimal() and not (len(self._target) < 3 and int(self._target) > 0):
             raise address.error("3D mice count from 1. Use spacemouse:1, spacemouse:2 or a path.")
@@ -49,8 +73,14 @@ class SpaceMouseDriver(Driver):
         self._stamp: float | None = None
 
     def connect(self) -> None:
-        path = self._find()
         library = _library()
+        if self._emulated:
+            model = library.get_device_specs()["SpaceNavigator"]
+            model = library.apply_axis_convention(model, library.AxisConvention.HID_Z_UP)
+            self._mouse, self._stamp = library.SpaceMouseDevice(model, _EmulatedLink(self._target)), None
+            self.details = {"model": "emulated SpaceNavigator"}
+            return
+        path = self._find()
         try:
             self._mouse = library.open_by_path(path, axis_convention=library.AxisConvention.HID_Z_UP)
         except (FileNotFoundError, ValueError):
@@ -74,7 +104,7 @@ class SpaceMouseDriver(Driver):
         for _ in range(_MAX_REPORTS_AT_ONCE):
             try:
                 state = self._mouse.read()
-            except import_module("easyhid").HIDException:
+            except (import_module("easyhid").HIDException, OSError):
                 raise Fault("port: the 3D mouse has gone. Plug it in again.") from None
             except IndexError:
                 continue

@@ -14,7 +14,7 @@ from vrworkbench.errors import LOG, InputError, WorkbenchError, unknown
 
 _Address = Annotated[str, typer.Argument(metavar="ADDRESS", help="`devices list` shows each kind.")]
 _Duration = Annotated[float | None, typer.Option(metavar="S", help="End after S seconds.")]
-_EMULATED = ("vrpn", "dtrack", "fastrak", "liberty", "microscribe")
+_EMULATED = ("vrpn", "dtrack", "fastrak", "liberty", "microscribe", "spacemouse")
 
 
 def register(app: typer.Typer) -> None:
@@ -131,7 +131,7 @@ def emulate(
     with rehearsal.emulator as emulator, suppress(KeyboardInterrupt):
         output.result({"address": emulator.address}, emulator.address)
         for _ in _ticks(duration, 0.005):
-            rehearsal.press_buttons()
+            rehearsal.work_controls()
 
 
 def home(

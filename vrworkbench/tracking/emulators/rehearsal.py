@@ -1,14 +1,17 @@
 """An emulator that moves by itself: swaying, or following a hands file in a loop."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from vrworkbench.errors import InputError
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.site.devices import BUTTONS_PER_WAND
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.tracking.emulators.base import Emulator
 from vrworkbench.tracking.emulators.network import DTrackEmulator, VrpnEmulator
 from vrworkbench.tracking.emulators.polhemus import FastrakEmulator, LibertyEmulator
+from vrworkbench.tracking.emulators.spacemouse import SpaceMouseEmulator
 from vrworkbench.tracking.simulated import Motion, following, swaying
 
 
@@ -26,6 +29,10 @@ class Rehearsal:
         elif kind == "dtrack":
             self.emulator = DTrackEmulator(port=port, bodies=len(names) - 1 if rows else 1)
             self._grips = {0: self._tracks[-1]} if rows else {}
+        elif kind == "spacemouse":
+            if rows:
+                raise InputError("--hands: a 3D mouse gives speeds, not poses. Use simulated:HANDS.csv.")
+            self.emulator = SpaceMouseEmulator()
         elif kind == "microscribe":
             # Its solver takes a second to load.
             from vrworkbench.tracking.emulators.microscribe import MicroScribeEmulator
@@ -39,7 +46,11 @@ class Rehearsal:
         motions = motions or [swaying(Pose(rest), 0.05, sensor) for sensor, rest in enumerate(rests)]
         self.emulator.poses = dict(enumerate(motions))
 
-    def press_buttons(self) -> None:
+    def work_controls(self) -> None:
+        if isinstance(self.emulator, SpaceMouseEmulator):
+            # The cap is pushed round a circle, so the hand goes round one too.
+            angle = self.emulator.seconds
+            self.emulator.axes = (0.5 * math.cos(angle), 0.0, 0.5 * math.sin(angle), 0.0, 0.0, 0.0)
         seconds = self.emulator.seconds % self._period
         self.emulator.buttons = {
             button
