@@ -154,3 +154,9 @@ def test_a_quick_part_hands_its_momentum_on():
     speeds = [np.diff(bench.track(name, 0.01)[:, 0]).mean() * 1000 for name in ("first", "second")]
     assert sum(speeds) == approx(0.4, rel=0.02)
     assert speeds[1] >= speeds[0] - 1e-3
+
+
+def test_a_part_that_starts_sunk_in_another_is_not_thrown():
+    heights = Bench(FLOOR, cube(pose=at(z=0.005))).track("cube", 0.5)[:, 2]
+    assert heights.max() < 0.027
+    assert heights[-1] == approx(0.025, abs=1e-4)

@@ -104,17 +104,17 @@ def test_on_one_spring_a_part_swings_as_a_pendulum():
 
 
 @pytest.mark.parametrize("springs", SPRING_POINTS)
-def test_the_tool_acts_as_its_separate_springs_would(springs):
+@pytest.mark.parametrize("hand", [at(0.001, 0.002, -0.001), at(turn=(1, -2, 1.5))])
+def test_the_tool_acts_as_its_separate_springs_would(springs, hand):
     """Hooke's law at each drawn spring gives the first step's acceleration."""
     mass, edge = 1.0, 0.2
     bench = (
         Bench(cube(edge=edge, mass=mass), gravity=WEIGHTLESS).grab("cube", at(), springs=springs).wait(0.01)
     )
-    hand = at(0.001, 0.002, -0.001, (1, -2, 1.5))
     points = np.array(SPRING_POINTS[springs]) * bench.simulation.snapshot().grips[0].radius
     forces = mass * FREQUENCY**2 / springs * (hand.apply_all(points) - points)
     bench.move(hand).wait(0.001)
-    assert bench.position("cube") * 1e6 == approx(forces.sum(axis=0) / mass, rel=1e-3)
+    assert bench.position("cube") * 1e6 == approx(forces.sum(axis=0) / mass, rel=1e-3, abs=1e-6)
     turning = np.cross(points, forces).sum(axis=0) / (mass * edge**2 / 6)
     assert np.radians(bench.turn("cube")) * 1e6 == approx(turning, rel=1e-3, abs=1e-6)
 

@@ -73,7 +73,9 @@ class Engine:
             solverResidualThreshold=1e-5,
             contactBreakingThreshold=0.002,  # of the smaller body's radius
             contactSlop=0,
-            contactERP=0.1,
+            contactERP=0.25,
+            # Deeper overlaps, as a scene may start with, are undone without throwing the parts apart.
+            splitImpulsePenetrationThreshold=-0.5,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
         )

@@ -19,7 +19,7 @@ MAX_WASTE = 32 * 2**20
 # Joints and stacks need a converged solver. Between a few loose bodies, the slight give of an
 # unconverged one stands in for the elasticity that frees a real peg when it wedges in its bore.
 _ITERATIONS = 50
-_FEW_ITERATIONS = 12
+_FEW_ITERATIONS = 20
 _FEW = 3
 
 

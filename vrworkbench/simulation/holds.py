@@ -90,6 +90,8 @@ class Hold:
         turning = sum(_squared(subtract(grip, lead.centre.position)) + frame for grip, frame in grips)
         self._world.weigh(lead, max(lead.mass, calm, stable * len(tools)), stable * turning)
         self._lever = sum(_squared(subtract(grip, middle)) + 2 / 3 * frame for grip, frame in grips)
+        # The most by which the frame can stiffen and stay stable. Several hands brace each other.
+        self._firmest = 1 if len(tools) > 1 else 5 if tools[0].acting_springs >= 4 else 3
         self._steadies = any(tool.acting_springs >= 3 for tool in tools)
 
     def pull(self, now: float) -> None:
@@ -131,7 +133,9 @@ class Hold:
             wanted = _wanted_speed(
                 twist, hand_turning, self._turn_braking * lever, TOP_SPEED / self._reach * lever
             )
-            torque = scale(subtract(wanted, part_turning), damping)
+            # A part pushed from behind would buckle, so the frame stiffens with the push.
+            firmness = min(1 + 3 * length(stretch) * self._reach / self._radius**2, self._firmest)
+            torque = scale(subtract(wanted, part_turning), damping * firmness)
         force = add_scaled(_within(force, self._lift, self._strength), self._gravity, -self._lifted_mass)
         torque = add(_within(torque, ZERO, self._most_torque), self._steadying(add(origin, middle)))
         self._world.push(lead, force, add(torque, cross(middle, force)))

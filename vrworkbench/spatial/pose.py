@@ -28,7 +28,15 @@ class Pose(msgspec.Struct, frozen=True, array_like=True, gc=False):
     rotation: Quaternion = NO_ROTATION
 
     def __matmul__(self, inner: "Pose") -> "Pose":
-        return Pose(self.apply(inner.position), multiply(self.rotation, inner.rotation))
+        # Written out, since every step and every frame spends much of its time here.
+        (px, py, pz), (x, y, z, w), (vx, vy, vz) = self.position, self.rotation, inner.position
+        tx, ty, tz = 2.0 * (y * vz - z * vy), 2.0 * (z * vx - x * vz), 2.0 * (x * vy - y * vx)
+        position = (
+            px + vx + w * tx + y * tz - z * ty,
+            py + vy + w * ty + z * tx - x * tz,
+            pz + vz + w * tz + x * ty - y * tx,
+        )
+        return Pose(position, multiply(self.rotation, inner.rotation))
 
     def inverse(self) -> "Pose":
         back = conjugate(self.rotation)
