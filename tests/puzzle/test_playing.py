@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 from support.bench import at
-from support.puzzles import SQUARE_TURNS, Game, puzzle_text, write_files
+from support.puzzles import SQUARE_TURNS, Game, LiveHands, misaimed, puzzle_text, write_files
 
-from vrworkbench.protocol.commands import Grab, MoveHand
+from vrworkbench.protocol.commands import Grab, MoveHand, Redo, Undo
+from vrworkbench.puzzle.guiding import Guide
 from vrworkbench.puzzle.solving import solving_rows
+from vrworkbench.puzzle.steering import Steering
 from vrworkbench.puzzle.table import EDGE
-from vrworkbench.puzzle.turn_steps import TurnSteps
 from vrworkbench.puzzle.wood import wooden
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.tools.scripted import ScriptedHands
@@ -33,6 +34,10 @@ def bring(game, offset, twist=0):
     start, target = game.grab(1), np.add(game.poses()[0].position, np.multiply(offset, EDGE))
     game.go(at(*start.position[:2], 0.1), 0.3, then=0).go(at(*target[:2], 0.1, (0, 0, twist)), 0.5)
     return game.go(at(*target, (0, 0, twist)), 0.3)
+
+
+def unguided(pose):
+    return pose
 
 
 def relative(game):
@@ -88,24 +93,24 @@ def test_a_piece_taken_out_leaves_its_group_behind_and_can_be_put_back(pair):
 
 
 def test_turn_steps_square_a_piece_and_then_turn_it_45_degrees_at_a_time():
-    steps, hand, piece = TurnSteps(45), at(turn=(20, 50, 0)), at(turn=(4, 0, 7))
+    steps, hand, piece = Steering(45), at(turn=(20, 50, 0)), at(turn=(4, 0, 7))
 
     def piece_turn(commands):
         return Rotation.from_quat((commands[-1].pose @ hand.inverse() @ piece).rotation)
 
-    assert piece_turn(steps.revise([Grab("a", hand)], piece.rotation, True)).magnitude() < 1e-6
+    assert piece_turn(steps.revise([Grab("a", hand)], piece, True, unguided)).magnitude() < 1e-6
     seen = set()
     for angle in range(0, 130, 3):
-        moved = steps.revise([MoveHand("a", at(1, turn=(0, 0, angle)) @ hand)], piece.rotation, True)
-        assert moved[0].pose.position == (1, 0, 0)
+        moved = steps.revise([MoveHand("a", at(1, turn=(0, 0, angle)) @ hand)], piece, True, unguided)
+        assert moved[0].pose.position == pytest.approx((1, 0, 0))
         seen.add(tuple(piece_turn(moved).as_rotvec(degrees=True).round(4) + 0))
     assert seen == {(0, 0, angle) for angle in (0, 45, 90, 135)}
     for square in SQUARE_TURNS:
         turned = Pose.from_row([0, 0, 0, *square.as_quat()]) @ hand
         assert (
-            piece_turn(steps.revise([MoveHand("a", turned)], piece.rotation, True)) * square.inv()
+            piece_turn(steps.revise([MoveHand("a", turned)], piece, True, unguided)) * square.inv()
         ).magnitude() < 1e-6
-    free = steps.revise([MoveHand("a", at(turn=(9, 0, 0)))], piece.rotation, False)
+    free = steps.revise([MoveHand("a", at(turn=(9, 0, 0)))], piece, False, unguided)
     assert free[0].pose.row() == pytest.approx(at(turn=(9, 0, 0)).row())
 
 
@@ -115,3 +120,33 @@ def test_the_wood_is_checkered_and_faces_outward():
     assert np.linalg.det(corners).sum() / 6 == pytest.approx(3, abs=0.04)
     dark, light, again = mesh.face_colors.reshape(3, -1).mean(axis=1)
     assert light > 1.25 * max(dark, again)
+
+
+def test_undo_takes_back_a_snap_and_redo_makes_it_again(pair):
+    bring(pair, (0.1, 1.1, 0)).release()
+    pair.send(Undo()).wait(0.6)
+    assert pair.joints.group(0) == [0]
+    assert pair.poses()[1].position == pytest.approx(pair.scene.parts[1].pose.position, abs=1e-3)
+    pair.send(Redo()).wait(0.6)
+    assert (pair.joints.group(0), pair.fault()) == ([0, 1], "")
+
+
+def test_the_guide_acts_only_near_a_square_neighbour_and_never_jumps(pair):
+    guide, poses = Guide(pair.puzzle), [at(1, 2, 3, (10, 20, 30))]
+
+    def aimed(x, y, twist=0):
+        seen = poses[0].inverse() @ guide.aim(
+            1, poses[0] @ at(x * EDGE, y * EDGE, 0, (twist, 0, 0)), poses, [0]
+        )
+        return np.array(seen.row()) / (*[EDGE] * 3, 1, 1, 1, 1)
+
+    assert aimed(0.2, 1.2, 8) == pytest.approx((0, 1, 0, 0, 0, 0, 1))
+    assert aimed(0.2, 3.2)[:2] == pytest.approx((0.2, 3.2))
+    assert aimed(0.2, 1.2, 20)[:2] == pytest.approx((0.2, 1.2))
+    assert np.abs(np.diff([aimed(x, 1)[0] for x in np.arange(0, 2, 0.02)])).max() < 0.041
+
+
+def test_guided_hands_solve_it_though_they_are_a_tenth_of_a_cube_out():
+    with closing(Game("stairs")) as game:
+        script = LiveHands(game, misaimed(solving_rows(game.puzzle, game.scene), 0.1, 3, seed=0))
+        assert game.wait(script.duration, script).fault() == ""

@@ -1,6 +1,7 @@
 """Small puzzles, their solved poses by independent maths, and a puzzle played through the simulation."""
 
-import itertools
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -8,12 +9,17 @@ from scipy.spatial.transform import Rotation
 from vrworkbench.protocol.commands import Grab, MoveHand, Release
 from vrworkbench.protocol.events import Notice
 from vrworkbench.puzzle.configuration import open_puzzle
+from vrworkbench.puzzle.guiding import Guide
 from vrworkbench.puzzle.joints import Joints
 from vrworkbench.puzzle.judging import judge
-from vrworkbench.puzzle.table import in_edges, puzzle_scene
+from vrworkbench.puzzle.steering import Steering
+from vrworkbench.puzzle.table import EDGE, in_edges, puzzle_scene
 from vrworkbench.simulation.simulation import Simulation
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.station.playback import HandTracks
+from vrworkbench.tools.scripted import ScriptedHands
 
+ROWS_PER_PIECE = 8  # of the solving hands; the second takes hold
 SQUARE_TURNS = Rotation.create_group("O")
 SHAPES = {
     "Bar": [(0, 0, 0), (1, 0, 0), (2, 0, 0)],
@@ -109,7 +115,7 @@ class Game:
 
     def wait(self, seconds, script=None):
         simulation = self.simulation
-        for _ in itertools.repeat(None, round(seconds * 1000)):
+        for _ in range(round(seconds * 1000)):
             commands, self._commands = self._commands, []
             self._events += simulation.step(
                 commands + (script.due(simulation.steps / 1000) if script else [])
@@ -120,3 +126,40 @@ class Game:
                 self.send(*self.joints.update(self._events, self.poses(), held, simulation.steps / 1000))
                 self._events = []
         return self
+
+
+def misaimed(rows, cubes, degrees, seed):
+    """While it carries a piece, a hand is out by this much: sideways, and about any axis."""
+    random = np.random.default_rng(seed)
+    for first in range(0, len(rows), ROWS_PER_PIECE):
+        heading = random.uniform(0, 2 * np.pi)
+        offset = cubes * EDGE * np.array((np.cos(heading), np.sin(heading), 0))
+        turn = Rotation.from_rotvec(Rotation.random(random_state=random).apply((degrees, 0, 0)), degrees=True)
+        yield from rows[first : first + 2]
+        for row in rows[first + 2 : first + ROWS_PER_PIECE]:
+            turned = turn * Rotation.from_quat(row.pose.rotation)
+            yield replace(row, pose=Pose.from_row([*(row.pose.position + offset), *turned.as_quat()]))
+
+
+class LiveHands:
+    """Scripted rows sampled 50 times a second and steered, as a station does with a person's hands."""
+
+    def __init__(self, game, rows, guided=True):
+        rows = list(rows)
+        self._game, self._script, self._tracks = game, ScriptedHands(rows), HandTracks(rows)
+        self._guide, self._steering, self._guided = Guide(game.puzzle), Steering(45), guided
+        self._grab = None
+        self.duration = self._script.duration
+
+    def due(self, time):
+        commands = [command for command in self._script.due(time) if not isinstance(command, MoveHand)]
+        if commands:
+            self._grab = commands[-1] if isinstance(commands[-1], Grab) else None
+        elif self._grab and round(time * 1000) % 20 == 0:
+            commands = [MoveHand(self._grab.hand, self._tracks.poses(time)[self._grab.hand], 0.02)]
+        if not (commands and self._grab and self._guided):
+            return commands
+        poses, held = self._game.poses(), self._game.names.index(self._grab.part)
+        others = [piece for piece in range(len(poses)) if piece not in self._game.joints.group(held)]
+        guide = partial(self._guide.aim, held, poses=poses, others=others)
+        return self._steering.revise(commands, poses[held], False, guide)

@@ -132,5 +132,5 @@ def _with(chosen: Configuration, name: str, value: str, folder: Path, place: str
 def check_turn_step(place: str, degrees: float) -> None:
     if degrees and not LEAST_TURN_STEP <= degrees <= MOST_TURN_STEP:
         raise InputError(
-            f"{place} is {degrees:g}. Give {LEAST_TURN_STEP:g} to {MOST_TURN_STEP:g} degrees, or 0 for no steps."
+            f"{place} is {degrees:g}. Give {LEAST_TURN_STEP:g} to {MOST_TURN_STEP:g} degrees, or 0 for none."
         )

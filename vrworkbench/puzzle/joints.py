@@ -12,7 +12,7 @@ from vrworkbench.puzzle.model import Puzzle
 from vrworkbench.puzzle.table import EDGE, in_edges, rotation_of
 from vrworkbench.scene.model import Mate
 from vrworkbench.spatial.pose import Pose
-from vrworkbench.spatial.vectors import scale, vector
+from vrworkbench.spatial.vectors import Vector, scale, vector
 
 SNAP_DISTANCE = 0.35  # cube edges
 SNAP_ANGLE = math.radians(15)
@@ -32,6 +32,7 @@ class Joints:
         self._closing: dict[str, float] = {}  # the joints not yet seated, and when each was asked for
         self._due: set[int] = set()  # pieces that were let go or have lost a joint, until they rest
         self._freed: set[int] = set()
+        self._rests: list[Vector] = []
         self._made = 0
 
     def group(self, piece: int) -> list[int]:
@@ -57,7 +58,8 @@ class Joints:
     ) -> list[Command]:
         """`poses` are the pieces', in the world."""
         commands: list[Command] = []
-        rested = set()
+        rested, poses = set(), list(poses)
+        self._rests = self._rests or [pose.position for pose in poses]
         for event in events:
             match event:
                 case Rejoined():
@@ -65,8 +67,13 @@ class Joints:
                     self._closing.clear()
                 case Released():
                     self.let_go(event.id)
-                case PartRested():
+                case PartRested() if event.id < len(poses):
                     rested.add(event.id)
+                    poses[event.id] = event.pose
+                    # An undo or a push may have brought it here.
+                    if math.dist(event.pose.position, self._rests[event.id]) > EDGE:
+                        self._rests[event.id] = event.pose.position
+                        self._due.add(event.id)
                 case MateChanged(state="open") if event.mate in self._pairs:
                     self._freed.update(event.ids)
                     commands.append(self._remove(event.mate))

@@ -15,7 +15,7 @@ from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.puzzle.configuration import Configuration
 from vrworkbench.puzzle.lattice import TURNS, Cell, Whole, cornered
 from vrworkbench.puzzle.model import Piece, Puzzle
-from vrworkbench.puzzle.wood import TIMBERS, wooden
+from vrworkbench.puzzle.wood import TIMBERS, Color, wooden
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import Quaternion, from_axes
@@ -45,12 +45,12 @@ def puzzle_scene(puzzle: Puzzle, chosen: Configuration) -> Scene:
     pitch = EDGE * (1.25 + max(int(np.ptp(cells, axis=0).max()) + 1 for cells in shapes))
     rings = math.ceil((math.sqrt(len(puzzle.pieces) + 2) - 1) / 2)
     places = sorted(product(range(-rings, rings + 1), repeat=2), key=lambda place: math.hypot(*place))
-    places = [place for place in places if place not in ((0, 0), (0, 1))]
+    places = [place for place in places if place not in ((0, 0), (1, 1))]
     friction, size = min(chosen.friction, MOST_FRICTION), EDGE * chosen.collision_scale
     parts = [
         Part(
             name,
-            mesh=_stored(wooden(((cell, TIMBERS[index % len(TIMBERS)]) for cell in piece.cells), EDGE), name),
+            mesh=_stored(wooden(((cell, _timber(puzzle, index)) for cell in piece.cells), EDGE), name),
             pose=_lying(piece, x * pitch, y * pitch),
             mass=len(piece.cells) * EDGE**3 * _DENSITY,
             friction=friction,
@@ -100,18 +100,23 @@ def _lying(piece: Piece, x: float, y: float) -> Pose:
     return Pose(vector((x - middle[0], y - middle[1], (0.5 - low[2]) * EDGE)), rotation_of(TURNS[lowest]))
 
 
-def _model(puzzle: Puzzle, y: float) -> Part:
+def _timber(puzzle: Puzzle, index: int) -> Color:
+    """Twins have the same."""
+    return TIMBERS[list(dict.fromkeys(puzzle.pieces)).index(puzzle.pieces[index]) % len(TIMBERS)]
+
+
+def _model(puzzle: Puzzle, pitch: float) -> Part:
     """In each piece's timber, where the arrangement matters."""
     cells, edge = cornered(np.array(list(puzzle.slots))), EDGE * _MODEL_SCALE
     colors = [
-        _MODEL_COLOR if puzzle.any_arrangement else TIMBERS[puzzle.owners[id][0] % len(TIMBERS)]
+        _MODEL_COLOR if puzzle.any_arrangement else _timber(puzzle, puzzle.owners[id][0])
         for id in puzzle.slots.values()
     ]
     width, depth, _ = np.max(cells, axis=0) * edge
     return Part(
         "the goal",
         mesh=_stored(wooden(zip(cells, colors, strict=True), edge), "the goal"),
-        pose=Pose(vector((-width / 2, y - depth / 2, edge / 2))),
+        pose=Pose(vector((pitch - width / 2, pitch - depth / 2, edge / 2))),
         fixed=True,
         finish="paint",
         collision_boxes=_boxes(cells, edge, edge),

@@ -3,6 +3,8 @@
 import dataclasses
 import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,16 +14,16 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Grabbed
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.puzzle.configuration import Configuration
+from vrworkbench.puzzle.guiding import Guide
 from vrworkbench.puzzle.joints import Joints
 from vrworkbench.puzzle.judging import judge, judge_new
 from vrworkbench.puzzle.model import Puzzle
 from vrworkbench.puzzle.puzzle_file import write_puzzle
+from vrworkbench.puzzle.steering import Steering
 from vrworkbench.puzzle.table import EDGE, in_edges
-from vrworkbench.puzzle.turn_steps import TurnSteps
 from vrworkbench.render.frame import Label, Tag
 from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
-from vrworkbench.spatial.rotations import NO_ROTATION
 from vrworkbench.station.add_ons import Action, AddOn, Moment
 from vrworkbench.station.desk import Desk
 from vrworkbench.station.sounds import Sound, Speaker
@@ -71,10 +73,11 @@ class Puzzling(AddOn):
         self._stepping = turn_step > 0
         self._turn_step = turn_step or DEFAULT_TURN_STEP
         self._free_key_turn: float | None = None
-        self._steps: dict[str, TurnSteps] = {}
+        self._steering: dict[str, Steering] = {}
         self._holding: dict[str, int] = {}
         self._commands: list[Command] = []
         self._news: list[str] = []
+        self._guide = Guide(puzzle)
         self._muted = False
         self._solved_at = -math.inf
         self._began: float | None = None
@@ -85,18 +88,29 @@ class Puzzling(AddOn):
         return (
             Action("Take the held piece out of its group", self._free, "u", "relax"),
             Action(
-                f"Turn in steps of {self._turn_step:g}°, or freely", self._switch_steps, "n", "turn steps"
+                f"Turn in {self._turn_step:g}° steps, X Y Z too, or freely",
+                self._switch_steps,
+                "n",
+                "turn steps",
             ),
             Action("Sounds on or off", self._switch_sounds, "f8"),
             *(recording if self._record_to else ()),
         )
 
     def revise(self, tool: SpringHand, commands: list[Command]) -> list[Command]:
-        if tool.name not in self._steps:
-            self._steps[tool.name] = TurnSteps(self._turn_step)
+        if tool.name not in self._steering:
+            self._steering[tool.name] = Steering(self._turn_step)
             tool.toggle = True
-        rotation = NO_ROTATION if tool.held is None else self._proxies.pose(tool.held).rotation
-        return self._steps[tool.name].revise(commands, rotation, self._stepping)
+        held = tool.held
+        if held is None or not commands:
+            return commands
+        # A piece that was taken later is guided by this one, so that two hands never chase each other.
+        later = list(dropwhile(lambda piece: piece != held, self._proxies.holders.values()))
+        moving = {member for piece in (held, *later) for member in self.joints.group(piece)}
+        poses = self._poses()
+        others = [piece for piece in range(len(poses)) if piece not in moving]
+        guide = partial(self._guide.aim, held, poses=poses, others=others)
+        return self._steering[tool.name].revise(commands, poses[held], self._stepping, guide)
 
     def update(self, moment: Moment) -> None:
         if any(isinstance(event, Grabbed) for event in moment.events):
@@ -147,7 +161,7 @@ class Puzzling(AddOn):
             if holding.get(name) != piece:
                 self.joints.let_go(piece)
         self._holding = holding
-        others = (piece for name, piece in self._proxies.holders.items() if name not in self._steps)
+        others = (piece for name, piece in self._proxies.holders.items() if name not in self._steering)
         return {*holding.values(), *others}
 
     def _show(self, moment: Moment, poses: list[Pose]) -> None:

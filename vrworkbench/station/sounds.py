@@ -1,8 +1,10 @@
 """Short synthesised sounds. Where there is no sound device there is silence."""
 
+import os
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -35,6 +37,19 @@ def synthesise(sound: Sound) -> Samples:
     return np.asarray(_LOUDNESS * wave, dtype=np.float32)
 
 
+@contextmanager
+def _unheard() -> Iterator[None]:
+    """ALSA prints dozens of lines for each device that it fails to find."""
+    error_output = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(error_output, 2)
+        os.close(error_output)
+
+
 class Speaker:
     """`play` never waits: the device's own thread mixes. `backends` narrows miniaudio's choice."""
 
@@ -44,7 +59,7 @@ class Speaker:
         self._device: Any = None
         if audible:
             # Any failure at all, from a missing library to a busy device, means only silence.
-            with suppress(Exception):
+            with suppress(Exception), _unheard():
                 self._open(backends)
 
     @property
