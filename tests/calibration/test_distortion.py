@@ -1,7 +1,18 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support.calibration import FIELDS, HIGH, LOW, bernstein_correction, grid, matrices, rms, shaken, waves
+from support.calibration import (
+    FIELDS,
+    HIGH,
+    LOW,
+    bernstein_basis,
+    bernstein_correction,
+    grid,
+    matrices,
+    rms,
+    shaken,
+    waves,
+)
 
 from vrworkbench.calibration.chain import load_chain
 from vrworkbench.calibration.distortion import fit_carried, fit_distortion
@@ -47,7 +58,25 @@ def test_within_a_quarter_of_a_bernstein_fit_or_better(random, name, layout):
     assert ours < 1.25 * rms(bernstein_correction(measured, true, seen) - new)
 
 
-@pytest.mark.parametrize("model", [Model(2), Model(8), Model(1, width=0.5)], ids=str)
+@pytest.mark.parametrize(("name", "size", "layout"), [("quintic", 0.5, 6), ("waves", 1, 300)])
+def test_a_noise_free_field_is_matched_up_to_the_edges(random, name, size, layout):
+    true = grid(layout) if layout < 20 else random.uniform(LOW, HIGH, (layout, 3))
+    measured, new = true + size * FIELDS[name](true), random.uniform(LOW, HIGH, (300, 3))
+    seen = new + size * FIELDS[name](new)
+    ours = rms(fit_distortion(measured, true).correction.apply_all(seen) - new)
+    assert ours < 1.25 * rms(bernstein_correction(measured, true, seen) - new)
+
+
+def test_a_model_that_fits_held_out_nodes_but_swings_between_them_is_passed_over():
+    random = np.random.default_rng(3)
+    weights, new = random.normal(0, 0.05, (216, 3)), random.uniform(LOW, HIGH, (300, 3))
+    measured, seen = (one + bernstein_basis(one, LOW, HIGH) @ weights for one in (grid(6), new))
+    assert rms(fit_distortion(measured, grid(6)).correction.apply_all(seen) - new) < 0.2 * rms(seen - new)
+
+
+@pytest.mark.parametrize(
+    "model", [Model(2), Model(8), Model(5, total=False, bernstein=True), Model(1, width=0.5)], ids=str
+)
 def test_the_quick_held_out_error_is_that_of_refitting(random, model):
     points = random.uniform(LOW, HIGH, (40, 3))
     values, volume = waves(points), sampled_volume(points, 0.03)

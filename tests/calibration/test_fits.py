@@ -214,3 +214,10 @@ def test_a_steady_turn_shows_no_delay():
     stream = Stream(times, matrices(np.outer(times, (0.3, 0.2, 0)), np.zeros((len(times), 3))))
     with pytest.raises(UndeterminedError, match="changing speeds"):
         find_delay(stream, stream)
+
+
+def test_a_mirrored_slab_gives_a_rotation_and_names_the_mirror(random):
+    points = random.uniform(-1, 1, (20, 3)) * (1, 1, 0.02)
+    targets = placed(points, random, 0.0002)
+    assert "mirrored" in fit_rigid(points * (1, 1, -1), targets).warnings[0]
+    assert not fit_rigid(points, targets).warnings

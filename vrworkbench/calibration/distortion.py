@@ -200,7 +200,7 @@ def _describe(outcome: Outcome, volume: Volume, model: Model, before: float) -> 
         "Model": str(model),
         "Valid volume": f"the samples' hull, {hull.volume:.3g} m³",
         "Its bounds": f"{millimetres(*volume.low)} to {millimetres(*volume.high)}",
-        "Outside it": f"holds for {millimetres(volume.margin)}, then fades over {millimetres(volume.fade)}",
+        "Outside it": f"holds up to {millimetres(volume.margin)}, then fades over {millimetres(volume.fade)}",
     }
     outcome.warnings += size_warnings(float(np.ptp(hull.points, axis=0).max()), 50, "The samples span")
     if before > 1e-6 and outcome.figures["rms_held_out"] > 0.8 * before:

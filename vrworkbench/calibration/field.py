@@ -14,8 +14,9 @@ from vrworkbench.spatial.vectors import ZERO, Vector
 class Volume:
     """The hull of the samples, as rows of an outward normal and a distance from `centre`.
 
-    A field holds for `margin` beyond the hull. Past that it keeps its value at the edge and fades
-    out over `fade`.
+    Scattered samples never reach the corners of the volume that they were taken in, so a field holds for
+    `margin` beyond the hull, but only half as far beyond the samples' bounding box. Past that it keeps
+    its value at the edge and fades out over `fade`.
     """
 
     centre: Vector
@@ -55,7 +56,8 @@ class Volume:
 
     @cached_property
     def _reach(self) -> Floats:
-        return self.planes[:, 3] + self.margin
+        of_box = np.abs(self.planes[:, :3]).max(axis=1) > 1 - 1e-9
+        return self.planes[:, 3] + np.where(of_box, self.margin / 2, self.margin)
 
 
 @dataclass(frozen=True, eq=False)

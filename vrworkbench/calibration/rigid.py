@@ -14,7 +14,7 @@ from vrworkbench.calibration.outcome import (
     rms,
 )
 from vrworkbench.calibration.poses import assemble, inverted, nearest_rotation, to_pose, turned, turns
-from vrworkbench.calibration.validation import Rows, find_outliers, held_out
+from vrworkbench.calibration.validation import SMALLEST_OUTLIER, Rows, find_outliers, held_out
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Vector, vector
 
@@ -135,7 +135,8 @@ def check_same_shape(
     scale = size / max(_size(points[rows]), 1e-12)
     # In a nearly flat set, noise alone may favour the reflection; few points make that likelier.
     thick = extents(targets[rows])[2] > 0.02 * size
-    if thick and proper > (1.5 + 8 / max(count - 2, 1)) * mirrored and mirrored < 0.3 * size:
+    reflects = proper > (1.5 + 8 / max(count - 2, 1)) * mirrored and mirrored < 0.3 * size
+    if thick and reflects:
         also = f" Also, {wrong_scale(scale, *names)}" if abs(np.log(scale)) > 0.5 else ""
         raise UndeterminedError(MIRRORED + also)
     _require_breadth(points[rows] * scale, targets[rows], proper if proper < 0.3 * size else 0.0)
@@ -146,6 +147,11 @@ def check_same_shape(
         )
     if abs(np.log(scale)) > max(stretch, 2 * proper / size):
         raise wrong_scale(scale, *names)
+    if reflects and count > 5 and proper > SMALLEST_OUTLIER:
+        return [
+            f"One frame may be mirrored: a reflection misses by {millimetres(mirrored)}, and the best "
+            f"rotation by {millimetres(proper)}. The points are nearly flat; add some off their plane."
+        ]
     if (
         stretch < 0.2
         and abs(scale - 1) > max(0.005, 5 * proper / size / np.sqrt(3 * count - 7))

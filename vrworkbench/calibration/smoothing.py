@@ -3,12 +3,13 @@
 Every model is a ridge regression, so one SVD gives the exact held-out error of all its smoothings.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander3d
+from numpy.polynomial.chebyshev import chebfit, chebpts1, chebvander3d
 from scipy.spatial import ConvexHull, KDTree
 from scipy.spatial.distance import cdist
 
@@ -29,23 +30,41 @@ class Model:
     """A polynomial of `degree`, in total or in each coordinate; with bumps if `width` is given.
 
     The expected size of a term falls by `decay` with each degree. `width` is a share of the volume's size.
+    In `bernstein` form it is the control points that are alike in size, so the field may bend most at the
+    volume's edges, as it does near the walls.
     """
 
     degree: int
     total: bool = True
     decay: float = 0.3
     width: float = 0.0
+    bernstein: bool = False
 
     def __str__(self) -> str:
         if self.width:
             return f"radial basis functions, {self.width:g} × the volume in width"
-        return f"polynomial of degree {self.degree}{'' if self.total else ' in each coordinate'}"
+        name = "Bernstein polynomial" if self.bernstein else "polynomial"
+        return f"{name} of degree {self.degree}{'' if self.total else ' in each coordinate'}"
 
     @cached_property
     def term_sizes(self) -> Floats:
         degrees = np.indices((self.degree + 1,) * 3).sum(axis=0).ravel()
         sizes: Floats = self.decay**degrees * (degrees <= self.degree if self.total else 1.0)
         return sizes
+
+    @cached_property
+    def mixing(self) -> Floats:
+        """From the weights that are fitted to the Chebyshev coefficients of the terms in use."""
+        if not self.bernstein:
+            return np.diag(self.term_sizes[self.term_sizes > 0])
+        degree, nodes, power = self.degree, chebpts1(self.degree + 1), np.arange(self.degree + 1)
+        share = (nodes[:, None] + 1) / 2
+        values = [math.comb(degree, k) for k in power] * share**power * (1 - share) ** (degree - power)
+        along = chebfit(nodes, values, degree)
+        # The plain terms beside them let a large, simple field pass without counting as roughness.
+        plain = Model(degree, decay=self.decay).term_sizes
+        simple = np.diag(plain)[:, plain >= self.decay**2]
+        return np.hstack([np.kron(np.kron(along, along), along), simple])
 
 
 def sampled_volume(points: Floats, largest_shift: float) -> Volume:
@@ -56,7 +75,7 @@ def sampled_volume(points: Floats, largest_shift: float) -> Volume:
     equations = np.vstack([hull.equations, box])
     planes = np.column_stack([equations[:, :3], -equations[:, 3] - equations[:, :3] @ centre])
     size = float((high - low).max())
-    margin = min(0.75 * (hull.volume / len(points)) ** (1 / 3), 0.08 * size)
+    margin = min(1.5 * (hull.volume / len(points)) ** (1 / 3), 0.15 * size)
     # A fade at least this long cannot fold space back on itself.
     fade = max(0.15 * size, 3 * largest_shift)
     unique = np.unique(planes.round(12), axis=0)
@@ -81,7 +100,7 @@ class Smoother:
         features = self._features(_places(volume, points))
         along = features @ self._right.T
         # Holding out a sample on the hull asks for extrapolation, which a correction never does.
-        self._weights = np.where(volume.outside(points) > -0.25 * volume.margin, 0.1, 1.0)
+        self._weights = np.where(volume.outside(points) > -0.125 * volume.margin, 0.1, 1.0)
         self._exposure = np.mean(along**2, axis=0)
         self._blind = float(np.mean(lengths(features - along @ self._right) ** 2))
 
@@ -89,8 +108,10 @@ class Smoother:
         """The least error to expect anywhere in the volume, and the ridge that gives it.
 
         On a grid, a model can predict each held-out node and still swing wildly between them. So the
-        held-out errors are scaled by how much less sure the model is between the samples.
+        held-out errors are scaled by how much less sure the model is between the samples, and averaged
+        with the marginal likelihood's. That takes samples to be independent, which a sweep's are not.
         """
+        independent = sum(rows.size for rows in self.groups) < 0.2 * len(values)
 
         def trial(exponent: float) -> tuple[float, float]:
             ridge = 10.0**exponent
@@ -99,7 +120,8 @@ class Smoother:
             optimism = self._optimism(doubts, ridge)
             # The reverse holds too, but only a model with samples to spare can judge its own noise.
             spare = np.mean(self.freedom(ridge)) > 0.5
-            return error * (optimism if spare else max(1.0, optimism)), exponent
+            error *= optimism if spare else max(1.0, optimism)
+            return math.sqrt(error * self._surprise(values, ridge)) if independent else error, exponent
 
         _, coarse = min(map(trial, np.arange(-16.0, 3.0, 2.0)))
         error, exponent = min(map(trial, coarse + np.arange(-1.5, 2.0, 0.5)))
@@ -122,9 +144,9 @@ class Smoother:
     def field(self, values: Floats, ridge: float) -> Field:
         gains = self._strengths / (self._strengths**2 + ridge)
         weights = self._right.T @ (gains[:, None] * (self._left.T @ values))
-        count, sizes = len(self._terms), self.model.term_sizes
-        polynomial = np.zeros((len(sizes), 3))
-        polynomial[self._terms] = weights[:count] * sizes[self._terms, None]
+        count = self.model.mixing.shape[1]
+        polynomial = np.zeros((len(self.model.term_sizes), 3))
+        polynomial[self._terms] = self.model.mixing @ weights[:count]
         bumps = np.hstack([self._centres, self._whitening @ weights[count:]])
         return Field(self.model.degree, polynomial, bumps, self._width, 1.25 * float(lengths(values).max()))
 
@@ -141,13 +163,18 @@ class Smoother:
             doubts[rows] = np.abs(np.diagonal(inverse, axis1=1, axis2=2))
         return errors, doubts
 
+    def _surprise(self, values: Floats, ridge: float) -> float:
+        """The typical error in predicting each sample from those before it."""
+        variance = abs(float(np.sum(values * self.residuals(values, ridge)))) / len(values)
+        return math.sqrt(variance * math.exp(-np.log(self._lost(ridge)).sum() / len(values)))
+
     def _optimism(self, doubts: Floats, ridge: float) -> float:
         between = 1 + np.sum(self._exposure / (self._strengths**2 + ridge)) + self._blind / ridge
         return float(np.sqrt(between) / np.average(np.sqrt(doubts), weights=self._weights))
 
     def _features(self, points: Floats) -> Floats:
         x, y, z = self._volume.in_box(points).T
-        terms = (chebvander3d(x, y, z, [self.model.degree] * 3) * self.model.term_sizes)[:, self._terms]
+        terms = chebvander3d(x, y, z, [self.model.degree] * 3)[:, self._terms] @ self.model.mixing
         return np.hstack([terms, self._bumps(points) @ self._whitening])
 
     def _bumps(self, points: Floats) -> Floats:
@@ -222,9 +249,10 @@ def _models(count: int) -> Iterator[Model]:
         yield from (Model(2, total=False), Model(4), Model(5), Model(3, total=False), Model(6))
     if count >= 60:
         yield from (Model(4, total=False), Model(8), Model(5, total=False), Model(5, total=False, decay=0.7))
+        yield Model(5, total=False, bernstein=True)
         yield from (Model(10, decay=0.2), Model(11, decay=0.5))
     if count >= 400:
-        yield Model(6, total=False, decay=0.7)
+        yield from (Model(6, total=False, decay=0.7), Model(6, total=False, bernstein=True))
     yield from (Model(1, width=width) for width in (2.0, 1.0, 0.5, 0.25))
 
 
