@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
+from support import command
 from support.calibration import grid, pivoting, rms, rows, save, waves
-from support.command import refusal, run, run_json
+from support.in_process import refusal, run, run_json
 
 from vrworkbench.site.reading import read_site
 
@@ -34,7 +35,9 @@ def swing(path, length):
 
 
 def test_the_published_tip(samples):
-    found = run_json("calibrate", "pivot", samples / "data/calibration/pivot-pointer.csv", "--unit", "mm")
+    found = command.run_json(
+        "calibrate", "pivot", samples / "data/calibration/pivot-pointer.csv", "--unit", "mm"
+    )
     np.testing.assert_allclose(found["tip"], (-0.014476, 0.395143, -0.007558), atol=1e-6)
     np.testing.assert_allclose(found["pivot"], (-0.805285, -0.085448, -2.112066), atol=1e-6)
     assert found["rms"] == pytest.approx(0.003184, abs=1e-6)
@@ -66,7 +69,7 @@ def test_a_distortion_is_fitted_and_applied(tmp_path):
     assert "Error field" in Path(found["report"]).read_text()
     new = grid(3) * 0.6 + (0, 0, 0.2)
     points = save(tmp_path / "points.csv", 100 * np.vstack([new + waves(new), (5, 5, 5)]), "X,Y,Z")
-    applied = run_json("calibrate", "apply", out, points, "--unit", "cm")
+    applied = command.run_json("calibrate", "apply", out, points, "--unit", "cm")
     np.testing.assert_allclose(applied["points"], np.vstack([new, (5, 5, 5)]), atol=0.0005)
     assert applied["outside"] == [29]
     assert "outside the valid volume" in applied["warnings"][0]

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 from support.calibration import rms
-from support.command import run_json
+from support.in_process import run_json
 from support.lab import (
     ARM_TIP_FROM_SENSOR,
     ROOM_FROM_ARM,

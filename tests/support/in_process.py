@@ -1,0 +1,45 @@
+"""Run the command line in this process, which spares each call a second of imports."""
+
+import io
+import json
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from subprocess import CompletedProcess
+from unittest.mock import patch
+
+from vrworkbench.cli.main import main
+from vrworkbench.cli.output import output
+from vrworkbench.errors import LOG
+
+
+def run(*arguments):
+    out, err, status, level = io.StringIO(), io.StringIO(), 0, LOG.level
+    with (
+        patch.object(sys, "argv", ["vrworkbench", *map(str, arguments)]),
+        patch.multiple(
+            output, as_json=False, printed=False, warnings=[], reserve_standard_output=lambda: None
+        ),
+        patch.multiple(LOG, handlers=[], propagate=False),
+        patch("signal.signal"),
+        redirect_stdout(out),
+        redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as ending:
+            status = ending.code
+        finally:
+            LOG.setLevel(level)
+    return CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+
+
+def run_json(*arguments):
+    finished = run(*arguments, "--json")
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+def refusal(*arguments):
+    finished = run(*arguments)
+    assert finished.returncode == 2, finished.stderr
+    return finished.stderr
