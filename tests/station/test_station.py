@@ -17,11 +17,13 @@ from vrworkbench.scene.reading import read_scene
 from vrworkbench.server.process import SimulationProcess
 from vrworkbench.site.reading import read_site
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.station.add_ons import Action, AddOn
 from vrworkbench.station.connection import Connection
 from vrworkbench.station.playback import Playback
 from vrworkbench.station.startup import load_proxies
 from vrworkbench.station.station import Station
 from vrworkbench.station.tracked import TrackedInputs
+from vrworkbench.tools.inputs import HandInput
 from vrworkbench.transport.link import StationLink
 
 WALL = """[[screen]]
@@ -70,7 +72,7 @@ class Rig:
 
 
 @contextmanager
-def rig(folder, site=WALL, scene=TWO_CUBES, rows=None):
+def rig(folder, site=WALL, scene=TWO_CUBES, rows=None, add_ons=()):
     (folder / "scene.toml").write_text(scene)
     (folder / "site.toml").write_text(site)
     made, world, room = Rig(), read_scene(folder), read_site(folder / "site.toml")
@@ -81,7 +83,7 @@ def rig(folder, site=WALL, scene=TWO_CUBES, rows=None):
         made.playback = rows and stack.enter_context(closing(Playback(rows, made.connection)))
         tracked = stack.enter_context(closing(TrackedInputs(room.devices)))
         pieces = (made.proxies, made.display, made.connection, tracked, made.playback, made.process.check)
-        made.station = Station(world, room, *pieces)
+        made.station = Station(world, room, *pieces, add_ons)
         yield made
 
 
@@ -138,3 +140,42 @@ def test_parts_added_and_removed_while_it_runs_reach_the_picture(tmp_path):
         )
         frame = made.until(lambda frame: len(frame.parts()) == 4 and frame.parts()[3, 2] < 0.03)
     assert frame.parts()[:, 3].tolist() == [1, 0, 1, 1]
+
+
+class Wand(AddOn):
+    def __init__(self):
+        self.presses = []
+        self.put((-0.1, -1, 0.025))
+
+    def put(self, position, *buttons):
+        self.input = HandInput("wand", Pose(position), frozenset(buttons))
+
+    def hands(self):
+        return [self.input]
+
+    def actions(self):
+        return [Action("Note it", self.presses.append, button="note")]
+
+    def update(self, moment):
+        self.moment = moment
+
+
+def test_a_ray_lifts_a_part_and_going_home_does_not_fling_it(tmp_path):
+    wand = Wand()
+    with rig(tmp_path, add_ons=[wand]) as made:
+        made.until(lambda _: made.connection.ready_at)
+        for position, *buttons in ([(0, 0, 0), "world", "note"], [(2, 0, 0), "world", "note"]):
+            wand.put(position, *buttons)
+            made.station.frame()
+        assert (made.display.frames[-1].placement.position, wand.presses) == ((2, 0, 0), ["wand"])
+
+        wand.put((1.9, -1, 0.025), "ray", "grip")
+        made.station.frame()
+        wand.put((1.9, -1, 0.2), "grip")
+        made.until(lambda frame: abs(frame.parts()[1, 2] - 0.2) < 0.002)
+        assert wand.moment.hands["wand"].ray_end == pytest.approx((-0.1, -0.025, 0.2), abs=1e-5)
+
+        wand.put((1.9, -1, 0.2), "grip", "home")
+        landed = made.until(lambda frame: frame.parts()[1, 2] < 0.03)
+    assert landed.placement.position == (0, 0, 0)
+    assert landed.parts()[1, :2] == pytest.approx((-0.1, 0), abs=0.03)

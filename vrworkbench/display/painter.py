@@ -53,7 +53,8 @@ class Pane:
         names = [f"{names[0]}-{side}" for side in ("left", "right")] if len(self.buffers) > 1 else names
         pictures = {}
         for name, buffer in zip(names, self.buffers, strict=True):
-            GL.glNamedFramebufferReadBuffer(self.framebuffer, buffer)
+            GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.framebuffer)
+            GL.glReadBuffer(buffer)
             pictures[name] = read_pixels(self.framebuffer, *self.size)
         return pictures
 

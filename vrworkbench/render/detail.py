@@ -12,7 +12,9 @@ from vrworkbench.spatial.pose import Floats
 
 LEAST_FACES = 48
 
-_RATIO = 4  # of one level's faces to the next one's
+_RATIO = 4  # of one level's faces to the next one's, for an open mesh
+_TOLERANCES = (1 / 1000, 1 / 250, 1 / 80, 1 / 25)  # shares of a closed mesh's size
+_PACKING = (65536, 256, 1)
 _SAMPLES = 400
 _SLANTED = np.array(list(product((-1, 1), repeat=3))) / math.sqrt(3)
 
@@ -24,24 +26,54 @@ def coarser_levels(mesh: Mesh) -> list[tuple[Mesh, float]]:
         return levels
     size = float(np.linalg.norm(np.ptp(mesh.bounds(), axis=0)))
     finer, error, true_surface = mesh, 0.0, _Surface(mesh, size)
-    while len(finer.faces) >= _RATIO * LEAST_FACES:
-        coarser = _simplified(finer, size)
-        if not 0 < len(coarser.faces) < 0.7 * len(finer.faces):
+    for tolerance in _TOLERANCES:
+        coarser = _simplified_solid(finer, tolerance * size) or _simplified_sheet(finer, size)
+        if 0 < len(coarser.faces) < 0.7 * len(finer.faces):
+            # Both ways: one sees a boss that has gone, and the other a hole that has been filled.
+            surface = _Surface(coarser, size)
+            finer, error = coarser, max(error, true_surface.gap(surface), surface.gap(true_surface))
+            levels.append((coarser, error))
+        if len(finer.faces) < 2 * LEAST_FACES:
             break
-        # Both ways: one sees a boss that has gone, and the other a hole that has been filled.
-        surface = _Surface(coarser, size)
-        finer, error = coarser, max(error, true_surface.gap(surface), surface.gap(true_surface))
-        levels.append((coarser, error))
     return levels
 
 
-def _simplified(mesh: Mesh, size: float) -> Mesh:
+def _simplified_solid(mesh: Mesh, tolerance: float) -> Mesh | None:
+    """None unless it is closed. This copes with CAD's slivers, where quadric decimation sticks."""
+    from manifold3d import Manifold, ManifoldError, Mesh64
+
+    colors = np.zeros((len(mesh.faces), 3), np.uint8) if mesh.face_colors is None else mesh.face_colors
+    _, firsts, kinds = np.unique(colors.astype(np.int64) @ _PACKING, return_index=True, return_inverse=True)
+    # Vertices carry their colour and are split where it changes, so the simplifier keeps that border.
+    keys, corners = np.unique(mesh.faces * len(firsts) + kinds[:, None], return_inverse=True)
+    places, kind_of = np.divmod(keys, len(firsts))
+    merged = np.searchsorted(places, places)
+    split = np.flatnonzero(merged != np.arange(len(keys)))
+    given = Mesh64(
+        np.column_stack((mesh.vertices[places], kind_of)),
+        corners.reshape(-1, 3).astype(np.uint64),
+        merge_from_vert=split.astype(np.uint64),
+        merge_to_vert=merged[split].astype(np.uint64),
+    )
+    try:
+        found = Manifold(given).simplify(tolerance).to_mesh64()
+    except ManifoldError:
+        return None
+    rows, faces = np.array(found.vert_properties), np.array(found.tri_verts, dtype=np.int64)
+    if not len(faces):
+        return mesh
+    vertices, welded = np.unique(rows[:, :3], axis=0, return_inverse=True)
+    painted = colors[firsts[np.round(rows[faces[:, 0], 3]).astype(np.int64).clip(0, len(firsts) - 1)]]
+    return Mesh(vertices, welded.ravel()[faces], None if mesh.face_colors is None else painted)
+
+
+def _simplified_sheet(mesh: Mesh, size: float) -> Mesh:
     """Each colour by itself, so that its borders stay."""
     from fast_simplification import simplify
 
     middle = mesh.bounds().mean(axis=0)
     colors = np.zeros((len(mesh.faces), 3), np.uint8) if mesh.face_colors is None else mesh.face_colors
-    keys = colors.astype(np.int64) @ (65536, 256, 1)
+    keys = colors.astype(np.int64) @ _PACKING
     distinct, counts = np.unique(keys, return_counts=True)
     large = distinct[counts >= _RATIO * LEAST_FACES]
     kept = ~np.isin(keys, large)

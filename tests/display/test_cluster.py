@@ -1,0 +1,166 @@
+"""Real MPI ranks on this machine."""
+
+import os
+import re
+import signal
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.command import run
+from support.pictures import RED, ball, block, centre_of, scenery_of
+from support.running import TWO_CUBES, is_alive, running
+from support.sites import site_of, wall
+from support.xvfb import wait_for, xvfb
+
+from vrworkbench.display.cluster.cluster import Cluster
+from vrworkbench.display.cluster.launching import launch_command, rank_nodes
+from vrworkbench.display.offscreen import Offscreen
+from vrworkbench.render.frame import Frame, Label, part_rows
+from vrworkbench.scene.model import Placement
+from vrworkbench.site.reading import built_in_sites
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.station.compose import site_eyes
+from vrworkbench.station.overlays import open_hand
+
+pytest.importorskip("mpi4py")
+
+
+def frame_of(site, scenery, step):
+    rows = part_rows(scenery.first_poses())
+    rows[:, 2] += 0.02 * step
+    rows[1:3, 3] = 0.5
+    glyphs = np.array(open_hand("left", Pose((0.1, 0.5, 0.5)), 0.2), "<f4").tobytes()
+    eyes = site_eyes(site, {"a": Pose((0.1 * step, -0.8, 0.7))})
+    return Frame(step, eyes, Placement(), rows.tobytes(), glyphs, (Label(f"Frame {step}", "upper left"),))
+
+
+def listening_ports(process):
+    sockets = {path.readlink().name for path in Path(f"/proc/{process}/fd").iterdir()}
+    rows = [
+        line.split()
+        for name in ("tcp", "tcp6")
+        for line in Path(f"/proc/net/{name}").read_text().splitlines()
+    ]
+    return [row[1] for row in rows if f"socket:[{row[9]}]" in sockets]
+
+
+def test_four_ranks_draw_what_one_process_does_through_a_death_and_a_hang(caplog):
+    text = built_in_sites()["cave-cluster"].read_text().replace("size = [400, 400]", "size = [160, 160]")
+    site = site_of(text.replace('name = "floor"\nhost', 'name = "floor"\ntimeout = 4\nhost'))
+    places = np.random.default_rng(0).uniform(-2.5, 2.5, (60, 3))
+    scenery = scenery_of(*(ball(str(n), at, 0.3, RED) for n, at in enumerate(places)))
+    started = set()
+
+    def check(step):
+        def back():
+            cluster.begin_frame()
+            return len(cluster.processes()) == 4 and not set(cluster.processes().values()) & gone
+
+        wait_for(back, "the nodes")
+        started.update(cluster.processes().values())
+        frame = frame_of(site, scenery, step)
+        theirs = cluster.pictures(frame)
+        with closing(Offscreen(replace(site, nodes=()), scenery)) as single:
+            ours = single.pictures(frame)
+        assert sorted(theirs) == ["floor", "front", "left", "right"]
+        for name, pixels in ours.items():
+            assert pixels.std() > 5
+            assert (theirs[name] == pixels).all(), name
+
+    with closing(Cluster(site, scenery, "test", headless=True)) as cluster:
+        gone = set()
+        check(0)
+        assert not [port for process in started for port in listening_ports(process)]
+        added = scenery_of(block("added", (0, 1, 0.4), (0.5, 0.5, 0.5), "#00ff00"))
+        scenery.parts += added.parts
+        scenery.meshes += added.meshes
+        check(1)
+        for step, name, number, said in (
+            (2, "left", signal.SIGKILL, "died"),
+            (3, "floor", signal.SIGSTOP, "hangs"),
+        ):
+            gone = set(started)
+            os.kill(cluster.processes()[name], number)
+            check(step)
+            assert f'node "{name}" on localhost {said}' in caplog.text
+    wait_for(lambda: not any(map(is_alive, started)), "every node to end")
+
+
+def two_nodes(tmp_path, extra=""):
+    text = (
+        wall(pixels=(300, 225)).replace(", 1, ", ", 0.3, ")
+        + '[[viewer]]\nname = "a"\nposition = [0, -0.3, 0.1]\n'
+    )
+    for name, x in (("left", 0), ("right", 300)):
+        text += (
+            f'[[node]]\nname = "{name}"\n[[output]]\nname = "{name}"\nnode = "{name}"\nposition = [{x}, 0]\n'
+        )
+    (tmp_path / "site.toml").write_text(text + extra)
+    (tmp_path / "scene.toml").write_text(TWO_CUBES)
+    return tmp_path / "scene.toml", "--site", tmp_path / "site.toml"
+
+
+def descendants(process):
+    found = []
+    for path in Path(f"/proc/{process}/task").glob("*/children"):
+        for child in map(int, path.read_text().split()):
+            found += [child, *descendants(child)]
+    return found
+
+
+def node_processes(station):
+    return [
+        each
+        for each in descendants(station.pid)
+        if b"cluster.node" in Path(f"/proc/{each}/cmdline").read_bytes()
+    ]
+
+
+def test_a_part_stays_in_the_air_while_the_windows_restart(tmp_path):
+    hands = tmp_path / "hands.csv"
+    rows = ("0,h,-0.1,0,0.025,0,0,0,1,1", "0.5,h,-0.1,0,0.2,0,0,0,1,1", "3000,h,-0.1,0,0.2,0,0,0,1,1")
+    hands.write_text("\n".join(("time,hand,x,y,z,qx,qy,qz,qw,grip", *rows)))
+
+    def lifted():
+        places = [centre_of(half, 0) for half in np.hsplit(desk.screenshot(), 2)]
+        return all(place is not None and place[1] < 85 for place in places)
+
+    with xvfb(600, 225) as desk, running(*two_nodes(tmp_path), "--hands", hands, env=desk.env) as station:
+        wait_for(lifted, "both nodes to show the lifted cube")
+        first = node_processes(station)
+        os.kill(first[0], signal.SIGKILL)
+        wait_for(lambda: not any(map(is_alive, first)), "the other node to end")
+        wait_for(lifted, "the pictures to come back")
+        second = descendants(station.pid)
+        desk.window("right - ")
+        desk.xdotool("key", "Escape")
+        result = station.result()
+    assert re.search(r'node "(left|right)" on localhost died', result["warnings"][0])
+    assert result["parts"]["red"]["position"][2] > 0.15
+    wait_for(lambda: not any(map(is_alive, second)), "every process to end")
+
+
+def test_a_node_that_cannot_open_its_window_is_named(tmp_path):
+    with xvfb(600, 225) as desk:
+        finished = run("run", *two_nodes(tmp_path, 'stereo = "quad-buffer"'), "--frames", 1, env=desk.env)
+    assert finished.returncode == 1
+    assert re.search(r'node "right" on localhost failed: .*no quad-buffer', finished.stderr)
+
+
+def test_the_command_for_other_machines_keeps_the_lead_here():
+    text = wall()
+    for name, host in (("one", "b"), ("two", "a"), ("three", "b")):
+        text += f'[[node]]\nname = "{name}"\nhost = "{host}"\npython = "/{name}/python"\n'
+        text += f'[[output]]\nnode = "{name}"\n'
+    nodes = [node for node, _ in rank_nodes(site_of(text))]
+    command, _ = launch_command(nodes, "address")
+    assert [node.name for node in nodes] == ["lead", "two", "one", "three"]
+    assert command[1:3] == ["-hosts", "localhost:1,a:1,b:2"]
+    assert [word for word in command if word.endswith("/python")][-3:] == [
+        "/two/python",
+        "/one/python",
+        "/three/python",
+    ]

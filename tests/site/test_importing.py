@@ -1,0 +1,226 @@
+"""Room files of each toolkit: small ones typed here, and other people's where there are samples."""
+
+import json
+import re
+import socket
+import tomllib
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from vrworkbench.errors import InputError
+from vrworkbench.site.importing.importer import import_site
+from vrworkbench.site.reading import read_site
+
+WALL = [(-2, 1, 0), (2, 1, 0), (-2, 1, 2.5)]  # what each of these means, in metres with z up
+PLANE = '<Pos x="-2" y="0" z="-1"/><Pos x="-2" y="2.5" z="-1"/><Pos x="2" y="2.5" z="-1"/>'
+SGCT_XML = f"""<?xml version="1.0" ?>
+<Cluster masterAddress="lab-1">
+<Node address="lab-1" port="20401"><Window fullscreen="true" monitor="1">
+<Stereo type="top_bottom_inverted"/><Pos x="5" y="6"/><Size x="800" y="500"/>
+<Viewport><Pos x="0" y="0"/><Size x="1" y="1"/>
+<Projectionplane>{PLANE}</Projectionplane></Viewport>
+</Window></Node>
+<User eyeSeparation="0.06"><Pos x="0" y="1.7" z="2"/><Tracking tracker="room" device="hat"/></User>
+<Tracker name="room"><Device name="hat"><Sensor id="2" vrpnAddress="Heads@lab-2"/></Device></Tracker>
+</Cluster>"""
+PROJECTION = {
+    "type": "ProjectionPlane",
+    "upperright": {"x": 2, "y": 2.5, "z": -1},
+    "lowerleft": {"x": -2, "y": 0, "z": -1},
+    "upperleft": {"x": -2, "y": 2.5, "z": -1},
+}
+PVX = '<pvx><Machine Name="w" LowerLeft="-2 0 -1" LowerRight=" 2\t0  -1" UpperRight="2 2.5 -1"/></pvx>'
+CORNERS = """<BottomLeft>-2,0,-1</BottomLeft><BottomRight type="floatarray">2, 0, -1</BottomRight>
+<TopLeft separator="@">-2@2.5@-1</TopLeft><TopRight>2,2.5,-1</TopRight>"""
+OFF_AXIS = '<P displaynodeType="VROffAxisProjectionNode">{}</P>'
+WINDOW = '<Wall displaynodeType="VRGraphicsWindowNode">{}</Wall>'
+
+
+def sgct_json(*projections):
+    window = {"size": {"x": 800, "y": 500}, "viewports": [{"projection": each} for each in projections]}
+    return json.dumps({"version": 1, "nodes": [{"address": "lab-1", "windows": [window]}]}, indent=1)
+
+
+def minvr(host, shared=""):
+    settings = "<EyeSeparation>0.065</EyeSeparation><Width>800</Width><Height>500</Height>"
+    return f'<MinVR>{settings}{shared}<Lab hostType="VRStandAlone">{host}</Lab></MinVR>'
+
+
+@pytest.fixture
+def convert(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise AssertionError("an import must not touch the network")
+
+    monkeypatch.setattr(socket, "socket", refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+
+    def run(text, encoding="utf-8", **options):
+        (tmp_path / "room.txt").write_bytes(text.encode(encoding))
+        found = import_site(tmp_path / "room.txt", tmp_path / "site.toml", **options)
+        assert read_site(tmp_path / "site.toml").screens == found.site.screens
+        return found
+
+    return run
+
+
+def corners(site):
+    return np.array([(each.lower_left, each.lower_right, each.upper_left) for each in site.screens])
+
+
+FORMS = {
+    "sgct": SGCT_XML,
+    "sgct, as first named": SGCT_XML.replace("Projectionplane", "Viewplane").replace("address=", "ip="),
+    "sgct, viewport beside window": SGCT_XML.replace("</Window>", "").replace(
+        "<Viewport>", "</Window><Viewport>"
+    ),
+    "sgct, carelessly typed": "\n  " + SGCT_XML.replace('" y=', '"y=').replace("lab-1", "R&D"),
+    "json": sgct_json(PROJECTION),
+    "json with comments": "// a wall\n" + sgct_json(PROJECTION).replace("500", '500, /* "high" */'),
+    "pvx": PVX,
+    "pvx with processes": '<pvx><Process Type="client"/><Process Type="render-server">'
+    + PVX[5:-6]
+    + '</Process><Process Type="data-server"><Machine Name="d"/></Process></pvx>',
+    "minvr, own corners": minvr(WINDOW.format(OFF_AXIS.format(CORNERS))),
+    "minvr, inherited": minvr(WINDOW.format(OFF_AXIS.format("")), CORNERS),
+    "minvr, overridden": minvr(WINDOW.format(CORNERS + OFF_AXIS.format("")), CORNERS.replace("2", "3")),
+    "minvr, linked node": minvr(
+        f'{CORNERS}<G linkNode="/MinVR/Lab/T/Wall"/><T>{WINDOW.format(OFF_AXIS.format(""))}</T>'
+    ),
+    "minvr, linked content": minvr(
+        WINDOW.format(OFF_AXIS.format('<L linkContent="C"/>')), f"<C>{CORNERS}</C>"
+    ),
+    "minvr, graph in another file": minvr(f'{CORNERS}<G linkNode="/MinVR/Elsewhere"/><!---- off ---->'),
+    "minvr, three corners": minvr(WINDOW.format(OFF_AXIS.format(CORNERS.partition("</BottomLeft>")[2]))),
+    "minvr, listed children": "<MinVR><W><Type>VRGraphicsWindowNode</Type><Children>P</Children></W>"
+    f"<P><Type>VROffAxisProjectionNode</Type><EyeSeparation>0.06</EyeSeparation>{CORNERS}</P></MinVR>",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_wall(convert, form):
+    assert corners(convert(FORMS[form]).site) == pytest.approx(np.array([WALL]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_saved_on_windows(convert, encoding):
+    site = convert(PVX.replace('"w"', '"Vägg"').replace("><", ">\r\n<"), encoding).site
+    assert site.screens[0].name == "Vägg"
+
+
+def test_stereo_and_viewers_come_along_and_addresses_only_as_comments(convert, tmp_path):
+    found = convert(SGCT_XML)
+    (viewer,), (window,) = found.site.viewers, found.site.windows
+    assert (viewer.eye_separation, viewer.position) == (0.06, (0, -2, 1.7))
+    assert (window.size, window.position, window.outputs[0].stereo) == ((800, 500), (5, 6), "top-bottom")
+    assert [image.eye for image in window.outputs[0].images] == ["right", "left"]
+    text = (tmp_path / "site.toml").read_text()
+    assert "lab-" not in str(tomllib.loads(text))
+    assert "trackers" in " ".join(found.left_out)
+
+    (tmp_path / "site.toml").write_text(re.sub(r"^# (?=\[|\w+ = )", "", text, flags=re.MULTILINE))
+    live = read_site(tmp_path / "site.toml")
+    assert (live.devices.sources[0].address, live.devices.heads[0].sensor.number) == ("vrpn:Heads@lab-2", 2)
+    assert live.windows[0].monitor == "2"
+
+
+def test_a_picture_for_each_eye_is_one_screen(convert):
+    half = '<Viewport eye="{}"><Pos x="{}" y="0"/><Size x="0.5" y="1"/><Viewplane>{}</Viewplane></Viewport>'
+    both = half.format("Left", 0, PLANE) + half.format("right", 0.5, PLANE)
+    site = convert(f'<Cluster><Node><Window><Size x="800" y="500"/>{both}</Window></Node></Cluster>').site
+    assert [screen.pixels for screen in site.screens] == [(400, 500)]
+    routes = [(output.images[0].eye, output.area[0]) for output in site.windows[0].outputs]
+    assert routes == [("left", 0), ("right", 0.5)]
+
+
+def test_what_is_no_flat_screen_is_named_and_left_out(convert):
+    planar = {"type": "PlanarProjection", "fov": {"hfov": 90, "vfov": 60}}
+    found = convert(sgct_json(PROJECTION, {"type": "FisheyeProjection"}, planar))
+    assert len(found.site.screens) == 1
+    assert all(word in " ".join(found.left_out) for word in ("Fisheye", "view2", "--distance", "view3"))
+    with pytest.raises(InputError, match=r"no flat screen.*Fisheye"):
+        convert(sgct_json({"type": "FisheyeProjection"}))
+
+
+def test_a_field_of_view_becomes_a_screen_at_a_distance(convert):
+    turned = {"fov": {"hfov": 90, "up": 45, "down": 0}, "orientation": {"yaw": 30, "pitch": 20, "roll": 10}}
+    site = convert(sgct_json({"type": "PlanarProjection", **turned}), distance=2).site
+    # With z up: yaw to the right, pitch up, roll clockwise.
+    expected = Rotation.from_euler("ZXY", (-30, 20, 10), degrees=True).apply(
+        [(-2, 2, 0), (2, 2, 0), (-2, 2, 2)]
+    )
+    assert corners(site)[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_units(convert, caplog):
+    assert convert(PVX).unit == "m"
+    assert "Assumed metres" in caplog.text
+    assert corners(convert(PVX, unit="ft").site) == pytest.approx(0.3048 * np.array([WALL]))
+    assert convert(re.sub(r"\d(\.\d)?", lambda found: f"{100 * float(found[0])}", PVX)).unit == "cm"
+    own = FORMS["minvr, own corners"]
+    assert [convert(own.replace("0.065", eyes)).unit for eyes in ("0.2", "2.5", "0")] == ["ft", "in", "ft"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (SGCT_XML.replace('y="2.5"', 'y="2.S"', 1), r'line 6.*"2\.S"'),
+        (SGCT_XML.replace('y="2.5"', 'y="2,5"', 1), r'"2,5".*decimal point'),
+        (SGCT_XML.replace('"0.06"', '"nan"'), '"nan"'),
+        (SGCT_XML.replace(' z="-1"', "", 1), "z is missing"),
+        (SGCT_XML.replace('<Pos x="-2" y="0" z="-1"/>', ""), "2 corners"),
+        (SGCT_XML.replace('x="2"', 'x="-2"'), "no area"),
+        (SGCT_XML.replace('x="2" y="2.5"', 'x="2" y="3"'), "skewed"),
+        (SGCT_XML[:300], "not valid XML"),
+        (sgct_json(PROJECTION).replace("2.5", "2.5O", 1), r'line \d+: "2\.5O"'),
+        (sgct_json(PROJECTION).replace("2.5", "2,5", 1), '"2,5"'),
+        (sgct_json(PROJECTION).replace("2.5", "2..5", 1), r'"2\.\.5"'),
+        (sgct_json(PROJECTION).replace("-2", "-O.2", 1), r'"-O\.2"'),
+        (sgct_json(PROJECTION).replace("2.5", '"high"', 1), r'upperright: y: "high"'),
+        (sgct_json(PROJECTION).replace("2.5", "NaN", 1), '"NaN"'),
+        (sgct_json(PROJECTION)[:200], "stops short|not valid JSON"),
+        (PVX.replace("2.5", "2.5.1"), r'UpperRight of "w": "2\.5\.1"'),
+        (PVX.replace("2.5", "2,5"), '"2 2,5 -1": 4 numbers'),
+        (PVX.replace("Name", 'Geometry="64Ox360" Name'), "64Ox360"),
+        (PVX.replace("LowerLeft", "LoverLeft"), "no LowerLeft"),
+        (FORMS["minvr, inherited"].replace("2, 0,", "2, O,"), r'BottomRight.*"O"'),
+        (minvr('<A><B linkNode="/MinVR/Lab/A"/></A>'), "circle"),
+        ('<!DOCTYPE pvx [<!ENTITY a "b">]><pvx/>', "entities"),
+        ("<pvx><!-- never closed </pvx>", "never closed"),
+        ("<a>" * 500 + "</a>" * 500, "nested"),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "nested"),
+        ("<html/>", "no <Cluster>"),
+        ("", "empty"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals_name_the_cause_and_keep_the_earlier_site(convert, tmp_path, text, said):
+    (tmp_path / "site.toml").write_text("earlier")
+    with pytest.raises(InputError, match=f"room.txt.*({said})"):
+        convert(text)
+    assert (tmp_path / "site.toml").read_text() == "earlier"
+
+
+def test_names_stay_text_and_become_distinct_file_names(convert):
+    machine = PVX[5:-6]
+    names = ("host", "HOST", "../x&#10;[[node]]", "")
+    site = convert(f"<pvx>{''.join(machine.replace('w', name, 1) for name in names)}</pvx>").site
+    assert [screen.name for screen in site.screens] == ["host", "HOST-2", "..-x [[node]]", "machine4"]
+    assert not site.nodes
+
+
+def test_other_peoples_rooms_have_the_corners_listed_with_them(samples, tmp_path):
+    folder, listed = samples / "data" / "rooms", {}
+    for line in (folder / "README.md").read_text().splitlines():
+        cells = [cell.strip(" `") for cell in line.split("|")[1:-1]]
+        if len(cells) == 5 and re.match(r"-?\d", cells[2]):
+            points = [[float(value) for value in cell.split(",")] for cell in cells[2:]]
+            listed.setdefault(cells[0], []).append([(x, -z, y) for x, y, z in points])
+    assert len(listed) == 5
+    for name, expected in listed.items():
+        site = import_site(folder / name, tmp_path / "site.toml").site
+        assert corners(site) == pytest.approx(np.array(expected), abs=1e-5), name
+        if "twoViewers" in name:
+            assert [viewer.eye_separation for viewer in site.viewers] == [0.1, 0.3]
+            assert [window.outputs[0].images[0].viewer for window in site.windows] == ["a", "b"]
