@@ -55,3 +55,13 @@ def test_a_moving_or_lost_sensor_gives_no_point(session, probe, places, note):
     press(session, 10)
     assert not session.takes
     assert note in session.note
+
+
+def test_a_second_refusal_shows_as_new(session, probe):
+    probe.places, notes = [0, 0.01] * 4, []
+    for start in (10, 20):
+        session.request("take", start)
+        for now in (start, start + 1):
+            session.update(now)
+            notes.append("moved" in session.note)
+    assert notes == [False, True, False, True]

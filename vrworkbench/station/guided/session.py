@@ -97,7 +97,8 @@ class Session:
             if self.recording:
                 self._sweep_starts.append(len(self.takes))
         elif request == "take":
-            self._taking_since = asked
+            # Cleared now, so that a second refusal in the same words shows as new.
+            self._taking_since, self.note = asked, ""
 
     def _redo(self) -> None:
         self.note = ""
