@@ -18,8 +18,9 @@ from vrworkbench.spatial.vectors import Vector, add_scaled, cross, dot, perpendi
 _BENDS = (0.5, 0.05, 0.005, 0.0005)
 _FLATNESS = 1e-5  # of the mesh's size, which covers the rounding in files
 _LEAST_FLATNESS = 3e-6
-_OUTLINE_ERROR = 3e-4  # of a face's width
+_OUTLINE_ERROR = 2e-4  # of each border's own length, so that a small hole in a large face keeps its size
 _QUICK_TRIANGLES = 8
+_MOST_OUTLINE_CORNERS = 200
 
 
 class Face:
@@ -41,10 +42,12 @@ class Face:
         axes = np.transpose(self.axes)
         if len(self.triangles) <= _QUICK_TRIANGLES:
             pieces = shapely.polygons((self._vertices[self.triangles] - self.centre) @ axes)
-            whole = pieces[0] if len(pieces) == 1 else shapely.union_all(pieces)
-        else:
-            whole = self._from_border(axes)
-        return shapely.simplify(whole, _OUTLINE_ERROR * math.sqrt(self.area))
+            return pieces[0] if len(pieces) == 1 else shapely.union_all(pieces)
+        whole = self._from_border(axes)
+        rings, owners = shapely.get_rings(shapely.get_parts(whole), return_index=True)
+        rings = shapely.simplify(rings, _OUTLINE_ERROR * shapely.length(rings))
+        simpler = shapely.multipolygons(shapely.polygons(rings, indices=owners))
+        return simpler if simpler.is_valid else whole
 
     def _from_border(self, axes: Floats) -> Any:
         """Far quicker than a union, which is left for triangles that overlap or meet at T-junctions."""
@@ -56,6 +59,15 @@ class Face:
             return whole
         pieces = shapely.polygons((self._vertices[self.triangles] - self.centre) @ axes)
         return shapely.union_all(pieces[shapely.is_valid(pieces)])
+
+    @cached_property
+    def outline(self) -> tuple[tuple[Vector, ...], ...]:
+        """Its borders for drawing, with few corners."""
+        polygon, error = self.polygon, 1e-3 * math.sqrt(self.area)
+        while shapely.get_num_coordinates(polygon) > _MOST_OUTLINE_CORNERS:
+            polygon, error = shapely.simplify(polygon, error, preserve_topology=False), 2 * error
+        rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(polygon)))
+        return tuple(tuple(map(tuple, (ring[:-1] @ self.axes + self.centre).tolist())) for ring in rings)
 
     def flat(self, point: Vector) -> tuple[float, float]:
         offset = subtract(point, self.centre)
@@ -148,11 +160,14 @@ class PlanarFaces:
         return owners[outer], self.vertices[starts[outer]], self.vertices[ends[outer]]
 
     def outline_the_largest(self, count: int) -> None:
-        """Work out now the polygons that would be slow to get at first use."""
-        sizes = np.diff(self._starts)
-        for index in np.argsort(-sizes, kind="stable")[:count].tolist():
-            if sizes[index] > _QUICK_TRIANGLES:
-                _ = self[index].polygon
+        """Work out now the outlines that are most likely to be wanted, and those that are slow to get."""
+        for sizes in (self.areas, np.diff(self._starts)):
+            for index in np.argsort(-sizes, kind="stable")[:count].tolist():
+                _ = self[index].outline
+
+    def furthest(self, direction: Vector) -> float:
+        """How far the mesh reaches along a direction."""
+        return float((self.vertices @ direction).max())
 
     def around(self, point: Vector, margin: float) -> Indices:
         """The faces whose plane and box both pass within `margin` of a point."""

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import shapely
-
 from vrworkbench.geometry.planar_faces import Face
 from vrworkbench.physics.body import Body
 from vrworkbench.physics.world import World
@@ -23,7 +21,6 @@ from vrworkbench.simulation.parts import LivePart
 from vrworkbench.spatial.vectors import scale
 
 CHOOSING_STEPS = 8
-_MOST_OUTLINE_POINTS = 200
 
 
 class Aiding:
@@ -162,12 +159,7 @@ class Aiding:
         return Snapped(guide.lead.id, tuple(faces))
 
     def _outline(self, part: LivePart, face: Face) -> FaceOutline:
-        polygon, error = face.polygon, 1e-3 * face.area**0.5
-        for _ in range(8):
-            if shapely.get_num_coordinates(polygon) > _MOST_OUTLINE_POINTS:
-                polygon, error = shapely.simplify(polygon, error, preserve_topology=False), 2 * error
-        rings = tuple(
-            tuple(scale(face.raised(x, y), 1 / self.faces.factor) for x, y in ring.coords[:-1])
-            for ring in shapely.get_rings(shapely.get_parts(polygon))
-        )
+        rings = face.outline
+        if self.faces.factor != 1:
+            rings = tuple(tuple(scale(point, 1 / self.faces.factor) for point in ring) for ring in rings)
         return FaceOutline(part.id, face.normal, rings)

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from vrworkbench.geometry.planar_faces import Face
+from vrworkbench.simulation.aids.catalogue import PartFaces
 from vrworkbench.simulation.aids.situation import Situation
-from vrworkbench.simulation.aids.snaps import MAX_SNAPS, Pairing, Snap, constrained, fits_with
+from vrworkbench.simulation.aids.snaps import MAX_SNAPS, Pairing, Snap, angle, constrained, fits_with
 from vrworkbench.simulation.parts import LivePart
 from vrworkbench.spatial.vectors import Vector, Z, length, scale, unit, vector
 
@@ -20,11 +22,11 @@ _FIRMNESS = math.radians(20)
 # What is snapped already is favoured by this much, so that a trembling hand does not flicker.
 _LOYAL_TILT = math.radians(4)
 _LOYAL_SHARE = 0.05  # of the attraction distance
-_LEAST_AREA = 0.02  # of the attracted face: smaller faces are facets of something round
+_LEAST_AREA = 0.005  # of the part's firmest face: smaller faces are facets of something round
 _LEAST_OVERLAP = 0.01
 _SUNK = 1e-3
 _MOST_PLANES = 8
-_MOST_TRIALS = 5
+_MOST_TRIALS = 8
 
 
 def choose(here: Situation, pairings: Sequence[Pairing], distance: float) -> list[Pairing]:
@@ -35,7 +37,9 @@ def choose(here: Situation, pairings: Sequence[Pairing], distance: float) -> lis
         old = current.get((snap.face, snap.other, snap.other_face))
         pairing = old if old and old.snap == snap else Pairing(snap, here.pose)
         height = pairing.height(here.wish.pose, snap.face.centre) - _LOYAL_SHARE * distance * bool(old)
-        ranked.append((wall, height, bool(old), pairing))
+        # Of faces in one plane, the one that the part is most nearly over comes first.
+        aside = math.dist(here.pose.position, pairing.point)
+        ranked.append((wall, (round(height, 5), aside), bool(old), pairing))
     ranked.sort(key=lambda entry: entry[:2])
     chosen: list[Pairing] = []
     trials = 0
@@ -65,75 +69,80 @@ def _attracts(here: Situation, chosen: Sequence[Pairing], new: Pairing, distance
 def _candidates(here: Situation, pairings: Sequence[Pairing], distance: float) -> Iterator[tuple[bool, Snap]]:
     """Each attracting face in range: whether it is a wall, and its snap with the face turned to it."""
     up = unit(scale(here.gravity, -1)) if length(here.gravity) > 0.01 else Z
+    current = {(each.snap.part, each.snap.other, each.snap.other_face): each.snap for each in pairings}
     part_moves = here.wish.pose @ here.pose.inverse()
     for part in here.parts:
-        faces = here.faces[part]
-        attracted = faces.attracted
-        if not len(attracted):
+        if not len(here.faces[part].attracted):
             continue
-        resting = faces.resting
-        bonus = resting.tipping[attracted].clip(0, _FIRMNESS)
         wished = part_moves @ part.body.pose
         part_from_wish = wished.inverse()
         for other in here.neighbours(part, 1.5 * distance):
             world_from_other = other.body.pose
-            for wall, other_face_index in _planes(here, part, other, up, distance, bool(pairings)):
-                other_face = here.faces[other].planar[other_face_index]
+            for wall, other_face in _planes(here, part, other, up, distance, bool(pairings)):
                 down = scale(part_from_wish.turn(world_from_other.turn(other_face.normal)), -1)
-                tilts = np.arccos((resting.normals[attracted] @ down).clip(-1, 1))
-                best = int((tilts - bonus).argmin())
-                face, tilt = resting[int(attracted[best])], float(tilts[best])
-                for each in pairings:
-                    if (each.snap.part, each.snap.other, each.snap.other_face) == (part, other, other_face):
-                        own = int((resting.normals[attracted] @ each.snap.face.normal).argmax())
-                        if tilts[own] - bonus[own] - _LOYAL_TILT <= tilt - bonus[best]:
-                            face, tilt = each.snap.face, float(tilts[own])
-                facet = other.part.attracting is None and other_face.area < _LEAST_AREA * face.area
-                if tilt > (_MOST_WALL_TILT if wall else _MOST_TILT) or facet:
+                old = current.get((part, other, other_face))
+                face = _turned_to(here.faces[part], down, old.face if old else None)
+                askew = angle(face.normal, down) > (_MOST_WALL_TILT if wall else _MOST_TILT)
+                if askew or (face, other_face) in here.barred:
                     continue
                 snap: Snap | None = Snap(part, face, other, other_face)
                 if snap and not wall and (other.part.centres or other.part.squares):
                     over = world_from_other.inverse().apply(wished.apply(face.centre))
-                    snap = _centred(snap, over, pairings, here.faces.factor)
-                if snap and (face, other_face) not in here.barred:
+                    snap = _centred(snap, over, old, here.faces.factor)
+                if snap:
                     yield wall, snap
+
+
+def _turned_to(faces: PartFaces, down: Vector, current: Face | None) -> Face:
+    """The attracted face that best points that way."""
+    agreement = faces.attracted_normals @ down
+    widest = min(math.acos(min(max(agreement.max(), -1), 1)) + _FIRMNESS + _LOYAL_TILT, math.pi)
+    rows = np.flatnonzero(agreement >= math.cos(widest))
+    resting, indices = faces.resting, faces.attracted[rows]
+    costs = np.arccos(agreement[rows].clip(-1, 1)) - resting.tipping[indices].clip(0, _FIRMNESS)
+    if current:
+        costs -= _LOYAL_TILT * (faces.attracted_normals[rows] @ current.normal > 1 - 1e-6)
+    return resting[int(indices[costs.argmin()])]
 
 
 def _planes(
     here: Situation, part: LivePart, other: LivePart, up: Vector, distance: float, lying: bool
-) -> list[tuple[bool, int]]:
+) -> list[tuple[bool, Face]]:
     """The other part's largest attracting faces that have the part in front of them, and near."""
-    faces = here.faces[other]
-    planar, other_from_world = faces.planar, other.body.pose.inverse()
-    centre = np.array(other_from_world.apply(part.body.centre.position))
-    reach = part.body.form.radius + 1.5 * distance
-    heights = planar.normals @ centre - planar.offsets
-    near = (heights > -distance) & (heights < reach)
-    if faces.attracting is None:
+    faces, other_from_world = here.faces[other], other.body.pose.inverse()
+    planar, rows = faces.planar, faces.attracting
+    other_from_centre = other_from_world @ part.body.centre
+    heights = planar.normals @ other_from_centre.position - planar.offsets
+    walls = np.zeros(len(planar), dtype=bool)
+    if rows is None:
         rising = planar.normals @ other_from_world.turn(up)
         # What is fixed also offers its walls to a part that lies on a plane, which makes a corner.
-        rows = np.flatnonzero(near & (rising > (_WALL if lying and other.immobile else _UPWARD)))
-        walls = (rising <= _UPWARD) & (heights > 0)
-        rows = rows[(rising[rows] > _UPWARD) | walls[rows]]
-    else:
-        rows, walls = faces.attracting[near[faces.attracting]], np.zeros(len(planar), dtype=bool)
-    rows = planar.boxed(rows, centre, reach)
-    if len(rows) > _MOST_PLANES:
-        rows = rows[np.argsort(-planar.areas[rows], kind="stable")[:_MOST_PLANES]]
-    return list(zip(walls[rows].tolist(), rows.tolist(), strict=True))
+        if lying and other.immobile:
+            walls = (rising > _WALL) & (rising <= _UPWARD) & (heights > 0)
+        least = _LEAST_AREA * here.faces[part].firmest_area
+        rows = np.flatnonzero((walls | (rising > _UPWARD)) & (planar.areas >= least))
+    rows = rows[(heights[rows] > -distance) & (heights[rows] < part.body.form.radius + 1.5 * distance)]
+    if not len(rows):
+        return []
+    # Each face's box, drawn out along its normal, must meet the part's. A step needs only to be touched.
+    corners = other_from_centre.apply_all(part.body.form.corners)
+    outside = np.maximum(planar.low[rows] - corners.max(axis=0), corners.min(axis=0) - planar.high[rows])
+    outside -= 1.5 * distance * np.abs(planar.normals[rows])
+    rows = rows[outside.max(axis=1) < np.where(walls[rows], -_SUNK / 10, _SUNK)]
+    rows = rows[np.argsort(-planar.areas[rows], kind="stable")[:_MOST_PLANES]]
+    return [(bool(walls[row]), planar[row]) for row in rows.tolist()]
 
 
-def _centred(snap: Snap, over: Vector, pairings: Sequence[Pairing], factor: float) -> Snap | None:
+def _centred(snap: Snap, over: Vector, old: Snap | None, factor: float) -> Snap | None:
     """The snap to the middle of the face, or of the square of it, that the hand has the part `over`."""
     face, edge = snap.other_face, (snap.other.given.squares or 0.0) * factor
-    old = next((each.snap for each in pairings if replace(each.snap, centre=None) == snap), None)
     if not face.reaches(over, _LOYAL_SHARE * (edge or math.sqrt(face.area)) * bool(old)):
         return None
     if not edge:
         return replace(snap, centre=face.centre)
     point = np.array(face.flat(over))
     if old and old.centre and np.abs(point - face.flat(old.centre)).max() < (0.5 + _LOYAL_SHARE) * edge:
-        return old
+        return replace(snap, centre=old.centre)
     # As many whole squares as fit are laid about the middle of the face's box.
     low, high = np.reshape(face.polygon.bounds, (2, 2))
     counts = np.maximum(np.floor((high - low) / edge + 1e-6), 1)

@@ -17,7 +17,7 @@ from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import ZERO, Vector, unit
 
 _DECLARED_WITHIN = math.cos(math.radians(1))
-_OUTLINED = 64
+_OUTLINED = 12
 
 
 class PartFaces:
@@ -41,6 +41,15 @@ class PartFaces:
             found = self._facing(normals, self._part.attracted, "attracted", "face that it could lie on")
             return np.array([rows[0] for rows in found], dtype=np.int64)
         return np.flatnonzero(self.resting.tipping > 0 if len(self.planar) else [])
+
+    @cached_property
+    def attracted_normals(self) -> Floats:
+        return self.resting.normals[self.attracted]
+
+    @cached_property
+    def firmest_area(self) -> float:
+        """Of the attracted face on which the part stands best."""
+        return self.resting[int(self.attracted[self.resting.tipping[self.attracted].argmax()])].area
 
     @cached_property
     def attracting(self) -> Indices | None:

@@ -67,12 +67,29 @@ def _collides(snap: Snap, point: Vector, margin: float) -> bool:
     return all(face.reaches(part.body.pose.inverse().apply(point), margin) for part, face in sides)
 
 
+def _separates(here: Situation, pairing: Pairing, part: LivePart, other: LivePart) -> bool:
+    """Whether a snap's plane lies between two parts, which spares the search for their contacts."""
+    if part is not pairing.snap.part:
+        return False
+    known = pairing.behind.get(other)
+    if known is None or known[0] is not other.body.centre:
+        other_from_world, face = other.body.pose.inverse(), pairing.snap.face
+        outward = other_from_world.turn(pairing.normal)
+        sticks_out = max(
+            here.faces[other].planar.furthest(outward) - dot(other_from_world.apply(pairing.point), outward),
+            here.faces[part].planar.furthest(face.normal) - dot(face.centre, face.normal),
+        )
+        known = pairing.behind[other] = (other.body.centre, sticks_out <= TOUCHING)
+    return known[1]
+
+
 def _contacts(here: Situation, kept: Sequence[Pairing]) -> list[tuple[LivePart, LivePart, Gap]]:
     """The piece's contacts, but for those in the planes that it is snapped to already."""
     found = [
         (part, other, gap)
         for part in here.parts
         for other in here.neighbours(part, TOUCHING)
+        if not any(_separates(here, each, part, other) for each in kept)
         for gap in here.contacts.gaps(part.body, other.body, TOUCHING)
         if gap.distance <= TOUCHING and all(dot(gap.normal, each.normal) < 0.9999 for each in kept)
     ]

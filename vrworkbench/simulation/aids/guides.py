@@ -33,7 +33,9 @@ _MOST_EXTRA = 2e-3
 _PATIENCE = 80  # checks
 _RETRY_DISTANCE = 0.01
 _LANDING_STEPS = 400
+_STARTING_STEPS = 20
 _LANDED = 2e-6
+_CREEP = 5.0  # errors a second; the pull alone would make about ten times that
 
 
 class Guide:
@@ -133,7 +135,9 @@ class Landing:
             pairing.follow()
         move, turn = _error(body.centre, constrained(self._pairings, self._goal))
         self._steps += 1
-        if length(move) + length(turn) * body.form.radius < _LANDED or self._steps > _LANDING_STEPS:
+        error = length(move) + length(turn) * body.form.radius
+        stalled = self._steps > _STARTING_STEPS and error < _NEARLY_FLUSH and motion.speed < _CREEP * error
+        if error < _LANDED or stalled or self._steps > _LANDING_STEPS:
             motion.mechanism.slow(0.0)
             return False
         pull = scale(add_scaled(move, body.velocity, -DAMPING_TIME), FREQUENCY**2)

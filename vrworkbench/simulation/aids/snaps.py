@@ -33,6 +33,8 @@ from vrworkbench.spatial.vectors import (
 
 MAX_SNAPS = 3
 _JUMP = 0.005
+# In true contact a sliding part would catch on the seams between blocks, and between hulls.
+_HOVER = 6e-6
 # Two pairs of faces can both be flush only if the angles between them agree this well.
 _MISMATCH = math.radians(0.05)
 # Planes that are nearer than this to parallel, or to sharing a line, meet too far away to be of use.
@@ -67,7 +69,10 @@ class Pairing:
         if snap.other.body.centre is not self._other_centre:
             self._other_centre, self.world_from_other = snap.other.body.centre, snap.other.body.pose
             self.normal = self.world_from_other.turn(snap.other_face.normal)
-            self.point = self.world_from_other.apply(snap.centre or snap.other_face.centre)
+            point = self.world_from_other.apply(snap.centre or snap.other_face.centre)
+            self.point = add_scaled(point, self.normal, _HOVER)
+            # Whether the plane separates the held part from others, and where each was when that was found.
+            self.behind: dict[LivePart, tuple[Pose, bool]] = {}
 
     @property
     def jumped(self) -> bool:
