@@ -224,3 +224,22 @@ def test_other_peoples_rooms_have_the_corners_listed_with_them(samples, tmp_path
         if "twoViewers" in name:
             assert [viewer.eye_separation for viewer in site.viewers] == [0.1, 0.3]
             assert [window.outputs[0].images[0].viewer for window in site.windows] == ["a", "b"]
+
+
+def test_minvr_viewports_share_their_window_and_a_stray_fourth_corner_is_reported(convert, caplog):
+    graph = '<G linkNode="/MinVR/Lab/Template/P"/>'
+    viewport = '<{0} displaynodeType="VRViewportNode"><XPos>{1}</XPos><Width>400</Width>{2}{3}</{0}>'
+    other = CORNERS.replace("-1", "-3").replace("<TopRight>2", "<TopRight>-2")
+    halves = viewport.format("Near", 0, CORNERS, graph) + viewport.format("Far", 400, other, graph)
+    site = convert(minvr(WINDOW.format(halves) + f"<Template>{OFF_AXIS.format('')}</Template>")).site
+    assert [(each.name, each.pixels) for each in site.screens] == [("Near", (400, 500)), ("Far", (400, 500))]
+    assert [output.area for output in site.windows[0].outputs] == [(0, 0, 0.5, 1), (0.5, 0, 0.5, 1)]
+    assert 'TopRight of "Far"' in caplog.text
+
+
+def test_an_older_minvr_window_gives_its_size_to_the_nodes_that_it_lists(convert):
+    text = FORMS["minvr, listed children"].replace(
+        "<Children>P</Children></W>",
+        "<Children>S</Children><Width>90</Width><Height>60</Height></W><S><Children>P</Children></S>",
+    )
+    assert convert(text).site.screens[0].pixels == (90, 60)

@@ -37,7 +37,8 @@ def carried(stage, point):
 def test_one_hand_carries_and_turns_the_world_which_stays_level_unless_it_may_tilt():
     frames = [hand((1, 0, 0), "world")], [hand((1, 1, 1), "world", turn=(30, 0, 90))], [hand((5, 5, 5))]
     level, tilted = play(*frames), play(*frames, tilt=True)
-    assert carried(level, (1, 0, 0)) == carried(tilted, (1, 0, 0)) == pytest.approx((1, 1, 1))
+    for stage in (level, tilted):
+        assert carried(stage, (1, 0, 0)) == pytest.approx((1, 1, 1))
     assert carried(level, (1, 1, 1)) == pytest.approx((0, 1, 2))
     assert carried(tilted, (1, 0, 1)) == pytest.approx((1.5, 1, 1 + 0.75**0.5))
     level.go_home()

@@ -100,6 +100,7 @@ class Picker:
                 self._shared[mesh] = _Surface(mesh)
             self._surfaces.append(self._shared[mesh])
         self._bounds = np.array([surface.bounds for surface in self._surfaces]).reshape(-1, 2, 3)
+        self._extents = np.linalg.norm(np.abs(self._bounds).max(axis=1), axis=1)
 
     def along(self, ray: Ray, poses: Floats, among: Mask) -> Pick | None:
         """The first part that the ray meets."""
@@ -120,22 +121,27 @@ class Picker:
 
     def nearest(self, point: Vector, reach: float, poses: Floats, among: Mask) -> Pick | None:
         """The part that the point is inside, at distance 0, or else the nearest within `reach`."""
+        # A hand is mostly in the open, where spheres about the parts' origins leave few to look at.
+        x, y, z = (poses[:, axis] - point[axis] for axis in range(3))
+        ids = np.flatnonzero(among & (x * x + y * y + z * z <= (self._extents + reach) ** 2))
+        if not len(ids):
+            return None
+        poses, bounds = poses[ids], self._bounds[ids]
         points = rotate_rows(poses[:, 3:] * (-1, -1, -1, 1), point - poses[:, :3])
-        outside = np.maximum(self._bounds[:, 0] - points, points - self._bounds[:, 1]).clip(min=0)
+        outside = np.maximum(np.maximum(bounds[:, 0] - points, points - bounds[:, 1]), 0)
         gaps = np.sqrt((outside**2).sum(axis=1))
         # Of parts that overlap there, the smallest is the hardest to reach anywhere else.
-        sizes = (self._bounds[:, 1] - self._bounds[:, 0]).sum(axis=1)
-        for index in _in_order(sizes, among & (gaps == 0)):
-            if self._surfaces[index].contains(points[index]):
-                return Pick(index, 0.0)
+        for index in _in_order((bounds[:, 1] - bounds[:, 0]).sum(axis=1), gaps == 0):
+            if self._surfaces[ids[index]].contains(points[index]):
+                return Pick(int(ids[index]), 0.0)
         best = None
-        for index in _in_order(gaps, among & (gaps <= reach)):
+        for index in _in_order(gaps, gaps <= reach):
             if best and gaps[index] > best.distance:
                 break
             self._speck.setTranslation(points[index])
-            distance = self._surfaces[index].distance(self._speck)
+            distance = self._surfaces[ids[index]].distance(self._speck)
             if distance <= (best.distance if best else reach):
-                best = Pick(index, distance)
+                best = Pick(int(ids[index]), distance)
         return best
 
     def corners(self, index: int, pose: Pose) -> list[Vector]:

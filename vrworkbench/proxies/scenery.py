@@ -19,14 +19,6 @@ class Scenery:
     parts: list[Part]
     meshes: list[Mesh]
     shapes: list[Shape] = field(default_factory=list)
-    _extents: Floats = field(default_factory=lambda: np.zeros(0), init=False, repr=False)
-
-    def extents(self) -> Floats:
-        """How far each part reaches from its own origin."""
-        if added := self.meshes[len(self._extents) :]:
-            found = {mesh: np.linalg.norm(mesh.vertices, axis=1).max() for mesh in set(added)}
-            self._extents = np.append(self._extents, [found[mesh] for mesh in added])
-        return self._extents
 
     def first_poses(self) -> Floats:
         """A row x, y, z, qx, qy, qz, qw for where each part starts."""

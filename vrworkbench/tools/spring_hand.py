@@ -60,7 +60,10 @@ class SpringHand:
                 self.pose = self.pose @ Pose((0.0, distance, 0.0))
                 commands.append(self._grab(self.near, self.pose))
         elif self.held is None:
-            self.near = self._nearest(self.pose.position, REACH / placement.scale)
+            found = self._proxies.picker.nearest(
+                self.pose.position, REACH / placement.scale, self._proxies.poses, self._proxies.movable
+            )
+            self.near = found.id if found else None
             if "grip" in pressed and self.near is not None:
                 commands.append(self._grab(self.near, self.pose))
         elif "grip" in (pressed if self.toggle else lifted) or not self._proxies.present[self.held]:
@@ -111,14 +114,6 @@ class SpringHand:
             self.pose = before
             return []
         return [] if self.held is None else [MoveHand(self.name, self.pose, glide)]
-
-    def _nearest(self, point: Vector, reach: float) -> int | None:
-        proxies = self._proxies
-        # A hand is mostly in the open, where spheres about the parts' origins settle it quickly.
-        x, y, z = (proxies.poses[:, axis] - point[axis] for axis in range(3))
-        close = proxies.movable & (x * x + y * y + z * z <= (proxies.scenery.extents() + reach) ** 2)
-        found = proxies.picker.nearest(point, reach, proxies.poses, close) if close.any() else None
-        return found.id if found else None
 
     def _point(self, wand: Pose, placement: Placement) -> float:
         """Cast the ray, and give its length in the world. It stops at fixed parts too."""

@@ -2,7 +2,7 @@
 
 import math
 
-from vrworkbench.site.importing.elements import Element
+from vrworkbench.site.importing.elements import MAX_DEPTH, Element
 from vrworkbench.site.importing.minvr_index import Entry, build_index
 from vrworkbench.site.importing.room import (
     NO_CORNERS,
@@ -52,7 +52,9 @@ def read_minvr(file: Element, distance: float | None) -> Room:
 
 
 def _kind(entry: Entry) -> str:
-    return entry.kind("displaynodetype")
+    """Of a display node; nothing for any other element."""
+    kind = entry.kind("displaynodetype")
+    return kind if entry.element.get("displaynodetype") or kind.endswith("Node") else ""
 
 
 def _owner(entry: Entry) -> Entry | None:
@@ -72,7 +74,7 @@ def _projections(host: Entry, room: Room) -> list[Entry]:
             found.append(node)
         elif children:
             waiting += children
-        elif _kind(node).endswith("Node"):
+        else:
             room.leave_out(f"a {_kind(node)[:40]}, which has no flat screen's corners", host.name)
     return found or [entry for entry in host.walk() if _owner(entry) is entry]
 
@@ -82,13 +84,8 @@ def _adopt_listed_children(entries: list[Entry]) -> None:
     for entry in entries:
         listed = entry.named.get("children")
         for name in listed.element.text.split(",") if listed else ():
-            child = entry.find(name.strip())
-            if (
-                child
-                and child.parent is entry.parent
-                and child not in entry.chain()
-                and len(list(entry.chain())) < 99
-            ):
+            child, around = entry.find(name.strip()), list(entry.chain())
+            if child and child.parent in around[1:] and child not in around and len(around) < MAX_DEPTH:
                 child.parent = entry
 
 
