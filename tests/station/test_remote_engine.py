@@ -17,17 +17,14 @@ from vrworkbench.station.playback import Playback
 
 
 def play_apart(scene, rows):
-    """Each hand is a station of its own. Returns the final state."""
+    """The left hands are one station's and the right hands the other's. Returns the final state."""
     with ExitStack() as stack:
         process = stack.enter_context(SimulationProcess(scene))
         relay = stack.enter_context(Relay(process.open_door(ANY_PORT)["guest"], round_trip=0.1, jitter=0.02))
-        people = {
-            hand: stack.enter_context(Person(relay.address, hand)) for hand in {row.hand for row in rows}
-        }
-        assert len(people) == 2
+        people = {hand: stack.enter_context(Person(relay.address, hand)) for hand in ("left", "right")}
         playbacks = [
             stack.enter_context(
-                closing(Playback([row for row in rows if row.hand == hand], person.connection))
+                closing(Playback([row for row in rows if row.hand.endswith(hand)], person.connection))
             )
             for hand, person in people.items()
         ]
