@@ -27,6 +27,8 @@ from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.protocol.snapshot import Snapshot
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.render import instances
+from vrworkbench.render.detail import coarser_levels
 from vrworkbench.render.frame import Frame, part_rows
 from vrworkbench.render.gl import renderer_name
 from vrworkbench.render.renderer import SOFTWARE
@@ -139,6 +141,8 @@ def ribbed_ring(ribs):
 
 
 def assembly():
+    """Levels of detail are made anew for each mesh, as at a first start."""
+    instances.cached_levels = coarser_levels
     places = [(0.11 * x, 0.11 * y, 0.1 * z) for x in range(-5, 5) for y in range(10) for z in range(-2, 3)]
     turns = RANDOM.normal(size=(500, 4))
     poses = [Pose.from_row((*place, *turn)) for place, turn in zip(places, turns, strict=True)]

@@ -10,6 +10,7 @@ from vrworkbench.display.offscreen import Offscreen
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render.detail import coarser_levels
+from vrworkbench.render.detail_cache import cached_levels
 from vrworkbench.render.frame import Frame, part_rows
 from vrworkbench.render.renderer import Quality
 from vrworkbench.scene.model import Part, Placement
@@ -71,3 +72,23 @@ def test_a_patch_of_colour_on_a_flat_face_survives():
 def test_an_empty_scene_is_drawn():
     with closing(Offscreen(SITE, Scenery([], []))) as display:
         assert (display.picture(Frame(0, {}, Placement(), b""), SITE.screens[0], (0, 0, 0)) == 44).all()
+
+
+def test_levels_are_cached_and_a_damaged_file_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("VRWORKBENCH_CACHE", str(tmp_path))
+    plain = mesh_of(trimesh.creation.icosphere(3))
+    mesh = Mesh(plain.vertices, plain.faces, np.full((1280, 3), 7, np.uint8))
+
+    def levels():
+        return [
+            (each.vertices[each.faces].tolist(), each.face_colors.tolist(), error)
+            for each, error in cached_levels(mesh)
+        ]
+
+    made = levels()
+    (file,) = tmp_path.rglob("*.npz")
+    written = file.stat().st_ino
+    assert levels() == made != []
+    assert file.stat().st_ino == written
+    file.write_bytes(file.read_bytes()[:500])
+    assert levels() == made

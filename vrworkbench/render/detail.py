@@ -11,6 +11,7 @@ from vrworkbench.geometry.rays import RayCaster
 from vrworkbench.spatial.pose import Floats
 
 LEAST_FACES = 48
+SIMPLIFIED_FACES = 768  # a mesh with fewer has no levels
 
 _RATIO = 4  # of one level's faces to the next one's, for an open mesh
 _TOLERANCES = (1 / 1000, 1 / 250, 1 / 80, 1 / 25)  # shares of a closed mesh's size
@@ -22,7 +23,7 @@ _SLANTED = np.array(list(product((-1, 1), repeat=3))) / math.sqrt(3)
 def coarser_levels(mesh: Mesh) -> list[tuple[Mesh, float]]:
     """From fine to coarse. Errors are in metres, and never fall."""
     levels: list[tuple[Mesh, float]] = []
-    if len(mesh.faces) < _RATIO * _RATIO * LEAST_FACES:
+    if len(mesh.faces) < SIMPLIFIED_FACES:
         return levels
     size = float(np.linalg.norm(np.ptp(mesh.bounds(), axis=0)))
     finer, error, true_surface = mesh, 0.0, _Surface(mesh, size)

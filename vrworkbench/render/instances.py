@@ -10,7 +10,7 @@ from vrworkbench.geometry.mesh import Indices, Mesh, Shape
 from vrworkbench.geometry.picking import rotate_rows
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render import store as columns
-from vrworkbench.render.detail import coarser_levels
+from vrworkbench.render.detail_cache import cached_levels
 from vrworkbench.render.frame import Frame, Singles
 from vrworkbench.render.glyphs import glyph_surfaces
 from vrworkbench.render.store import Batch, Store
@@ -146,7 +146,7 @@ class Instances:
         runs = {}
         for mesh, (surface, _, _) in self._meshes.items():
             if large and mesh not in self._coarser:
-                found = coarser_levels(mesh)
+                found = cached_levels(mesh)
                 self._coarser[mesh] = [(self._store.add(shaded(level)), error) for level, error in found]
             coarser = self._coarser.get(mesh, [])
             runs[mesh] = (len(self.levels), 1 + len(coarser))
