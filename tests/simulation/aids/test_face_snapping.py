@@ -134,6 +134,12 @@ def test_faces_come_from_meshes_that_are_not_convex(tmp_path):
     assert_flush(bench, (-1, 0, 0), normal=(1, 0, 0))
 
 
+def test_a_cube_with_rounded_edges_snaps_on_its_face_and_not_on_a_facet(tmp_path):
+    balls = [Manifold.sphere(0.004, 16).translate(corner) for corner in product([-0.021, 0.021], repeat=3)]
+    bench = holding(FLOOR, held=mesh_part(tmp_path, "cube", Manifold.batch_hull(balls), pose=ABOVE))
+    assert_flush(bench.go(at(0.1, 0.1, 0.026, (15, 0, 0)), 0.3))
+
+
 def test_a_long_plank_snaps_when_one_end_touches():
     plank = Part("cube", box=(0.4, 0.02, 0.01), pose=at(z=0.15))
     assert_flush(holding(FLOOR, held=plank).go(at(z=0.07, turn=(0, 20, 0)), 0.3, then=0.5), depth=0.005)

@@ -28,6 +28,10 @@ class PartFaces:
         triangles = mesh.faces[:0] if part.sphere else mesh.faces
         self.planar = PlanarFaces(Mesh(mesh.vertices, triangles))
         self.planar.outline_the_largest(_OUTLINED)
+        # The large faces that nothing of the part sticks out beyond.
+        largest = np.argsort(-self.planar.areas, kind="stable")[:_OUTLINED]
+        reach = (self.planar.vertices @ self.planar.normals[largest].T).max(axis=0)
+        self.outermost: Indices = largest[reach <= self.planar.offsets[largest] + 2 * self.planar.flatness]
 
     @cached_property
     def resting(self) -> RestingFaces:

@@ -24,6 +24,10 @@ TOUCHING = 0.3e-3
 _MOST_TILT = math.radians(75)  # a wrist that is turned further has asked for another face
 # A contact lies on collision shapes, which can stand this far from the mesh: in metres, and of a part's size.
 _SHAPE_ERROR = (1.5e-3, 0.03)
+# Beside a face that is nearly aligned, one this much smaller is a facet of its rounded edge, and ranks last.
+_FILLET_SHARE = 0.06
+_FILLET_WIDTH = 0.06  # of the part's size
+_FILLET_ANGLE = math.radians(155)
 # These bound the work of one choice.
 _MOST_CONTACTS = 6
 _MOST_FACES = 48
@@ -63,8 +67,9 @@ def _holds(here: Situation, pairing: Pairing, common: Overlap | None) -> bool:
 
 
 def _collides(snap: Snap, point: Vector, margin: float) -> bool:
-    sides = ((snap.part, snap.face), (snap.other, snap.other_face))
-    return all(face.reaches(part.body.pose.inverse().apply(point), margin) for part, face in sides)
+    own, theirs = (part.body.pose.inverse().apply(point) for part in (snap.part, snap.other))
+    wide = max(margin, _FILLET_WIDTH * snap.part.size)
+    return snap.other_face.reaches(theirs, margin) and snap.face.reaches(own, wide)
 
 
 def _separates(here: Situation, pairing: Pairing, part: LivePart, other: LivePart) -> bool:
@@ -120,11 +125,21 @@ def _candidates(here: Situation, kept: Sequence[Pairing]) -> Iterator[tuple[floa
         if not (len(rows) and len(columns)):
             continue
         rows = rows[np.argsort(-own.areas[rows], kind="stable")[:_MOST_FACES]]
+        outermost = here.faces[part].outermost
+        beside = own.boxed(outermost, np.array(part_from_world.apply(gap.point)), _FILLET_WIDTH * part.size)
+        beside = beside[_FILLET_SHARE * own.areas[beside] > own.areas[rows[-1]]]
+        rows = np.concatenate([beside, rows])
         columns = columns[np.argsort(-theirs.areas[columns], kind="stable")[:_MOST_FACES]]
         normals, turn = theirs.normals[columns], (other_from_world @ part.body.pose).matrix()[:3, :3]
         between = np.arccos((own.normals[rows] @ turn.T @ normals.T).clip(-1, 1))
         approach = np.arccos((normals @ other_from_world.turn(heading)).clip(-1, 1))
-        attraction = (ROTATION_WEIGHT * between + VELOCITY_WEIGHT * approach).ravel()
+        attraction = ROTATION_WEIGHT * between + VELOCITY_WEIGHT * approach
+        if len(beside):
+            aligned = between[: len(beside)] > _FILLET_ANGLE
+            between[: len(beside)] *= aligned
+            largest = (own.areas[beside, None] * aligned).max(axis=0)
+            attraction -= ROTATION_WEIGHT * math.pi * (own.areas[rows, None] < _FILLET_SHARE * largest)
+        attraction = attraction.ravel()
         opposed = np.flatnonzero(between > LEAST_ANGLE)
         for index in opposed[np.argsort(-attraction[opposed], kind="stable")[:_MOST_TRIALS]].tolist():
             row, column = divmod(index, len(columns))
