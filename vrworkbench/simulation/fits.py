@@ -46,6 +46,8 @@ class Fit:
         self.stage = Stage.ALIGNING
         self.since = 0  # the step at which it reached this stage
         self.broken = False  # pulled off its seat, so a part that is let go stays where it is
+        self.slid_out = False  # it last came apart by leaving its travel
+        self.aim: float | None = None  # where along the axis the hands last led it
         self.slides = mate.kind in ("cylindrical", "slider")
         self._first_frame = first.body.form.centre_from_part @ mate.frames[0]
         frame = mate.frames[1] @ _END_FOR_END if flipped else mate.frames[1]
@@ -53,7 +55,9 @@ class Fit:
         self.reach = engage_distance(mate, first, second, scale)
         finest = _finest(scale)
         size = min(first.size, second.size)
-        self.break_stretch = mate.break_stretch or min(max(0.15 * size, finest), 10 * finest)
+        # In a magnified world, a tiny pin must still come out when it is pulled by its own length.
+        least = finest / min(max(scale, 1.0), 2.0)
+        self.break_stretch = mate.break_stretch or min(max(0.15 * size, least), 10 * finest)
 
     def other(self, part: LivePart) -> LivePart:
         return self.second if part is self.first else self.first

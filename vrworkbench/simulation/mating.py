@@ -11,6 +11,7 @@ from vrworkbench.scene.model import Mate
 from vrworkbench.scene.state import FitState
 from vrworkbench.simulation.breaking import strained_fits
 from vrworkbench.simulation.candidates import Candidates
+from vrworkbench.simulation.detents import Detents
 from vrworkbench.simulation.fits import Fit, Stage
 from vrworkbench.simulation.islands import Islands
 from vrworkbench.simulation.overlaps import Overlaps
@@ -45,6 +46,7 @@ class Mating:
         self.fits: dict[Fit, None] = {}
         self._unseated: dict[Fit, None] = {}
         self._candidates = Candidates(parts, self.mates, scale)
+        self._detents = Detents(islands, events)
         self._near: list[Fit] | None = None
         self._paused: dict[Fit, int] = {}
         self._strained: dict[LivePart, int] = {}
@@ -95,6 +97,7 @@ class Mating:
         self._near = None
 
     def open_all(self, part: LivePart) -> None:
+        self._detents.forget(part)
         for fit in list(part.fits):
             self._open(fit)
 
@@ -107,6 +110,7 @@ class Mating:
         for fit in list(self._unseated):
             if fit.first in self._islands.of or fit.second in self._islands.of or step - fit.since < 1000:
                 self._progress(fit, step)
+        self._detents.update(step)
         if held and self.mates:
             if self._near is None or step % _RESCAN_STEPS == 0:
                 self._near = list(self._scan(held))
@@ -167,15 +171,16 @@ class Mating:
         return True
 
     def _may_engage(self, fit: Fit, step: int) -> bool:
-        if step < self._paused.get(fit, 0) or not self._vacant(fit):
+        along = fit.offset().along
+        back, out = fit.mate.travel
+        back_in_bore = fit.slid_out and (not back or along > back) and (not out or along < out)
+        if (step < self._paused.get(fit, 0) and not back_in_bore) or not self._vacant(fit):
             return False
         # Not while the hand is leading the part away from the fit.
         leaving = self._stretch(fit, step)
         if not fit.slides:
             return length(leaving) < fit.break_stretch / 2
-        along = fit.offset().along
         wanted = along + dot(leaving, fit.axis())
-        back, out = fit.mate.travel
         beyond = (out > 0 and wanted > out + fit.reach) or (back < 0 and wanted < back - fit.reach)
         return not beyond or along * wanted < 0
 
@@ -198,7 +203,7 @@ class Mating:
 
     def _join(self, fit: Fit) -> None:
         self.fits[fit] = None
-        fit.broken = False
+        fit.broken, fit.slid_out, fit.aim = False, False, None
         fit.first.fits.append(fit)
         fit.second.fits.append(fit)
         self._overlaps.excuse(fit.first, fit.second)
@@ -206,6 +211,7 @@ class Mating:
     def _engage(self, fit: Fit, step: int) -> None:
         self._join(fit)
         self._head_home(fit)
+        fit.aim = fit.offset().along + dot(self._stretch(fit, step), fit.axis())
         aligned = fit.slides and _within(fit.misfit(), _ON_JOINT)
         self._advance(fit, Stage.GUIDED if aligned else Stage.ALIGNING, step, "engaged")
 
@@ -216,6 +222,7 @@ class Mating:
             del self._unseated[fit]
             if self._overlaps.jig and fit.first.grounded != fit.second.grounded:
                 loose = fit.second if fit.first.grounded else fit.first
+                self._detents.expect(carried_with(loose))
                 for part in carried_with(loose):
                     part.stays = True
         self._report(fit, state)
@@ -237,7 +244,7 @@ class Mating:
         along = fit.offset().along
         held = [part for side in (fit.first, fit.second) for part in carried_with(side) if part.tools]
         if fit.stage is Stage.ALIGNING:
-            self._align(fit, step)
+            self._align(fit, bool(held), step)
         elif fit.stage is Stage.DRAWN:
             # In a jig the host stays still until the hand lets go, however crookedly it holds the part.
             waiting = held and self._overlaps.jig and (fit.first.stays or fit.second.stays)
@@ -248,11 +255,19 @@ class Mating:
         else:
             self._slide(fit, along, held, step)
 
-    def _align(self, fit: Fit, step: int) -> None:
+    def _align(self, fit: Fit, held: bool, step: int) -> None:
         waited = step - fit.since
+        if held:
+            fit.aim = fit.offset().along + dot(self._stretch(fit, step), fit.axis())
+        # With no hand to steady it, a light part would be spun by the pull onto the axis.
+        dropped = not held and fit.aim is not None and _hangs_free(fit)
+        if dropped:
+            self._calm(fit)
         # Parts in a loop, or on two bearings that are not quite in line, cannot get closer than nearly there.
-        nearly = waited > 2 * CORRECTION_STEPS and _within(fit.misfit(), (0.1 * fit.reach, math.radians(1)))
-        if nearly or _within(fit.misfit(), _ON_JOINT):
+        # On a tiny part, the pull has too little leverage against a hand.
+        tilt = max(math.radians(1), 0.2 * fit.reach / min(fit.first.size, fit.second.size))
+        nearly = waited > 2 * CORRECTION_STEPS and _within(fit.misfit(), (0.1 * fit.reach, tilt))
+        if dropped or nearly or _within(fit.misfit(), _ON_JOINT):
             self._advance(fit, Stage.GUIDED if fit.slides else Stage.DRAWN, step)
         elif waited > _ALIGNING_PATIENCE:
             self._part_ways(fit, step)
@@ -262,9 +277,14 @@ class Mating:
         stretch, axis = self._stretch(fit, step), fit.axis()
         past_end = max(along - out if out else -1.0, back - along if back else -1.0)
         wanted = along + dot(stretch, axis)
+        if held:
+            fit.aim = wanted
+        # The part may lag behind a hand that has brought it home and let go at once.
+        brought_home = not held and fit.aim is not None and _is_home(fit, fit.aim)
         pressed_home = (wanted < 0 and back == 0) or (wanted > 0 and out == 0)
         if past_end > 1.25 * fit.reach or (past_end > 0 and length(across(stretch, axis)) > 2 * fit.reach):
             self._part_ways(fit, step, pause=past_end < fit.reach)
+            fit.slid_out = True
         elif held and abs(fit.from_seat(along)) < fit.break_stretch:
             # Being drawn in leaves the hands behind, which must not be enough to break another fit.
             latch = min(other.break_stretch for part in held for other in (fit, *part.fits)) / 2
@@ -272,10 +292,19 @@ class Mating:
                 self._advance(fit, Stage.DRAWN, step)
         elif held:
             return
-        elif past_end > 0:
+        elif past_end > 0 and not brought_home:
             self._part_ways(fit, step)
-        elif not fit.broken or abs(fit.from_seat(along)) < fit.break_stretch:
+        elif brought_home or not fit.broken or abs(fit.from_seat(along)) < fit.break_stretch:
+            if _hangs_free(fit):
+                self._calm(fit)
             self._advance(fit, Stage.DRAWN, step)
+
+    def _calm(self, fit: Fit) -> None:
+        """A part that is let go in its bore does not spin on."""
+        for part in (fit.first, fit.second):
+            island = self._islands.of.get(part)
+            if island and not island.holds:
+                island.mechanism.slow(0.0)
 
     def _part_ways(self, fit: Fit, step: int, pause: bool = True) -> None:
         self._open(fit)
@@ -307,6 +336,22 @@ class Mating:
 
 def _within(misfit: tuple[float, float], limits: tuple[float, float]) -> bool:
     return misfit[0] < limits[0] and misfit[1] < limits[1]
+
+
+def _is_home(fit: Fit, along: float) -> bool:
+    back, out = fit.mate.travel
+    return (
+        abs(fit.from_seat(min(max(along, -math.inf if back else 0), math.inf if out else 0)))
+        < fit.break_stretch
+    )
+
+
+def _hangs_free(fit: Fit) -> bool:
+    """Whether one side stands still and nothing else seats the other, so that moving it closes no loop."""
+    loose = [part for side in (fit.first, fit.second) for part in carried_with(side)]
+    return fit.first.grounded != fit.second.grounded and not any(
+        other.seated and other.other(part).grounded for part in loose for other in part.fits
+    )
 
 
 def _same_line(fit: Fit, other: Fit) -> bool:
