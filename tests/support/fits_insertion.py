@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from support import fits
 from support.fits import MM
-from vrworkbench.cad.collision.rays import Target
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.rays import Target
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.simulation.simulation import Simulation

@@ -4,11 +4,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from embreex import rtcore, rtcore_scene
-from embreex.mesh_construction import TriangleMesh
-from numpy.typing import NDArray
+from embreex import mesh_construction, rtcore, rtcore_scene
 
-from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.spatial.pose import Floats
 
 
@@ -25,28 +23,41 @@ def _device() -> Any:
     return rtcore.EmbreeDevice()
 
 
+class Target:
+    """Triangles (n, 3, 3), moved to the origin and to unit size for Embree's single precision."""
+
+    def __init__(self, triangles: Floats) -> None:
+        points = triangles.reshape(-1, 3)
+        self._centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        self.size = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
+        self._scene = rtcore_scene.EmbreeScene(_device(), robust=True)
+        mesh_construction.TriangleMesh(self._scene, self._local(triangles))
+
+    def _local(self, points: Floats) -> Any:
+        return np.ascontiguousarray((points - self._centre) / self.size, np.float32)
+
+    def cast(self, origins: Floats, directions: Floats) -> tuple[Indices, Floats]:
+        """The first triangle that each ray meets and how far off it is; -1 and infinity for none."""
+        if not len(origins):
+            return np.empty(0, dtype=np.int64), np.empty(0)
+        hits = self._scene.run(self._local(origins), np.ascontiguousarray(directions, np.float32), output=1)
+        faces = hits["primID"].astype(np.int64)
+        faces[hits["geomID"] < 0] = -1
+        return faces, np.where(faces < 0, np.inf, hits["tfar"].astype(float) * self.size)
+
+
 class RayCaster:
+    """A mesh whose hits also tell which way the surface faces."""
+
     def __init__(self, mesh: Mesh) -> None:
-        low, high = mesh.bounds()
-        # Embree works in single precision, so it gets the mesh centred and of unit size.
-        self._centre, self._size = (low + high) / 2, float(np.linalg.norm(high - low)) or 1.0
         corners = mesh.vertices[mesh.faces]
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         self._normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
-        self._scene = rtcore_scene.EmbreeScene(_device(), robust=True)
-        TriangleMesh(self._scene, self._inner(mesh.vertices), mesh.faces.astype(np.int32))
-
-    def _inner(self, points: Floats) -> NDArray[np.float32]:
-        return np.ascontiguousarray((points - self._centre) / self._size, np.float32)
+        self._target = Target(corners)
 
     def cast(self, origins: Floats, directions: Floats) -> Hits:
         """The first hit of each ray. `directions` are unit vectors: one for all, or one each."""
-        if not len(origins):
-            return Hits(np.empty(0), np.empty(0))
         directions = np.broadcast_to(directions, origins.shape)
-        found = self._scene.run(self._inner(origins), np.ascontiguousarray(directions, np.float32), output=1)
-        hit = found["primID"] >= 0
-        facing = np.einsum("ij,ij->i", directions, self._normals[found["primID"]])
-        return Hits(
-            np.where(hit, found["tfar"].astype(float) * self._size, np.inf), np.where(hit, facing, 0.0)
-        )
+        faces, distances = self._target.cast(origins, directions)
+        facing = np.einsum("ij,ij->i", directions, self._normals[faces])
+        return Hits(distances, np.where(faces >= 0, facing, 0.0))

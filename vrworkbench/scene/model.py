@@ -10,6 +10,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector
 
 STEEL_DENSITY = 7850.0
 MAX_PARTS = 100_000
+MODEL_SCALE = 0.02  # a scene that the room shows smaller than this is simulated as that scale model
 
 MateKind = Literal["cylindrical", "hinge", "slider", "fixed"]
 MATE_KINDS: tuple[MateKind, ...] = get_args(MateKind)

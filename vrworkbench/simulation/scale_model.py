@@ -11,11 +11,9 @@ from vrworkbench.geometry.mesh import Shape
 from vrworkbench.protocol.commands import Command, Grab, MoveHand
 from vrworkbench.protocol.events import Event, PartRested
 from vrworkbench.protocol.snapshot import Snapshot
-from vrworkbench.scene.model import Mate, Part, Scene
+from vrworkbench.scene.model import MODEL_SCALE, Mate, Part, Scene
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import scale
-
-_SHOWN_BELOW = 0.02
 
 
 def _scaled(pose: Pose, factor: float) -> Pose:
@@ -26,7 +24,7 @@ class ScaleModel:
     """Changes nothing for a scene that the room shows at 1:50 or larger."""
 
     def __init__(self, scene: Scene) -> None:
-        self.factor = scene.placement.scale if scene.placement.scale < _SHOWN_BELOW else 1.0
+        self.factor = scene.placement.scale if scene.placement.scale < MODEL_SCALE else 1.0
         self.scene = replace(
             scene, placement=replace(scene.placement, scale=scene.placement.scale / self.factor)
         )

@@ -6,9 +6,9 @@ import numpy as np
 from manifold3d import Manifold
 from scipy.spatial import ConvexHull, QhullError
 
-from vrworkbench.cad.collision.rays import Target
 from vrworkbench.cad.collision.surface import areas_of, crosses, dots
 from vrworkbench.geometry.mesh import Indices
+from vrworkbench.geometry.rays import Target
 from vrworkbench.spatial.pose import Floats
 
 MOST_CORNERS = 400

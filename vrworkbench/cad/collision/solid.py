@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vrworkbench.cad.collision.hull import Hull
-from vrworkbench.cad.collision.rays import Target
 from vrworkbench.cad.collision.surface import Surface, dots, surface_of, unit
 from vrworkbench.geometry.mesh import Indices, Mesh
+from vrworkbench.geometry.rays import Target
 from vrworkbench.spatial.pose import Floats
 
 # Opposite pairs, so that a lone sheet never wins a majority, and oblique to likely faces.

@@ -8,13 +8,12 @@ from vrworkbench.cad.importing.assembly import Assembly, Names
 from vrworkbench.cad.mates.finding import Findings, frame_at
 from vrworkbench.cad.repair.topology import volume_shares
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.scene.model import STEEL_DENSITY, Mate, Part, Placement, Scene
+from vrworkbench.scene.model import MODEL_SCALE, STEEL_DENSITY, Mate, Part, Placement, Scene
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
 HANDY_SIZES = (0.3, 0.6)  # metres across, in the room
 _HANDY_SIZE = 0.45
-_MODEL_SCALE = 0.02  # a scene shown smaller than this is simulated as a model, and so is light
 _GRAVITY = 9.81
 _MAX_STRENGTH = 1e6
 
@@ -49,7 +48,7 @@ def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
     loose = {mesh for part, mesh in zip(parts, assembly.meshes, strict=False) if not part.fixed}
     heaviest = _GRAVITY * STEEL_DENSITY * max(abs(float(volume_shares(mesh).sum())) for mesh in loose)
     strength = Scene().hand_strength
-    if scale >= _MODEL_SCALE:
+    if scale >= MODEL_SCALE:  # a scale model is light
         strength = max(strength, float(f"{2 * heaviest:.2g}"))
     return Scene(
         parts=(*parts, bench),
