@@ -143,7 +143,7 @@ def test_without_the_secret_nothing_is_answered(door, ann):
         ([b""], "malformed"),
         ([b"\xc1junk"], "malformed"),
         ([b"\x91" * 100_000], "malformed"),
-        ([b"\x94\xa5Hello\x01\xa1\xff\xa0"], "malformed"),
+        ([encode(HELLO).replace(b"mallory", b"\xff" * 7)], "malformed"),
         ([encode(HELLO), b"more"], "malformed"),
         ([encode(["Commands", float("nan"), []])], "malformed"),
         ([encode(["Commands", 0.0, [["Explode"]]])], "malformed"),

@@ -40,9 +40,8 @@ def fetch_meshes(address: Address, digests: Iterable[str]) -> int:
 
 def _answers(line: Line) -> Iterator[HostMessage]:
     """The host's messages. They end where the line has broken, so that what was asked may be lost."""
-    heard, was_connected = time.monotonic(), line.connected
-    while line.connected or not was_connected:
-        was_connected = line.connected
+    heard, breaks = time.monotonic(), line.breaks
+    while line.breaks == breaks:
         for message in line.receive(wait=0.05):
             yield message
             heard = time.monotonic()

@@ -37,6 +37,7 @@ class Line:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.connected = False
+        self.breaks = 0  # at each, messages may have been lost
         self._ever_connected = False
         self._failed_handshakes = 0
         self._context = zmq.Context()
@@ -102,6 +103,7 @@ class Line:
                     f"{source}: the host at {endpoint} does not accept this secret. Ask for a new invitation."
                 )
             elif event == zmq.EVENT_DISCONNECTED:
+                self.breaks += self.connected
                 self.connected = False
                 self._failed_handshakes += bool(self.address.secret and not self._ever_connected)
         if self._failed_handshakes >= _HANDSHAKES_TRIED and not self._ever_connected:
