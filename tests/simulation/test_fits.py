@@ -75,7 +75,7 @@ def test_two_concave_parts_fit_when_both_move(tmp_path):
         "round 16 mm",
         "rectangular 12 mm",
         "small gear",
-        pytest.param("medium gear", marks=pytest.mark.long),
+        "medium gear",
     ],
 )
 def test_other_peoples_pegs_and_gears_go_on(tmp_path, samples, name):
@@ -100,11 +100,11 @@ def test_every_one_of_many_hulls_collides_and_light_parts_rest_on_them(tmp_path)
     ring = block_part(fits.rod(200, 10, 40) - fits.rod(120, 10, 40), tmp_path)
     angles = (np.arange(40) + 0.5) * 2 * np.pi / 40
     cubes = [
-        cube(f"{index}", 8 * MM, at(0.08 * np.cos(angle), 0.08 * np.sin(angle), 5 * MM))
+        cube(f"{index}", 4 * MM, at(0.08 * np.cos(angle), 0.08 * np.sin(angle), 3 * MM))
         for index, angle in enumerate(angles)
     ]
     bench = Bench(ring, *cubes).wait(0.4)
-    assert [bench.position(each.name)[2] for each in cubes] == pytest.approx([4 * MM] * 40, abs=0.05 * MM)
+    assert [bench.position(each.name)[2] for each in cubes] == pytest.approx([2 * MM] * 40, abs=0.05 * MM)
 
 
 def test_a_part_pressed_on_a_face_slides_over_the_seams_in_it(tmp_path):

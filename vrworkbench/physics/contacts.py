@@ -39,8 +39,7 @@ class Contacts:
         for body, handle in handles.items():
             self._bodies[handle] = body
             kind = (body in self.motions, body.nested)
-            # The engine multiplies the two bodies' values; roots make that their geometric mean.
-            self._engine.changeDynamics(*handle, lateralFriction=body.friction**0.5)
+            self.set_friction(body, 1.0)
             self._engine.setCollisionFilterGroupMask(*handle, _GROUPS[kind], _MASKS[kind])
         for body, handle in handles.items():
             ruled = [self._bodies[other] for other in self._rules.get(handle, ()) if other in self._bodies]
@@ -48,6 +47,10 @@ class Contacts:
             siblings = motion.bodies if motion and motion.mechanism.inner_contact and not body.nested else ()
             for other in (*ruled, *self._excused.get(body, ()), *siblings):
                 self._rule(body, other)
+
+    def set_friction(self, body: Body, share: float) -> None:
+        # The engine multiplies the two bodies' values; roots make that their geometric mean.
+        self._engine.changeDynamics(*self.handles[body], lateralFriction=share * body.friction**0.5)
 
     def leave(self, body: Body) -> None:
         self.motions.pop(body, None)

@@ -71,7 +71,6 @@ class Engine:
         self.setPhysicsEngineParameter(
             fixedTimeStep=self.step_seconds,
             solverResidualThreshold=1e-5,
-            contactBreakingThreshold=0.002,  # of the smaller body's radius
             contactSlop=0,
             contactERP=0.25,
             # Deeper overlaps, as a scene may start with, are undone without throwing the parts apart.
@@ -79,16 +78,17 @@ class Engine:
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
         )
-        self._iterations = 0
         self._shapes: dict[Form, int] = {}
         # Without a visual shape, each new body's collision mesh is read again, for an unused renderer.
         self.no_picture = self.createVisualShape(pybullet.GEOM_BOX, halfExtents=(1, 1, 1))
         self.point = self.createCollisionShape(pybullet.GEOM_SPHERE, radius=1e-3)
 
-    def advance(self, iterations: int) -> None:
-        if iterations != self._iterations:
-            self._iterations = iterations
-            self.setPhysicsEngineParameter(numSolverIterations=iterations)
+    def advance(self, iterations: int, contact_memory: float) -> None:
+        """`contact_memory` is how far a contact point may drift, as a share of the smaller body's radius."""
+        # Set every time, since all the worlds of a process share the second.
+        self.setPhysicsEngineParameter(
+            numSolverIterations=iterations, contactBreakingThreshold=contact_memory
+        )
         self.stepSimulation()
 
     def shape(self, form: Form) -> int:

@@ -48,6 +48,7 @@ class Motion:
         self.speed = 0.0  # of its fastest point, at most
         # Joined to it by joints that keep them apart, so not worth watching for a sudden impact.
         self.companions: set[Body] = set()
+        self.wedged = False
         self.clear = 0.0  # how far it can go before it may meet anything
         self.push: tuple[Vector, Vector] | None = None  # force and torque on the lead, for the coming step
 

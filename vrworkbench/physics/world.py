@@ -8,6 +8,7 @@ from vrworkbench.physics.contacts import Contacts
 from vrworkbench.physics.engine import UNITS, Engine, inward
 from vrworkbench.physics.mechanism import MAX_SPEED, Mechanism
 from vrworkbench.physics.tunnelling import Blow, change_velocity, guard
+from vrworkbench.physics.wedging import WEDGING_STEPS, ease_if_wedged
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import ZERO, Vector, scale, vector
 
@@ -22,6 +23,10 @@ _ITERATIONS = 50
 _FEW_ITERATIONS = 20
 _FEW = 3
 
+_FITTING_MEMORY = 0.0005
+_RESTING_MEMORY = 0.002
+_RESTING_DRIFT = 30e-6  # three steps of free fall
+
 
 class World:
     """Bodies that belong to no mechanism are still: others collide with them, and they cost nothing."""
@@ -33,7 +38,7 @@ class World:
         self._forms: dict[Shape, Form] = {}
         self._bodies: dict[Body, None] = {}
         self._unplaced: dict[Body, None] = {}
-        self._count = 0
+        self._count = self._steps = 0
         self._waste = 0
 
     def close(self) -> None:
@@ -131,21 +136,34 @@ class World:
         crushable = any(not motion.push and motion.lead.mass < heaviest / 4 for motion in motions)
         return _ITERATIONS if crushable else _FEW_ITERATIONS
 
+    def _contact_memory(self) -> float:
+        """Stale contact points catch a part in a tight fit, but a resting one needs them to stand on."""
+        smallest = 1.0
+        for mechanism in self.mechanisms:
+            for motion in mechanism.motions:
+                if motion.push:
+                    return _FITTING_MEMORY
+                smallest = min(smallest, motion.radius)
+        return min(max(_RESTING_MEMORY, _RESTING_DRIFT / smallest), 5 * _RESTING_MEMORY)
+
     def step(self) -> None:
         if not self.mechanisms:
             return
         engine, contacts = self._engine, self.contacts
         blows: list[Blow] = []
-        iterations = self._iterations()
+        iterations, contact_memory = self._iterations(), self._contact_memory()
+        self._steps += 1
         for mechanism in self.mechanisms:
             if not mechanism.alone:
                 mechanism.prepare()
             for motion in mechanism.motions:
                 if motion.speed > 2 * MAX_SPEED:
                     mechanism.slow(MAX_SPEED / motion.speed)
+                if motion.push and mechanism.alone and self._steps % WEDGING_STEPS == 0:
+                    ease_if_wedged(contacts, motion)
                 guard(engine, contacts, motion, blows)
                 motion.push = None
-        engine.advance(iterations)
+        engine.advance(iterations, contact_memory)
         for mechanism in self.mechanisms:
             mechanism.finish()
         for body, change in blows:

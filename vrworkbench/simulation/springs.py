@@ -88,7 +88,8 @@ class SpringTool:
         hand = self.hand.state(now)[0]
         outer, inner = self._outer(hand), self.inner()
         points = [scale(point, self.radius) for point in SPRING_POINTS[self.springs]]
-        stretches = [length(subtract(outer.apply(point), inner.apply(point))) for point in points]
+        pulling = self.aim[0] if self.aim else outer
+        stretches = [length(subtract(pulling.apply(point), inner.apply(point))) for point in points]
         forces = [
             min(self.stiffness * stretch + self.carried, strength) / len(points) for stretch in stretches
         ]
