@@ -73,7 +73,7 @@ def latency():
 
 
 def traffic():
-    """A guest assembles and turns the engine with both hands, while it and the host move their heads."""
+    """A guest assembles and turns the engine with four hands, while it and the host move their heads."""
 
     def measure(relay, finished, people):
         counts = []

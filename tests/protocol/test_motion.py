@@ -49,6 +49,15 @@ def test_only_what_moved_is_sent():
     assert (moved.still, len(moved.poses), moved.ids) == (False, 20, None)
 
 
+def test_rounding_noise_in_a_grip_is_no_change():
+    writer = MotionWriter()
+    for step in range(2):
+        motion = writer.next(
+            snapshot(step, {}, [Grip("a", 0, at(), at(step * 1e-17), at(), 1, 0.05, (1.0,))])
+        )
+    assert motion.still
+
+
 @given(st.binary(min_size=20, max_size=20) | st.sampled_from([bytes(20), b"\xff" * 20]))
 def test_any_bytes_give_a_pose_that_can_be_drawn(content):
     (pose,) = Presence((("head", "a"),), content).poses().values()

@@ -46,7 +46,7 @@ class MotionWriter(_Stream):
         poses = pack_poses(np.concatenate((snapshot.poses(), hands)))
         newtons = [min(force, _STRONGEST) for grip in snapshot.grips for force in grip.forces]
         forces = np.round(newtons, 2).astype("<f2").tobytes()
-        grips = tuple(replace(grip, world_from_hand=IDENTITY, forces=()) for grip in snapshot.grips)
+        grips = tuple(map(_lasting, snapshot.grips))
         changed = poses != self._poses if len(poses) == len(self._poses) else np.ones(len(poses), bool)
         motion = Motion(
             snapshot.step,
@@ -63,6 +63,14 @@ class MotionWriter(_Stream):
     def whole(self) -> Motion:
         changed = np.packbits(np.ones(len(self._poses), bool)).tobytes()
         return Motion(self._step, changed, self._poses.tobytes(), self._forces, self._ids, self._grips)
+
+
+def _lasting(grip: Grip) -> Grip:
+    """What stays the same while it holds. Its frame is worked out each step, so has noise to round away."""
+    x, y, z, qx, qy, qz, qw = (round(value, 7) for value in grip.hand_from_outer.row())
+    return replace(
+        grip, world_from_hand=IDENTITY, hand_from_outer=Pose((x, y, z), (qx, qy, qz, qw)), forces=()
+    )
 
 
 class MotionReader(_Stream):
