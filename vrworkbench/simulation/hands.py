@@ -2,7 +2,7 @@
 
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector, multiply, turn_between
-from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, scale, subtract
+from vrworkbench.spatial.vectors import ZERO, Vector, scale, subtract
 
 
 class Hand:
@@ -23,6 +23,8 @@ class Hand:
         if now >= self._until - 1e-6:
             return self._end, ZERO, ZERO
         elapsed = now - self._since
-        position = add_scaled(self._start.position, self._velocity, elapsed)
-        rotation = multiply(from_rotation_vector(scale(self._spin, elapsed)), self._start.rotation)
+        (x, y, z), (vx, vy, vz), rotation = self._start.position, self._velocity, self._start.rotation
+        if self._spin != ZERO:
+            rotation = multiply(from_rotation_vector(scale(self._spin, elapsed)), rotation)
+        position = (x + vx * elapsed, y + vy * elapsed, z + vz * elapsed)
         return Pose(position, rotation), self._velocity, self._spin

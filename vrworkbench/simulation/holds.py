@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from vrworkbench.physics.body import Body
 from vrworkbench.physics.mechanism import Motion
 from vrworkbench.physics.world import World
+from vrworkbench.simulation.spring_sums import summed_springs
 from vrworkbench.simulation.springs import (
     DAMPING_TIME,
     FREQUENCY,
@@ -99,31 +100,9 @@ class Hold:
             self._tune()
         lead, count = self._lead, len(self.tools)
         origin, spin = lead.centre.position, lead.spin
-        # Sums over the tools, for unit stiffness, with torques about the lead's centre of mass.
-        arms = stretch = twist = hand_velocity = hand_turning = part_turning = ZERO
-        for tool in self.tools:
-            outer, velocity, hand_spin = tool.aim or tool.outer_state(now)
-            inner = tool.inner()
-            arm = subtract(inner.position, origin)
-            offset = subtract(outer.position, inner.position)
-            torque, drag = tool.torques(inner.rotation, outer.rotation, spin)
-            arms, stretch, hand_velocity = add(arms, arm), add(stretch, offset), add(hand_velocity, velocity)
-            twist, part_turning = add(twist, torque), add(part_turning, drag)
-            if hand_spin != ZERO:
-                hand_turning = add(hand_turning, tool.torques(inner.rotation, outer.rotation, hand_spin)[1])
-            if count > 1:
-                twist = add(twist, cross(arm, offset))
-                hand_turning = add(hand_turning, cross(arm, velocity))
-                part_turning = add(part_turning, cross(arm, cross(spin, arm)))
-        middle = arms
-        if count > 1:
-            # From here on, torques are about the middle of the grips, and the rest are means.
-            middle = scale(arms, 1 / count)
-            twist = subtract(twist, cross(middle, stretch))
-            hand_turning = subtract(hand_turning, cross(middle, hand_velocity))
-            part_turning = subtract(part_turning, cross(arms, cross(spin, middle)))
-            stretch, hand_velocity = scale(stretch, 1 / count), scale(hand_velocity, 1 / count)
-
+        middle, stretch, hand_velocity, twist, hand_turning, part_turning = summed_springs(
+            self.tools, lead, now
+        )
         damping = self._stiffness * DAMPING_TIME
         wanted = _wanted_speed(stretch, hand_velocity, self._braking, TOP_SPEED)
         force = scale(subtract(wanted, add(lead.velocity, cross(spin, middle))), damping * count)

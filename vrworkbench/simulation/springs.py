@@ -9,7 +9,19 @@ from vrworkbench.simulation.hands import Hand
 from vrworkbench.simulation.parts import LivePart
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import Quaternion, conjugate, multiply, rotate
-from vrworkbench.spatial.vectors import ZERO, Vector, X, Y, add, add_scaled, cross, length, scale, subtract
+from vrworkbench.spatial.vectors import (
+    ZERO,
+    Vector,
+    X,
+    Y,
+    across,
+    add,
+    add_scaled,
+    cross,
+    length,
+    scale,
+    subtract,
+)
 
 # A part on a tool's springs is critically damped at this frequency.
 FREQUENCY = 2 * math.pi * 10
@@ -71,18 +83,23 @@ class SpringTool:
             self._offset = subtract(self.inner().position, hand.position)
         self._centre_from_inner = self.part.body.centre.inverse() @ self._outer(hand)
 
-    def torques(self, inner: Quaternion, outer: Quaternion, slip: Vector) -> tuple[Vector, Vector]:
-        """For unit stiffness, the springs' torque from the frames' twist, and its rate from their `slip`."""
+    def torques(
+        self, inner: Quaternion, outer: Quaternion, hand_spin: Vector, part_spin: Vector
+    ) -> tuple[Vector, Vector, Vector]:
+        """For unit stiffness, the springs' torque from the frames' twist, and its rate from each spin."""
         squared = self.radius * self.radius
         if self.springs >= 4 or self.aim:
             x, y, z, w = multiply(outer, conjugate(inner))
-            return scale((x, y, z), 4 / 3 * squared * w), scale(slip, 2 / 3 * squared)
-        twist = rate = ZERO
+            even = 2 / 3 * squared
+            w *= 2 * even
+            return (x * w, y * w, z * w), scale(hand_spin, even), scale(part_spin, even)
+        twist = hand_rate = part_rate = ZERO
         for weight, axis in MOMENTS[self.springs]:
             arm = rotate(inner, axis)
             twist = add_scaled(twist, cross(arm, rotate(outer, axis)), weight * squared)
-            rate = add_scaled(rate, cross(arm, cross(slip, arm)), weight * squared)
-        return twist, rate
+            hand_rate = add_scaled(hand_rate, across(hand_spin, arm), weight * squared)
+            part_rate = add_scaled(part_rate, across(part_spin, arm), weight * squared)
+        return twist, hand_rate, part_rate
 
     def grip(self, now: float, strength: float) -> Grip:
         hand = self.hand.state(now)[0]

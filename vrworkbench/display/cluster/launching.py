@@ -8,10 +8,10 @@ import sysconfig
 from collections import Counter
 from collections.abc import Sequence
 
-from vrworkbench.errors import WorkbenchError
+from vrworkbench.errors import WorkbenchError, install_extra
 from vrworkbench.site.model import Node, Site, Window
 
-_CURE = "Install the extra: pip install 'vrworkbench[cluster]'"
+_CURE = install_extra("cluster")
 
 
 def rank_nodes(site: Site) -> list[tuple[Node, list[Window]]]:

@@ -42,11 +42,11 @@ void main() {
     gl_Position.z /= 1.0 - scale_and_lift.w;
     to_eye = eye - world;
     world_normal = rotate(normal);
-    // Reflections curve as if flat faces bulged a little, which is what makes them look like metal.
+    // Reflections curve a little across flat faces, which reads as metal. More would make them look domed.
     // A face that is sunk in its part, or looks into it, sees less of the room.
     float outermost = dot(normal, place_in_box);
     float openness = origin_and_thickness.w > 0.0 ? 1.0 : 0.78 + 0.22 * clamp(1.6 * outermost - 0.6, -1.3, 1.0);
-    bulge_and_openness = vec4(0.2 * rotate(place_in_box - normal * outermost), openness);
+    bulge_and_openness = vec4(0.06 * rotate(place_in_box - normal * outermost), openness);
     // Looking the shadow up from a little way off the surface keeps it from shading itself.
     float texel = 2.0 / SHADOW_SIZE / length(vec3(light_from_world[0].x, light_from_world[1].x, light_from_world[2].x));
     light_position = (light_from_world * vec4(world + world_normal * 2.5 * texel, 1.0)).xyz;
