@@ -16,7 +16,12 @@ name = "ball"
 sphere = 0.05
 position = [1, 0, 0]
 """
-HANDS = "time,hand,x,y,z,qx,qy,qz,qw,grip\n0,a,0,0,0,0,0,0,1,1\n0.3,a,0,0.2,0,0,0,0,1,1\n0.6,a,0,0.2,0,0,0,0,1,1\n"
+HANDS = """\
+time,hand,x,y,z,qx,qy,qz,qw,grip
+0,a,0,0,0,0,0,0,1,1
+0.3,a,0,0.2,0,0,0,0,1,1
+0.6,a,0,0.2,0,0,0,0,1,1
+"""
 
 
 @pytest.fixture

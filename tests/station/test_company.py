@@ -112,8 +112,9 @@ def test_a_key_invites_a_guest_who_is_seen_named_and_coloured_and_sees_the_host(
 
 
 def test_keys_and_buttons_undo_redo_send_home_and_save(desk, tmp_path):
-    desk.connection.send([Grab("a", at(-0.1, 0, 0.025), "red"), MoveHand("a", at(-0.1, 0.1, 0.026), 0.2)])
+    desk.connection.send([Grab("a", at(-0.1, 0, 0.025), "red"), MoveHand("a", at(-0.1, 0.1, 0.026), 0.8)])
     desk.red_at(-0.1, 0.1, 0.025)
+    desk.until(lambda frame: frame.parts()[1, 1] > 0.0995)
     desk.connection.send([Release("a", gentle=True)])
     desk.press("control", "z")
     desk.red_at(-0.1, 0, 0.025)
