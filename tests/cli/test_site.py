@@ -43,3 +43,13 @@ def test_built_in_sites_run(tmp_path, name):
     (tmp_path / "scene.toml").write_text(TWO_CUBES)
     found = run_json("run", tmp_path / "scene.toml", "--site", name, "--headless", "--frames", 2)
     assert (found["frames"], found["warnings"]) == (2, [])
+
+
+@pytest.mark.parametrize(("left", "warned"), [(-1, False), (1, True)])
+def test_a_screen_that_is_back_to_front_is_pointed_out(tmp_path, left, warned):
+    (tmp_path / "room.toml").write_text(
+        f'[[screen]]\nname = "wall"\nlower_left = [{left}, 2, 0]\nlower_right = [{-left}, 2, 0]\n'
+        f'upper_left = [{left}, 2, 2]\npixels = [64, 64]\n[[viewer]]\nname = "a"\nposition = [0, 0, 1.6]\n'
+    )
+    warnings = run_json("site", "show", "room.toml", cwd=tmp_path)["warnings"]
+    assert any('"wall" faces away' in text for text in warnings) == warned

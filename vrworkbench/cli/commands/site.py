@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vrworkbench.cli.output import output
-from vrworkbench.errors import InputError
+from vrworkbench.errors import InputError, warn
 
 if TYPE_CHECKING:
     from vrworkbench.site.model import Site
@@ -39,6 +39,7 @@ def show(
     from vrworkbench.files.atomic import write_atomically
     from vrworkbench.site.drawing import draw_site
     from vrworkbench.site.reading import read_site
+    from vrworkbench.spatial.vectors import dot, subtract
 
     room = read_site(site)
     name = Path(room.source).stem
@@ -47,6 +48,14 @@ def show(
         picture /= f"{name}.png"
     if picture.suffix.lower() != ".png":
         raise InputError(f"{picture}: the picture is a PNG. Give -o a name that ends in .png.")
+    for screen in room.screens:
+        if all(
+            dot(subtract(viewer.position, screen.lower_left), screen.normal) < 0 for viewer in room.viewers
+        ):
+            warn(
+                f'{room.source}: screen "{screen.name}" faces away from every viewer. Name its corners as a '
+                "viewer sees them, or give the viewers their positions."
+            )
     write_atomically(picture, draw_site(room, name))
     output.result({"picture": picture, **_document(room)}, f"{_summary(room)}\nDrew {picture}")
 
