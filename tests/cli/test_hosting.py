@@ -176,3 +176,24 @@ def test_killing_any_process_loses_no_more_than_an_autosave_interval(tmp_path, r
     # An autosave takes time to write, and on a loaded computer much more.
     assert max(*losses["host"], *losses["simulation"]) < CHECKPOINT_SECONDS + 0.5
     assert seen > 0.08 * rounds
+
+
+def test_an_earlier_save_or_recording_of_the_same_name_is_kept(tmp_path):
+    for name in ("work.vrsave", "work.mcap"):
+        (tmp_path / name).write_text(f"earlier {name}")
+    options = ("--save", "work.vrsave", "--record", "work.mcap", "--invite", "pass.toml", "--duration", 0.3)
+    result = run_json("serve", write_scene(tmp_path), *options, cwd=tmp_path)
+    assert len(result["warnings"]) == 2
+    assert read_save(tmp_path / "work.vrsave").parts
+    for suffix in ("vrsave", "mcap"):
+        assert (tmp_path / f"work.earlier-1.{suffix}").read_text() == f"earlier work.{suffix}"
+
+
+def test_a_reopened_save_is_drawn_as_it_was_left_from_the_first_frame(tmp_path):
+    (tmp_path / "scene.toml").write_text('[[part]]\nname = "ball"\nsphere = 0.05\n')
+    run_json(
+        "serve", tmp_path, "--save", "work.vrsave", "--invite", "pass.toml", "--duration", 1, cwd=tmp_path
+    )
+    saved = read_save(tmp_path / "work.vrsave").parts[0].pose.position[2]
+    shown = run_json("run", tmp_path / "work.vrsave", *small_site(tmp_path), "--frames", 1)
+    assert shown["parts"]["ball"]["position"][2] <= saved + 1e-6 < 0

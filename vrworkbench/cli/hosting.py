@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -38,6 +39,14 @@ class Opened:
     state: SceneState | None = None
     offered: Path | None = None
     resumed: Path | None = None
+
+    def as_left(self) -> Scene:
+        """The scene with its parts where they were saved, to draw until the simulation has started."""
+        if self.state is None:
+            return self.scene
+        pairs = zip(self.scene.parts, self.state.parts, strict=True)
+        parts = tuple(replace(part, pose=saved.pose, goal=part.goal or part.pose) for part, saved in pairs)
+        return replace(self.scene, parts=parts)
 
     def aided(self, aid: str | None) -> "Opened":
         scene = with_aid(self.scene, aid)
@@ -124,6 +133,18 @@ def _open_save(path: Path) -> Opened:
     return Opened(scene, state)
 
 
+def _keep_earlier(path: Path) -> None:
+    """Another session's save or recording is about to be replaced, so give it a second name."""
+    if path.is_file() and path.stat().st_size:
+        names = (path.with_name(f"{path.stem}.earlier-{number}{path.suffix}") for number in count(1))
+        kept = next(name for name in names if not name.exists())
+        try:
+            kept.hardlink_to(path.resolve())
+        except OSError:
+            write_atomically(kept, path.read_bytes())
+        warn(f"{path} was there already. It is kept as {kept}.")
+
+
 class Host:
     """A running simulation, with the ways to save and share it. Each returns a line that says what it did."""
 
@@ -137,11 +158,15 @@ class Host:
         self._save_path = options.save or (
             source if is_save(source) else data_folder() / "saves" / f"{self._name}{SUFFIX}"
         )
+        self._own_save = self._save_path.resolve() == source.resolve()
 
     def save(self, state: SceneState | None = None) -> str:
         state = state or self.simulation.state()
         scene = self._meshes.scene(state.scene)
         used = {part.mesh: self._meshes.contents[part.mesh] for part in scene.parts if part.mesh}
+        if not self._own_save:
+            _keep_earlier(self._save_path)
+            self._own_save = True
         write_save(self._save_path, replace(state, scene=scene), used)
         return f"Saved as {self._save_path}"
 
@@ -172,6 +197,7 @@ class Host:
 def hosting(opened: Opened, options: HostOptions) -> Iterator[Host]:
     """Autosaves all along, invites at the start and saves at the end, as far as the options ask."""
     if options.record:
+        _keep_earlier(options.record)
         write_atomically(options.record, b"")
     autosave, orderly = Autosave(opened.scene.source), False
     if opened.resumed:

@@ -92,7 +92,7 @@ def run(
     from vrworkbench.station.station import Limits
     from vrworkbench.transport.link import StationLink
 
-    proxies = load_proxies(world)
+    proxies = load_proxies(opened.as_left())
     limits = Limits(frames, duration, end_of_script=headless and not limited)
     interrupted = False
     with ExitStack() as stack:
