@@ -108,9 +108,9 @@ def draw_site(site: Site, title: str) -> bytes:
 
 
 def _marks(site: Site) -> Iterator[tuple[str, Vector, int]]:
-    for position in dict.fromkeys(viewer.position for viewer in site.viewers):
-        names = [viewer.name for viewer in site.viewers if viewer.position == position]
-        yield f"viewer {', '.join(names)}", position, 9
+    for spot in dict.fromkeys(viewer.position for viewer in site.viewers):
+        names = [viewer.name for viewer in site.viewers if viewer.position == spot]
+        yield f"viewer {', '.join(names)}", spot, 9
     for hand in site.devices.hands:
         yield hand.name, hand.sensor.rest.position, 4
     for window in site.windows:
