@@ -109,8 +109,14 @@ class Person:
         return self.proxies.poses[id, :3].copy()
 
     def sees_at(self, id, position, within=1e-3):
+        """Wait until the part stays there: after a quick move it first swings through."""
+        seen = 0
+
         def arrived():
-            return id < len(self.proxies.poses) and np.linalg.norm(self.position(id) - position) < within
+            nonlocal seen
+            there = id < len(self.proxies.poses) and np.linalg.norm(self.position(id) - position) < within
+            seen = seen + 1 if there else 0
+            return seen > 40
 
         return wait_until(arrived, f"part {id} at {position}")
 
