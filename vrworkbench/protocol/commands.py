@@ -1,28 +1,30 @@
 """What a station asks of the simulation. Commands are reliable and ordered; poses are in the world frame."""
 
-import msgspec
-
+from vrworkbench.protocol.avatars import AvatarCommand
+from vrworkbench.protocol.base import BaseCommand
+from vrworkbench.protocol.findings import FindingCommand
+from vrworkbench.protocol.guiding import GuideCommand
+from vrworkbench.protocol.looking import LookCommand
+from vrworkbench.protocol.objects import ObjectCommand
 from vrworkbench.scene.hands import DEFAULT_SPRINGS, Attachment
 from vrworkbench.scene.model import AidName, Mate, Part
 from vrworkbench.spatial.pose import Pose
 
 
-class _Command(msgspec.Struct, frozen=True, tag=True, array_like=True):
-    pass
-
-
-class MoveHand(_Command, frozen=True):
+class MoveHand(BaseCommand, frozen=True):
     """Move a hand from where it is to `pose`, evenly over `glide` seconds.
 
     A live hand gives the time since its last sample, which turns samples into smooth motion.
     """
+
+    frequent = True
 
     hand: str
     pose: Pose
     glide: float = 0.0
 
 
-class Grab(_Command, frozen=True):
+class Grab(BaseCommand, frozen=True):
     """Take hold, at `pose`, of `part`, or else of the nearest movable part within `reach` metres."""
 
     hand: str
@@ -33,68 +35,68 @@ class Grab(_Command, frozen=True):
     reach: float = 0.1
 
 
-class Release(_Command, frozen=True):
+class Release(BaseCommand, frozen=True):
     """Let go. A `gentle` release also stops the part, for a hand that was lost rather than opened."""
 
     hand: str
     gentle: bool = False
 
 
-class Relax(_Command, frozen=True):
+class Relax(BaseCommand, frozen=True):
     """Take the stretch out of a hand's springs without letting go."""
 
     hand: str
 
 
-class Freeze(_Command, frozen=True):
+class Freeze(BaseCommand, frozen=True):
     """Hold a part still where it is, or free it again."""
 
     part: str
     frozen: bool = True
 
 
-class FreezeHeld(_Command, frozen=True):
+class FreezeHeld(BaseCommand, frozen=True):
     """`Freeze`, for whichever part the hand holds."""
 
     hand: str
     frozen: bool = True
 
 
-class AddPart(_Command, frozen=True):
+class AddPart(BaseCommand, frozen=True):
     part: Part
 
 
-class RemovePart(_Command, frozen=True):
+class RemovePart(BaseCommand, frozen=True):
     part: str
 
 
-class AddMate(_Command, frozen=True):
+class AddMate(BaseCommand, frozen=True):
     mate: Mate
 
 
-class RemoveMate(_Command, frozen=True):
+class RemoveMate(BaseCommand, frozen=True):
     mate: str
 
 
-class Undo(_Command, frozen=True):
+class Undo(BaseCommand, frozen=True):
     """Take back a person's last move. A hand's person is its name before the first "/", or "" without one."""
 
     person: str = ""
 
 
-class Redo(_Command, frozen=True):
+class Redo(BaseCommand, frozen=True):
     """Make a person's last undone move again."""
 
     person: str = ""
 
 
-class SendHome(_Command, frozen=True):
+class SendHome(BaseCommand, frozen=True):
     """Put a part back where the scene starts it."""
 
     part: str
 
 
-class SetAid(_Command, frozen=True):
+class SetAid(BaseCommand, frozen=True):
     """Switch the placement aid, for everyone in the scene."""
 
     aid: AidName
@@ -115,4 +117,9 @@ Command = (
     | Redo
     | SendHome
     | SetAid
+    | ObjectCommand
+    | AvatarCommand
+    | LookCommand
+    | FindingCommand
+    | GuideCommand
 )

@@ -7,6 +7,12 @@ from typing import Literal
 
 import msgspec
 
+from vrworkbench.protocol.avatars import AvatarEvent
+from vrworkbench.protocol.base import BaseEvent
+from vrworkbench.protocol.findings import FindingEvent
+from vrworkbench.protocol.guiding import GuideEvent
+from vrworkbench.protocol.looking import LookEvent
+from vrworkbench.protocol.objects import ObjectEvent
 from vrworkbench.scene.model import AidName, Part
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
@@ -14,30 +20,26 @@ from vrworkbench.spatial.vectors import Vector
 MateState = Literal["engaged", "seated", "broken", "open"]
 
 
-class _Event(msgspec.Struct, frozen=True, tag=True, array_like=True):
-    pass
-
-
-class Ready(_Event, frozen=True):
+class Ready(BaseEvent, frozen=True):
     """The simulation is stepping. For a newcomer, the events before this one give the present state."""
 
     step: int
 
 
-class Rejoined(_Event, frozen=True):
+class Rejoined(BaseEvent, frozen=True):
     """The station's own: forget the state so far. The events up to the next `Ready` give it afresh."""
 
 
-class PartAdded(_Event, frozen=True):
+class PartAdded(BaseEvent, frozen=True):
     id: int
     part: Part
 
 
-class PartRemoved(_Event, frozen=True):
+class PartRemoved(BaseEvent, frozen=True):
     id: int
 
 
-class PartRested(_Event, frozen=True):
+class PartRested(BaseEvent, frozen=True):
     """The part's final pose: it outranks any snapshot up to `step`, and later ones leave the part out."""
 
     id: int
@@ -45,22 +47,22 @@ class PartRested(_Event, frozen=True):
     pose: Pose
 
 
-class PartFrozen(_Event, frozen=True):
+class PartFrozen(BaseEvent, frozen=True):
     id: int
     frozen: bool
 
 
-class Grabbed(_Event, frozen=True):
+class Grabbed(BaseEvent, frozen=True):
     hand: str
     id: int
 
 
-class Released(_Event, frozen=True):
+class Released(BaseEvent, frozen=True):
     hand: str
     id: int
 
 
-class MateChanged(_Event, frozen=True):
+class MateChanged(BaseEvent, frozen=True):
     """A mate took over from contact, reached its seat, had its retaining spring broken, or came apart."""
 
     mate: str
@@ -68,7 +70,7 @@ class MateChanged(_Event, frozen=True):
     state: MateState
 
 
-class AidChanged(_Event, frozen=True):
+class AidChanged(BaseEvent, frozen=True):
     aid: AidName
 
 
@@ -80,14 +82,14 @@ class FaceOutline(msgspec.Struct, frozen=True, array_like=True):
     rings: tuple[tuple[Vector, ...], ...]
 
 
-class Snapped(_Event, frozen=True):
+class Snapped(BaseEvent, frozen=True):
     """The faces that an aid now keeps flush for a held part, oldest pair first: its own, then the other's."""
 
     id: int
     faces: tuple[tuple[FaceOutline, FaceOutline], ...]
 
 
-class Notice(_Event, frozen=True):
+class Notice(BaseEvent, frozen=True):
     """Something for the user to read, such as why a command had no effect."""
 
     text: str
@@ -106,4 +108,9 @@ Event = (
     | AidChanged
     | Snapped
     | Notice
+    | ObjectEvent
+    | AvatarEvent
+    | LookEvent
+    | FindingEvent
+    | GuideEvent
 )

@@ -4,6 +4,11 @@ from typing import Literal, get_args
 
 import msgspec
 
+from vrworkbench.scene.avatars import Avatars
+from vrworkbench.scene.findings import Findings
+from vrworkbench.scene.guiding import Guidance
+from vrworkbench.scene.looking import Look
+from vrworkbench.scene.objects import Objects
 from vrworkbench.spatial.pose import IDENTITY, Pose
 from vrworkbench.spatial.rotations import NO_ROTATION, Quaternion
 from vrworkbench.spatial.vectors import ZERO, Vector
@@ -101,3 +106,8 @@ class Scene(msgspec.Struct, frozen=True, omit_defaults=True):
     aid: AidName = "none"
     attraction_distance: float = 0.02
     source: str = "scene"  # the file, for messages
+    objects: Objects = Objects()
+    avatars: Avatars = Avatars()
+    look: Look = Look()
+    findings: Findings = Findings()
+    guidance: Guidance = Guidance()

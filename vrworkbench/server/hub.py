@@ -9,7 +9,7 @@ import msgspec
 from vrworkbench.cad.portable import PortableMeshes
 from vrworkbench.errors import InputError
 from vrworkbench.protocol import limits, session
-from vrworkbench.protocol.commands import Command, MoveHand
+from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, Notice, PartAdded
 from vrworkbench.scene.model import Scene
 from vrworkbench.server.peers import Peer
@@ -79,7 +79,7 @@ class Hub:
             for work in peer.due(clock):
                 if isinstance(work, list):
                     self._commands += work
-                    if not all(isinstance(command, MoveHand) for command in work):
+                    if not all(command.frequent for command in work):
                         self._askers.append(peer)
                 else:
                     peer.send(encode(session.Echo(work, step + 1)))
@@ -166,14 +166,14 @@ class Hub:
                 self.requests.append((peer, message))
 
     def _queue(self, peer: Peer, message: session.Commands, clock: float) -> None:
-        moves = sum(isinstance(command, MoveHand) for command in message.commands)
+        moves = sum(command.frequent for command in message.commands)
         peer.spend(moves * limits.MOVE_COST + (len(message.commands) - moves) * limits.COMMAND_COST)
         commands, refusal = [], None
         for command in message.commands:
             try:
                 commands.append(peer.own(command))
             except InputError as error:
-                refusal = refusal if isinstance(command, MoveHand) else Notice(str(error))
+                refusal = refusal if command.frequent else Notice(str(error))
         if refusal:
             peer.send(encode(session.Events([refusal])))
         if commands:

@@ -9,7 +9,7 @@ import msgspec
 
 from vrworkbench.errors import WorkbenchError
 from vrworkbench.protocol import session
-from vrworkbench.protocol.commands import Command, MoveHand
+from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, PartAdded
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.server.broadcast import COMPANY_STEPS, Broadcast
@@ -69,7 +69,7 @@ class Loop:
                 self._recorder = None
 
     def _keep_state(self, commands: list[Command], events: list[Event], now: float) -> None:
-        asked = any(not isinstance(command, MoveHand) for command in commands)
+        asked = any(not command.frequent for command in commands)
         self._touched |= asked
         self._changed |= asked or bool(events) or self._simulation.busy
         # Stations keep a new part's id for good, so a restart must not give it to another.

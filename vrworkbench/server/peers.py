@@ -89,9 +89,17 @@ class Peer:
                 self._check_name(command.part)
             case ask.SetAid():
                 pass
-            case _ if self.remote:  # `AddPart`, for one, names a file of the host's
+            case _ if self.remote and not command.for_guests:  # `AddPart` names a file of the host's
                 raise InputError("Only the host can add and remove parts and mates.")
+            case _:
+                return self._signed(command)
         return command
+
+    def _signed(self, command: Command) -> Command:
+        if hasattr(command, "hand"):
+            self._check_name(command.hand)
+            command = replace(command, hand=f"{self.person}/{command.hand}")
+        return replace(command, person=self.person) if hasattr(command, "person") else command
 
     def wait(self, work: list[Command] | float, sent: float, clock: float) -> None:
         """Queue commands, or an echo. A guest's keep the spacing with which they were sent."""

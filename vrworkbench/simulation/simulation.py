@@ -20,9 +20,11 @@ from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
 from vrworkbench.scene.model import Mate, Part, Scene
 from vrworkbench.scene.state import SceneState
+from vrworkbench.simulation import avatars, findings, guiding, looking, objects
 from vrworkbench.simulation.aids.aiding import Aiding
 from vrworkbench.simulation.aids.catalogue import check_declared
 from vrworkbench.simulation.checks import checked
+from vrworkbench.simulation.extension import Core, Extension
 from vrworkbench.simulation.hands import Hand
 from vrworkbench.simulation.history import History, refuse_if_held
 from vrworkbench.simulation.islands import WATCH_STEPS, Islands
@@ -86,7 +88,30 @@ class Simulation:
             parts = [replace(part, pose=self._model.inward(part.pose)) for part in state.parts]
             self._placing.put(parts, state.fits, self.steps, make_room=False)
         self._islands.rebuild(self.steps)
+        self._extensions: list[Extension] = []
+        core = self._core()
+        for module in (objects, avatars, looking, findings, guiding):
+            self._extensions.append(module.extension(core))
         self._events.clear()
+
+    def _core(self) -> Core:
+        return Core(
+            scene=self.scene,
+            opening=self._opening,
+            model=self._model,
+            world=self._world,
+            islands=self._islands,
+            mating=self._mating,
+            overlaps=self._overlaps,
+            placing=self._placing,
+            parts=self._parts,
+            part_of=self._part_of,
+            tools=self._tools,
+            events=self._events,
+            part=self._part,
+            obey=lambda command: self._obey(self._model.command(checked(command))),
+            steps=lambda: self.steps,
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -105,6 +130,8 @@ class Simulation:
             except WorkbenchError as error:
                 self._events.append(tell.Notice(str(error)))
         step, islands = self.steps, self._islands
+        for extension in self._extensions:
+            extension.before_step(step)
         if step % MATING_STEPS == 0 and self._mating.mates:
             self._mating.update(list(dict.fromkeys(tool.part for tool in self._tools.values())), step)
         if step % WATCH_STEPS == 1:
@@ -118,7 +145,11 @@ class Simulation:
             self._aiding.update(step)
         for hold in islands.holds:
             hold.pull(step * STEP_SECONDS)
+        for extension in self._extensions:
+            extension.push(step)
         self._world.step()
+        for extension in self._extensions:
+            extension.after_step(step)
         self.steps += 1
         events = self._model.events(self._events)
         self._events.clear()
@@ -127,7 +158,7 @@ class Simulation:
     @property
     def busy(self) -> bool:
         """Whether anything is moving or held."""
-        return bool(self._islands.awake or self._tools)
+        return bool(self._islands.awake or self._tools) or any(each.busy for each in self._extensions)
 
     def pose(self, name: str) -> Pose:
         return self._model.outward(self._part(name).body.pose)
@@ -164,6 +195,7 @@ class Simulation:
         events += [tell.Grabbed(hand, tool.part.id) for hand, tool in self._tools.items()]
         if self._aiding.aid != "none" or self._opening.aid != "none":
             events += [tell.AidChanged(self._aiding.aid), *self._aiding.catch_up()]
+        events += [event for extension in self._extensions for event in extension.catch_up()]
         return self._model.events([*events, tell.Ready(self.steps)])
 
     def state(self) -> SceneState:
@@ -172,6 +204,8 @@ class Simulation:
         scene = replace(
             self.scene, parts=tuple(part.given for part in parts), mates=mates, aid=self._aiding.aid
         )
+        for extension in self._extensions:
+            scene = extension.saved(scene)
         states = tuple(replace(state_of(part), pose=self.pose(part.name)) for part in parts)
         return SceneState(scene, states, fit_states(parts), self._next_id, self.steps)
 
@@ -182,6 +216,8 @@ class Simulation:
             body = part.body
             digest.update(struct.pack("<i13d", part.id, *body.centre.row(), *body.velocity, *body.spin))
         digest.update(repr([(fit.mate.name, fit.stage.name) for fit in self._mating.fits]).encode())
+        for extension in self._extensions:
+            digest.update(extension.digest())
         return digest.hexdigest()
 
     def _obey(self, command: Command) -> None:
@@ -231,6 +267,8 @@ class Simulation:
                 self._placing.send_home(parts, self.steps)
             case ask.SetAid():
                 self._aiding.switch(command.aid)
+            case _:
+                any(extension.obey(command) for extension in self._extensions)
         if isinstance(command, ask.Undo | ask.Redo | ask.SendHome | ask.RemovePart):
             self._aiding.parts_jumped()
 
@@ -265,6 +303,8 @@ class Simulation:
         self._mating.add(self._model.mate(mate))
 
     def _remove_part(self, part: LivePart) -> None:
+        for extension in self._extensions:
+            extension.part_removed(part)
         for tool in list(part.tools):
             self._release(tool.name, gentle=True)
         self._mating.remove_part(part)

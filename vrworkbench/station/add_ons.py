@@ -8,7 +8,7 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.proxies.placement import Stage
 from vrworkbench.proxies.proxies import Proxies
-from vrworkbench.render.frame import Label, Tag
+from vrworkbench.render.frame import Frame, Label, Tag
 from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
@@ -31,6 +31,8 @@ class Action:
     key: str | None = None
     button: str | None = None
     repeats: bool = False  # while the key is held down
+    menu: str | None = None  # its page and entry on the menu panel, such as "Look/Section plane"
+    is_on: Callable[[], bool] | None = None  # for an entry that is a switch, or one of several choices
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,7 @@ class Moment:
     news: list[str] = field(default_factory=list)
     quit: bool = False
     placement: Placement = field(default_factory=Placement)  # the stage's, or a desk's orbiting view
+    actions: Sequence[Action] = ()  # those of every add-on
 
 
 class AddOn:
@@ -83,6 +86,14 @@ class AddOn:
         """More hands for every tool, in the room frame. Asked once a frame, after `begin_frame`."""
         return ()
 
+    def desk_events(self, events: list[DeskEvent]) -> list[DeskEvent]:
+        """What to pass on to the keys and the mouse. A text field keeps what is typed."""
+        return events
+
+    def take(self, hand: HandInput, placement: Placement) -> HandInput:
+        """What to pass on to a hand's spring tool. Another tool keeps the grip for itself."""
+        return hand
+
     def revise(self, tool: SpringHand, commands: list[Command]) -> list[Command]:
         """What to send instead of the commands that a hand's tool has just made."""
         return commands
@@ -90,16 +101,20 @@ class AddOn:
     def update(self, moment: Moment) -> None:
         """Called once a frame, before the picture is composed."""
 
+    def dress(self, frame: Frame) -> Frame:
+        """What to show instead of the frame just composed."""
+        return frame
+
 
 class Bindings:
     """Runs actions at their keys and buttons. An action's key is taken from the desk."""
 
     def __init__(self, actions: Iterable[Action]) -> None:
-        self._actions = list(actions)
-        self._by_key = {action.key: action for action in self._actions if action.key}
+        self.actions = list(actions)
+        self._by_key = {action.key: action for action in self.actions if action.key}
         self._modifiers: set[str] = set()
         self._buttons: dict[str, frozenset[str]] = {}
-        listed = [action for action in self._actions if action.help]
+        listed = [action for action in self.actions if action.help]
         self.key_help = "\n".join(f"{_key_name(each.key)}\t{each.help}" for each in listed if each.key)
         self.button_help = "\n".join(
             f"{each.button.capitalize()}\t{each.help}" for each in listed if each.button
@@ -121,7 +136,7 @@ class Bindings:
         pressed = hand.buttons - self._buttons.get(hand.name, frozenset())
         self._buttons[hand.name] = hand.buttons
         if pressed:
-            for action in self._actions:
+            for action in self.actions:
                 if action.button in pressed:
                     action.run(hand.name)
 

@@ -15,12 +15,15 @@ from vrworkbench.transport.link import StationLink
 class Connection:
     """Only `enter` waits for the simulation. `ready_at` is when it was first known to be stepping."""
 
+    replaying = False
+
     def __init__(self, link: StationLink) -> None:
         self.ready_at: float | None = None
         self.link = link
         self.scripted_hands: Callable[[], dict[str, Pose]] = dict  # a `Playback` puts its own here
         self._lock = threading.Lock()
         self._latest: tuple[Snapshot, float] | None = None
+        self._again: list[Event] = []
 
     @property
     def ended(self) -> bool:
@@ -34,6 +37,10 @@ class Connection:
             events += self.events()
         return events
 
+    def tell_again(self, events: list[Event]) -> None:
+        """Have `events` give the state at entry once more, for add-ons that were not there yet."""
+        self._again = [Rejoined(), *events]
+
     def send(self, commands: Sequence[Command]) -> None:
         self.link.send(commands)
 
@@ -44,7 +51,8 @@ class Connection:
                 self._latest = None
         if self.ready_at is None and any(isinstance(event, Ready) for event in events):
             self.ready_at = time.monotonic()
-        return events
+        again, self._again = self._again, []
+        return again + events
 
     def latest(self) -> tuple[Snapshot, float] | None:
         """The newest snapshot so far, and when it was read."""

@@ -77,6 +77,8 @@ class Reel:
 class Replay(Connection, AddOn):
     """Plays by the clock, with keys to pause, seek and change speed. Hands have no effect on it."""
 
+    replaying = True
+
     def __init__(self, reel: Reel, speed: float, end: float, leave_at_end: bool) -> None:
         self.ready_at = time.monotonic()
         self.scripted_hands = dict

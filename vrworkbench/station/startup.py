@@ -18,9 +18,11 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.site.model import Site
+from vrworkbench.station import avatars, findings, guide, looking, objects
 from vrworkbench.station.add_ons import AddOn
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
+from vrworkbench.station.kit import Kit
 from vrworkbench.station.playback import Playback
 from vrworkbench.station.station import Station
 from vrworkbench.station.tracked import TrackedInputs
@@ -72,10 +74,12 @@ def open_station(
     rows: Sequence[HandRow] | None = None,
     check: Callable[[], None] = lambda: None,
     add_ons: Sequence[AddOn] = (),
+    equipped: bool = False,
 ) -> Iterator[Station]:
     """A station of the simulation at `address`, which plays `rows` once that is stepping.
 
     A `Connection` given instead is used as it is, and left for the caller to close.
+    An `equipped` station also has objects, avatars and the tools of a design review.
     """
     with ExitStack() as stack:
         if isinstance(address, Connection):
@@ -84,6 +88,10 @@ def open_station(
             connection = stack.enter_context(closing(Connection(StationLink(address))))
         playback = None if rows is None else stack.enter_context(closing(Playback(rows, connection)))
         tracked = stack.enter_context(closing(TrackedInputs(site.devices)))
+        if equipped:
+            kit = Kit(scene, site, proxies, connection, tracked, stack, connection.replaying)
+            modules = (objects, avatars, looking, findings, guide)
+            add_ons = [*add_ons, *(add_on for module in modules for add_on in module.add_ons(kit))]
         yield Station(scene, site, proxies, display, connection, tracked, playback, check, add_ons)
 
 

@@ -117,6 +117,8 @@ class Station:
         self._work_hands(desk_events, now)
         self._steer_view()
         frame = self._compose(self._visit_add_ons(events, now))
+        for add_on in self._add_ons:
+            frame = add_on.dress(frame)
         # Heads are read last, and go straight to the display.
         eyes, controls = site_eyes(self._site, self._heads()), self.controls
         frame = msgspec.structs.replace(frame, eyes=eyes, swap_eyes=controls.swap_eyes, card=controls.card)
@@ -136,7 +138,7 @@ class Station:
         )
 
     def _listen(self, now: float) -> list[Event]:
-        starting = self._connection.ready_at is None
+        starting = self._connection.ready_at is None or self.frames == 0
         events = self._connection.events()
         self._proxies.apply(events)
         if any(isinstance(event, Rejoined) for event in events):
@@ -174,7 +176,7 @@ class Station:
         }
         send, button_help = self._connection.send, self._bindings.button_help
         moment = Moment(now, events, self._proxies, self.stage, heads, hands, send, button_help)
-        moment.placement = placement
+        moment.placement, moment.actions = placement, self._bindings.actions
         for add_on in self._add_ons:
             add_on.update(moment)
         self._news.say(moment.news, now)
@@ -183,7 +185,10 @@ class Station:
 
     def _work_hands(self, desk_events: Iterable[DeskEvent], now: float) -> None:
         if self._display.has_desk:
-            for hand in self.desk.inputs(self._bindings.unclaimed(desk_events)):
+            events = list(desk_events)
+            for add_on in self._add_ons:
+                events = add_on.desk_events(events)
+            for hand in self.desk.inputs(self._bindings.unclaimed(events)):
                 self._work(hand, self.desk.placement, now)
         hands = [*self._tracked.hands(), *(hand for each in self._add_ons for hand in each.hands())]
         for hand in hands:
@@ -204,11 +209,13 @@ class Station:
         if hand.name not in self._tools:
             self._tools[hand.name] = SpringHand(hand.name, self._proxies)
         tool = self._tools[hand.name]
+        self._buttons[hand.name] = hand.buttons
+        for add_on in self._add_ons:
+            hand = add_on.take(hand, placement)
         commands = tool.update(hand, placement, now)
         for add_on in self._add_ons:
             commands = add_on.revise(tool, commands)
         self._connection.send(commands)
-        self._buttons[hand.name] = hand.buttons
 
     def _steer_view(self) -> None:
         motion = self._tracked.camera_motion()

@@ -60,9 +60,13 @@ def join(
         closing(Connection(StationLink(address, name))) as connection,
     ):
         # Until the host has told the state, the proxies show only where the parts began.
-        proxies.apply(connection.enter())
+        state = connection.enter()
+        proxies.apply(state)
+        connection.tell_again(state)
         add_ons = (Company(connection), SecondThoughts(), AidCues())
-        with open_station(scene, room, proxies, display, connection, rows=rows, add_ons=add_ons) as station:
+        with open_station(
+            scene, room, proxies, display, connection, rows=rows, add_ons=add_ons, equipped=True
+        ) as station:
             try:
                 station.run(Limits(frames, duration, end_of_script=True))
             except KeyboardInterrupt:

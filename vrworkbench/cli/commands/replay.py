@@ -90,6 +90,7 @@ def replay(
                 display,
                 player,
                 add_ons=(player, Company(player), AidCues(switch=False)),
+                equipped=True,
             ) as station,
         ):
             station.run(Limits())

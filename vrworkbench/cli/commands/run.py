@@ -115,7 +115,17 @@ def run(
         )
         check = host.simulation.check
         station = enter(
-            open_station(world, room, proxies, display, connection, rows=rows, check=check, add_ons=add_ons)
+            open_station(
+                world,
+                room,
+                proxies,
+                display,
+                connection,
+                rows=rows,
+                check=check,
+                add_ons=add_ons,
+                equipped=True,
+            )
         )
         try:
             station.run(limits)

@@ -1,0 +1,10 @@
+"""The station's part in findings."""
+
+from collections.abc import Sequence
+
+from vrworkbench.station.add_ons import AddOn
+from vrworkbench.station.kit import Kit
+
+
+def add_ons(kit: Kit) -> Sequence[AddOn]:
+    return ()
