@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from vrworkbench.errors import InputError
 from vrworkbench.geometry.planar_faces import Face
 from vrworkbench.physics.body import Body
 from vrworkbench.physics.world import World
@@ -34,6 +35,7 @@ class Aiding:
         events: list[Event],
     ) -> None:
         self.aid = scene.aid
+        self.distance = scene.attraction_distance
         self.faces = Catalogue(factor, scene.source)
         self._scene = scene
         self._world = world
@@ -44,7 +46,11 @@ class Aiding:
         self._guides: dict[LivePart, Guide] = {}
         self._landings: list[Landing] = []
 
-    def switch(self, aid: AidName) -> None:
+    def switch(self, aid: AidName, distance: float | None = None) -> None:
+        if distance is not None:
+            if not 0 < distance <= 1:
+                raise InputError(f"the attraction distance is {distance:g} m. Use one above 0, up to 1.")
+            self.distance = distance
         if aid != self.aid:
             self._keep_guides({})
             self.aid, self._holds, self._landings = aid, (), []
@@ -121,7 +127,7 @@ class Aiding:
         if self.aid == "faces":
             chosen = face_snapping.choose(here, kept)
         else:
-            chosen = attracting_planes.choose(here, kept, self._scene.attraction_distance)
+            chosen = attracting_planes.choose(here, kept, self.distance)
         guide.pairings = before
         self._snap(guide, chosen)
 
