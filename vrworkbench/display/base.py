@@ -40,7 +40,14 @@ class Wheel:
     steps: float  # away from the user
 
 
-DeskEvent = Pointer | Key | Wheel
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """What the keyboard's layout made of the keys before it, or what Ctrl+V pasted."""
+
+    text: str
+
+
+DeskEvent = Pointer | Key | Wheel | Typed
 
 
 class Display(Protocol):

@@ -1,18 +1,21 @@
 """Turn a window's mouse and keyboard into desk events."""
 
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import glfw
 import numpy as np
 
-from vrworkbench.display.base import DeskEvent, Key, Pointer, Wheel
+from vrworkbench.display.base import DeskEvent, Key, Pointer, Typed, Wheel
 from vrworkbench.display.tiles import Tile
 from vrworkbench.display.warp import pin_matrix
 from vrworkbench.geometry.picking import Ray
 from vrworkbench.render.frame import Frame
 from vrworkbench.spatial.vectors import length, subtract, unit
 
+_MAX_PASTED = 10_000  # bytes
 _BUTTONS = {
     glfw.MOUSE_BUTTON_LEFT: "mouse left",
     glfw.MOUSE_BUTTON_MIDDLE: "mouse middle",
@@ -21,12 +24,14 @@ _BUTTONS = {
 _NAMED = (
     *("space", "tab", "escape", "home", "left", "right", "up", "down", "minus", "equal"),
     *("enter", "backspace", "delete", "end", "comma", "period", "slash", "page up", "page down"),
+    *("left bracket", "right bracket"),
     *(f"f{number}" for number in range(1, 13)),
     *"0123456789",
 )
 _KEYS = {
     **{getattr(glfw, f"KEY_{name.upper().replace(' ', '_')}"): name for name in _NAMED},
     **{getattr(glfw, f"KEY_KP_{digit}"): digit for digit in "0123456789"},
+    glfw.KEY_KP_ENTER: "enter",
     **dict.fromkeys((glfw.KEY_LEFT_SHIFT, glfw.KEY_RIGHT_SHIFT), "shift"),
     **dict.fromkeys((glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL), "control"),
 }
@@ -45,6 +50,7 @@ class DeskListener:
         glfw.set_mouse_button_callback(handle, self._on_button)
         glfw.set_scroll_callback(handle, lambda _handle, _across, up: events.append(Wheel(up)))
         glfw.set_key_callback(handle, self._on_key)
+        glfw.set_char_callback(handle, lambda _handle, code: events.append(Typed(chr(code))))
 
     def showing(self, frame: Frame, tiles: Sequence[Tile]) -> None:
         if tiles is not self._tiles:
@@ -75,13 +81,22 @@ class DeskListener:
         if button in _BUTTONS:
             self._events.append(Key(_BUTTONS[button], action == glfw.PRESS))
 
-    def _on_key(self, _handle: Any, key: int, scancode: int, action: int, _modifiers: int) -> None:
+    def _on_key(self, handle: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
         # A letter is the one printed on the key; on a keyboard with no Latin letters, the one in its place.
         printed = (glfw.get_key_name(key, scancode) or "").lower()
         placed = chr(key).lower() if glfw.KEY_A <= key <= glfw.KEY_Z else _KEYS.get(key)
         name = printed if printed.isascii() and printed.isalpha() else placed
         if name:
             self._events.append(Key(name, action != glfw.RELEASE, action == glfw.REPEAT))
+        if name == "v" and action == glfw.PRESS and modifiers & glfw.MOD_CONTROL:
+            self._events.append(Typed(_clipboard(handle)))
+
+
+def _clipboard(handle: Any) -> str:
+    # GLFW reports an error where the clipboard holds no text.
+    with warnings.catch_warnings(action="ignore"), suppress(glfw.GLFWError):
+        return str((glfw.get_clipboard_string(handle) or b"")[:_MAX_PASTED].decode(errors="ignore"))
+    return ""
 
 
 def _shares(tile: Tile, pixel: tuple[float, float]) -> tuple[float, float]:
