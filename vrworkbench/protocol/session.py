@@ -7,6 +7,7 @@ import msgspec
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.motion import Motion
+from vrworkbench.protocol.moves import Moves
 from vrworkbench.protocol.presence import Presence
 from vrworkbench.scene.model import Scene
 
@@ -94,7 +95,7 @@ class Stop(_Message, frozen=True):
 
 
 OwnerMessage = Keep | SendState | OpenDoor | Stop
-StationMessage = Hello | Describe | Fetch | Commands | Pulse | Show | Goodbye | OwnerMessage
+StationMessage = Hello | Describe | Fetch | Commands | Moves | Pulse | Show | Goodbye | OwnerMessage
 
 
 class Welcome(_Message, frozen=True):

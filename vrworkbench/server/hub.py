@@ -11,6 +11,7 @@ from vrworkbench.errors import InputError
 from vrworkbench.protocol import limits, session
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, Notice, PartAdded
+from vrworkbench.protocol.moves import Moves
 from vrworkbench.scene.model import Scene
 from vrworkbench.server.peers import Peer
 from vrworkbench.transport.listener import Listener
@@ -137,6 +138,10 @@ class Hub:
 
     def _answer(self, peer: Peer, message: session.StationMessage, clock: float) -> None:
         match message:
+            case Moves():
+                self._answer(peer, session.Commands(message.sent, message.commands()), clock)
+            case session.Pulse() if peer.keeper:
+                peer.send(encode(session.Echo(message.asked or 0.0, 0)))
             case session.Commands() if peer.person:
                 self._queue(peer, message, clock)
             case session.Pulse() if peer.person:

@@ -18,6 +18,7 @@ from vrworkbench.protocol.commands import Command, Grab, Release
 from vrworkbench.protocol.events import Event, Grabbed, Notice, Rejoined, Released
 from vrworkbench.protocol.limits import MAX_NAME_LENGTH
 from vrworkbench.protocol.motion import Motion, MotionReader
+from vrworkbench.protocol.moves import packed_moves
 from vrworkbench.protocol.presence import Presence
 from vrworkbench.protocol.snapshot import Snapshot
 from vrworkbench.transport.line import Address, Line
@@ -137,7 +138,8 @@ class StationLink:
 
     def _send_commands(self, commands: Sequence[Command], now: float) -> None:
         if passed := list(commands) if self.role == "owner" else self._thinner.pass_on(commands, now):
-            self._send(session.Commands(now, passed))
+            packed = None if self.role == "owner" else packed_moves(now, passed)
+            self._send(packed or session.Commands(now, passed))
 
     def _poll(self) -> None:
         # Whichever thread meets a failure first, every other must meet it too.
