@@ -13,6 +13,7 @@ from vrworkbench.cad.portable import scene_title
 from vrworkbench.errors import WorkbenchError, warn
 from vrworkbench.files.folders import data_folder
 from vrworkbench.scene.saving import SUFFIX, write_autosave
+from vrworkbench.server import locks
 
 KEPT_SESSIONS = 10  # of each scene
 _CLOSED = f"-closed{SUFFIX}"
@@ -33,7 +34,7 @@ class Autosave:
                 for old in _ended(self._source)[KEPT_SESSIONS - 1 :]:
                     _remove(old)
                 self._lock = self.path.with_suffix(".lock").open("wb")
-                _take(self._lock)
+                locks.take(self._lock)
             write_autosave(self.path, state, self._source)
         except (OSError, WorkbenchError) as error:
             warn(f"Autosave has failed, and will be tried again. {error}")
@@ -75,26 +76,8 @@ def _ended(source: str) -> list[Path]:
     for path in _folder(source).glob(f"*{SUFFIX}"):
         with suppress(OSError):
             times[path] = path.stat().st_mtime
-    return sorted((path for path in times if not _is_live(path)), key=times.__getitem__, reverse=True)
-
-
-def _is_live(path: Path) -> bool:
-    try:
-        with path.with_suffix(".lock").open("rb+") as lock:
-            return not _take(lock)
-    except OSError:
-        return False
-
-
-def _take(lock: IO[bytes]) -> bool:
-    """Whether no other process has it. Where files cannot be locked, none has."""
-    try:
-        import fcntl
-
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (ImportError, OSError) as error:
-        return not isinstance(error, BlockingIOError)
-    return True
+    ended = (path for path in times if not locks.is_taken(path.with_suffix(".lock")))
+    return sorted(ended, key=times.__getitem__, reverse=True)
 
 
 def _remove(path: Path) -> None:

@@ -1,12 +1,10 @@
 """Start the simulation process, keep its last state, start it again if it dies, and end it."""
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -22,13 +20,16 @@ from vrworkbench.protocol import session
 from vrworkbench.scene.model import Scene
 from vrworkbench.scene.state import SceneState
 from vrworkbench.server.orders import Orders
+from vrworkbench.server.private_folder import PrivateFolder
 from vrworkbench.transport.invitation import LOOPBACK, Keys, reachable_endpoint
 from vrworkbench.transport.line import Address, Line
 
 MAX_CRASHES = 3  # within `_CRASH_SECONDS`, after which starting again is taken to be no cure
 _CRASH_SECONDS = 60.0
 _STOP_SECONDS = 2.0
-_LONGEST_SOCKET_PATH = 90
+HUNG_SECONDS = 30.0  # long enough to build the shape of a part that is added
+_LISTEN_SECONDS = 0.05
+_ASK_TURNS = 10
 _FROM_OUTSIDE = {-getattr(signal, name, 0) for name in ("SIGKILL", "SIGTERM")} - {0}
 
 
@@ -48,9 +49,8 @@ class SimulationProcess:
         recording: Path | None = None,
     ) -> None:
         self.restarts = 0
-        # Only this user can enter the folder, and so only this user can reach the socket in it.
-        too_long = len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_PATH - 30 and os.name == "posix"
-        self._folder = Path(tempfile.mkdtemp(prefix="vrworkbench-", dir="/tmp" if too_long else None))
+        self._private = PrivateFolder()
+        self._folder = self._private.path
         door, self.address = self._own_door()
         self._orders = Orders(scene, msgspec.json.encode(state) if state else b"", [door])
         self._recording = recording
@@ -58,7 +58,7 @@ class SimulationProcess:
         self._guest_keys = Keys("guest", "watcher")
         self._crashes: list[float] = []
         self._failure: Exception | None = None
-        self._stepping = False
+        self._stepping = self._hung = False
         self._stopping = threading.Event()
         self._start()
         self._keeper = threading.Thread(target=self._keep, name="simulation keeper", daemon=True)
@@ -73,7 +73,7 @@ class SimulationProcess:
             self._keeper.join()
         finally:
             self._end()
-            shutil.rmtree(self._folder, ignore_errors=True)
+            self._private.close()
 
     def check(self) -> None:
         """Raise an error if the process has died for good."""
@@ -158,11 +158,20 @@ class SimulationProcess:
 
     def _follow(self) -> None:
         """Until the process has ended."""
-        self._stepping = False
+        self._stepping = self._hung = False
         with closing(Line(self.address)) as line:
             line.send(session.Keep())
+            # Silence is counted in turns, so that a computer that slept is not taken for a hung simulation.
+            silent = 0
             while self._process.poll() is None and not self._stopping.is_set():
-                self._take(line.receive(wait=0.05))
+                messages = line.receive(wait=_LISTEN_SECONDS)
+                self._take(messages)
+                silent = 0 if messages or not self._stepping else silent + 1
+                if silent * _LISTEN_SECONDS > HUNG_SECONDS:
+                    self._hung = True
+                    self._end()
+                elif silent and silent % _ASK_TURNS == 0:
+                    line.send(session.Pulse(0))
             if self._stepping and self._process.poll() is None:
                 line.send(session.Stop())
                 with suppress(subprocess.TimeoutExpired):
@@ -189,7 +198,9 @@ class SimulationProcess:
         log = (self._folder / "log").read_text(errors="replace").strip()
         LOG.debug("%s", log)
         cause = f"killed by signal {-status}" if status < 0 else log.rpartition("\n")[2] or f"status {status}"
-        if status not in _FROM_OUTSIDE or not self._stepping:
+        if self._hung:
+            cause = f"it did not answer for {HUNG_SECONDS:g} s"
+        if status not in _FROM_OUTSIDE or self._hung or not self._stepping:
             self._crashes = [*(at for at in self._crashes if now - at < _CRASH_SECONDS), now]
         else:
             self._crashes.clear()
