@@ -1,6 +1,7 @@
 """Write a recording from a thread of its own, so that a slow disk does not hold up the simulation."""
 
 import queue
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ from mcap.writer import Writer
 from vrworkbench import __version__
 from vrworkbench.protocol.snapshot import STEP_RATE
 from vrworkbench.recording.format import FORMAT, PROFILE, TOPICS, Topic
+from vrworkbench.recording.index_spool import IndexSpool
 
 FLUSH_SECONDS = 0.5  # the most that a crash cuts off
 _MOST_QUEUED = 200_000
@@ -45,13 +47,14 @@ class RecordingWriter:
 
     def _run(self) -> None:
         try:
-            with self._path.open("wb") as file:
-                self._write(file)
+            with self._path.open("wb") as file, tempfile.TemporaryFile() as index:
+                self._write(file, index)
         except OSError as error:
             self._fail(error.strerror)
 
-    def _write(self, file: IO[bytes]) -> None:
+    def _write(self, file: IO[bytes], index: IO[bytes]) -> None:
         writer = Writer(file)
+        IndexSpool(writer, index)
         writer.start(PROFILE, f"vrworkbench {__version__}")
         writer.add_metadata(PROFILE, {"format": str(FORMAT)})
         channels = {
