@@ -100,6 +100,7 @@ class SetAid(BaseCommand, frozen=True):
     """Switch the placement aid, for everyone in the scene."""
 
     aid: AidName
+    distance: float | None = None  # of attraction, for the plane aid; None keeps it
 
 
 Command = (

@@ -49,6 +49,7 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     attracting: tuple[Vector, ...] | None = None
     centres: bool = False  # what lies on an attracting face goes to its middle
     squares: float | None = None  # or to the middle of a square with this edge, as on a chessboard
+    effort: float = 1.0  # how many times harder it is to walk on than a floor: mud, sand
 
     @property
     def shape_key(self) -> tuple[object, ...]:

@@ -202,7 +202,11 @@ class Simulation:
         parts = self._parts.values()
         mates = tuple(self._mates[name] for name in self._mating.mates)
         scene = replace(
-            self.scene, parts=tuple(part.given for part in parts), mates=mates, aid=self._aiding.aid
+            self.scene,
+            parts=tuple(part.given for part in parts),
+            mates=mates,
+            aid=self._aiding.aid,
+            attraction_distance=self._aiding.distance,
         )
         for extension in self._extensions:
             scene = extension.saved(scene)
@@ -266,7 +270,7 @@ class Simulation:
                 refuse_if_held(parts, "send it home")
                 self._placing.send_home(parts, self.steps)
             case ask.SetAid():
-                self._aiding.switch(command.aid)
+                self._aiding.switch(command.aid, command.distance)
             case _:
                 any(extension.obey(command) for extension in self._extensions)
         if isinstance(command, ask.Undo | ask.Redo | ask.SendHome | ask.RemovePart):
