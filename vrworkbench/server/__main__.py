@@ -33,7 +33,7 @@ def _serve(orders: Orders, stopping: threading.Event) -> None:
     listeners = [Listener(door) for door in orders.doors]
 
     from vrworkbench.server.hub import Hub
-    from vrworkbench.server.loop import Loop
+    from vrworkbench.server.loop import Beside, Loop
     from vrworkbench.server.recorder import Recorder
     from vrworkbench.simulation.simulation import Simulation
 
@@ -41,7 +41,8 @@ def _serve(orders: Orders, stopping: threading.Event) -> None:
     simulation = Simulation(orders.scene, state)
     hub = Hub(orders.scene, listeners, simulation.catch_up)
     recorder = Recorder(Path(orders.recording), simulation, orders.scene, state) if orders.recording else None
-    Loop(simulation, hub, stopping, recorder).run()
+    beside: list[Beside] = []
+    Loop(simulation, hub, stopping, recorder, beside).run()
     hub.close()
 
 

@@ -1,13 +1,17 @@
 """The simulation process's loop: a thin shell of clock and sockets round `Simulation`."""
 
 import gc
+import logging
 import math
 import threading
 import time
+from collections import deque
+from collections.abc import Sequence
+from typing import Protocol
 
 import msgspec
 
-from vrworkbench.errors import WorkbenchError
+from vrworkbench.errors import LOG, WorkbenchError
 from vrworkbench.protocol import session
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, PartAdded
@@ -21,12 +25,42 @@ CHECKPOINT_SECONDS = 1.0
 # After a longer pause the lost time is given up: racing through it would be a jump for whoever holds a part.
 _MOST_LAG = 0.1
 _CHECKPOINT_SHARE = 0.02  # of the time, at most: a very large scene is checkpointed less often
+_MOST_REPORTS = 10_000  # kept for an owner who has not connected yet
+
+
+class Beside(Protocol):
+    """What works beside the step, and enters it by commands alone. Only `close` may wait for anything."""
+
+    def commands(self, step: int) -> list[Command]: ...
+
+    def see(self, events: list[Event]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class _Reports(logging.Handler):
+    """What any thread of this process logs, on its way to the user's terminal."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self.waiting: deque[session.Report] = deque(maxlen=_MOST_REPORTS)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.waiting.append(session.Report(record.getMessage(), warning=record.levelno >= logging.WARNING))
 
 
 class Loop:
     def __init__(
-        self, simulation: Simulation, hub: Hub, stopping: threading.Event, recorder: Recorder | None = None
+        self,
+        simulation: Simulation,
+        hub: Hub,
+        stopping: threading.Event,
+        recorder: Recorder | None = None,
+        beside: Sequence[Beside] = (),
     ) -> None:
+        self._beside = beside
+        self._reports = _Reports()
+        self._kept = False
         self._simulation = simulation
         self._hub = hub
         self._stopping = stopping
@@ -37,20 +71,34 @@ class Loop:
 
     def run(self) -> None:
         """Step in real time, until told to stop."""
+        LOG.setLevel(logging.INFO)
+        LOG.addHandler(self._reports)
+        try:
+            self._run()
+        finally:
+            LOG.removeHandler(self._reports)
+
+    def _run(self) -> None:
         gc.collect()
         gc.freeze()
         due = now = time.monotonic()
         while not self._stopping.is_set():
             commands = self._hub.gather(now, due, self._simulation.steps)
+            self._touched |= any(not command.frequent for command in commands)
+            for each in self._beside:
+                commands += each.commands(self._simulation.steps)
             events = self._simulation.step(commands)
             self._keep_state(commands, events, now)
             if events:
                 self._hub.tell(events)
+                for each in self._beside:
+                    each.see(events)
             self._broadcast.after_step(now)
             if self._recorder:
                 self._record(self._recorder, commands, events, now)
             if self._hub.requests:
                 self._answer_owners()
+            self._report()
             now = time.monotonic()
             due = max(due + STEP_SECONDS, now - _MOST_LAG)
             if due > now:
@@ -59,6 +107,13 @@ class Loop:
         self._send_checkpoint()
         if self._recorder:
             self._recorder.close()
+        for each in self._beside:
+            each.close()
+        self._report()
+
+    def _report(self) -> None:
+        while self._kept and self._reports.waiting:
+            self._hub.tell_keepers(self._reports.waiting.popleft())
 
     def _record(self, recorder: Recorder, commands: list[Command], events: list[Event], now: float) -> None:
         recorder.after_step(commands, events)
@@ -70,7 +125,6 @@ class Loop:
 
     def _keep_state(self, commands: list[Command], events: list[Event], now: float) -> None:
         asked = any(not command.frequent for command in commands)
-        self._touched |= asked
         self._changed |= asked or bool(events) or self._simulation.busy
         # Stations keep a new part's id for good, so a restart must not give it to another.
         self._grown |= any(isinstance(event, PartAdded) for event in events)
@@ -106,5 +160,6 @@ class Loop:
                         answer = session.Report(str(error), warning=True)
                 case _:
                     peer.keeper |= isinstance(request, session.Keep)
+                    self._kept |= peer.keeper
                     answer = self._checkpoint() or session.Report("the state is not finite.", warning=True)
             peer.send(encode(answer))
