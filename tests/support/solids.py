@@ -1,0 +1,59 @@
+"""Small hand-made assemblies, in millimetres, for the tests of clashes and plans."""
+
+import manifold3d
+import numpy as np
+import trimesh
+from scipy.spatial.transform import Rotation
+
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.scene.model import Part, Scene
+from vrworkbench.spatial.pose import IDENTITY, Pose
+
+Manifold = manifold3d.Manifold
+MM = 1e-3
+ASKEW = Pose((0.3, -0.2, 0.1), tuple(Rotation.from_euler("xyz", (23, -41, 67), degrees=True).as_quat()))
+
+
+def block(x, y, z):
+    """From three (low, high) pairs."""
+    low, high = np.array([x, y, z], float).T
+    return Manifold.cube(tuple(high - low)).translate(tuple(low))
+
+
+def rod(radius, bottom, top, facets=48, turn=0.0):
+    return (
+        Manifold.cylinder(top - bottom, radius, radius, facets).rotate((0, 0, turn)).translate((0, 0, bottom))
+    )
+
+
+def mesh_of(solid):
+    found = solid.to_mesh64()
+    return Mesh(np.array(found.vert_properties)[:, :3] * MM, np.array(found.tri_verts, np.int64))
+
+
+def assembly(solids, fixed=(), pose=IDENTITY, **more):
+    """A scene and its meshes, from solids or meshes by name."""
+    parts = tuple(Part(name, mesh=name, pose=pose, fixed=name in fixed) for name in solids)
+    meshes = [solid if isinstance(solid, Mesh) else mesh_of(solid) for solid in solids.values()]
+    return Scene(parts, **more), meshes
+
+
+def write_assembly(folder, solids, fixed=(), pose=IDENTITY, more=""):
+    """The same as a scene file, with STL files in millimetres."""
+    text = "format = 1\n"
+    for name, solid in solids.items():
+        mesh = mesh_of(solid)
+        trimesh.Trimesh(mesh.vertices / MM, mesh.faces, process=False).export(folder / f"{name}.stl")
+        text += f'[[part]]\nname = "{name}"\nmesh = "{name}.stl"\nunit = "mm"\n'
+        text += (
+            f"position = {list(map(float, pose.position))}\nrotation = {list(map(float, pose.rotation))}\n"
+        )
+        text += f"fixed = {str(name in fixed).lower()}\n"
+    (folder / "scene.toml").write_text(text + more)
+    return folder / "scene.toml"
+
+
+def placed(mesh, pose):
+    """The mesh at a pose, as a solid in millimetres."""
+    vertices = np.ascontiguousarray(pose.apply_all(mesh.vertices) / MM)
+    return Manifold(manifold3d.Mesh64(vertices, np.ascontiguousarray(mesh.faces, np.uint64)))
