@@ -25,6 +25,7 @@ from vrworkbench.proxies.playout import FixedDelay, Playout
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.model import MAX_PARTS, Part
 from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.vectors import Vector
 
 LOCAL_DELAY = 0.004  # a local station's time between snapshots
 
@@ -66,6 +67,7 @@ class Proxies:
         self.movable = np.array([not part.fixed for part in scenery.parts], dtype=bool)
         self.frozen = np.zeros(len(self.poses), dtype=bool)
         self.opacity = np.ones(len(self.poses), dtype=np.float32)
+        self.colors: dict[int, Vector] = {}  # in sRGB from 0 to 1, for parts that have changed theirs
         self._load = load
         self._known_at = np.full(len(self.poses), -1)  # the step of each part's newest pose
         self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)

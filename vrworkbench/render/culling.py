@@ -13,9 +13,10 @@ from vrworkbench.render.gl import GL, build_compute_program, create, upload
 from vrworkbench.render.instances import Instances
 from vrworkbench.render.store import COMMAND_BYTES, INSTANCE_WIDTH, Store
 
-# A view's row: clip_from_world; width, height and the error allowed, in pixels; 1 for shadows; the eye.
-# It is padded to the alignment that any driver accepts for a uniform block.
+# A view's row: clip_from_world; width, height and the error allowed, in pixels; 1 for shadows; the eye;
+# the section plane. It is padded to the alignment that any driver accepts for a uniform block.
 MATRIX, SIZE_AND_ERROR, IS_SHADOW, EYE = slice(0, 16), slice(16, 19), 19, slice(20, 23)
+SECTION = slice(24, 28)
 VIEW_WIDTH = 64
 
 _PART = np.dtype([("sphere", "<f4", 4), ("numbers", "<u4", 4)])

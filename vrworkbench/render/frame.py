@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vrworkbench.scene.model import Placement
 from vrworkbench.site.model import Eye
-from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Vector, add, scale
 
 Singles = NDArray[np.float32]
@@ -48,6 +48,8 @@ class Label(msgspec.Struct, frozen=True, array_like=True):
 
     text: str
     corner: Literal["upper left", "upper right", "lower left", "lower right"]
+    marked: int | None = None  # a line with a bar behind it, counted from 0
+    width: int | None = None  # in text sizes, if it is not to follow the text
 
 
 class Tag(msgspec.Struct, frozen=True, array_like=True):
@@ -56,6 +58,37 @@ class Tag(msgspec.Struct, frozen=True, array_like=True):
     text: str
     position: Vector
     color: Vector = (0.91, 0.92, 0.94)
+
+
+class Plaque(msgspec.Struct, frozen=True, array_like=True):
+    """Text in the xy-plane of a pose in the world, read from +z with x to the right. Parts can hide it.
+
+    It may lie right on a face. The pose is at its middle, or at the middle of the side that `align` names.
+    """
+
+    text: str
+    pose: Pose
+    height: float  # the font's size; capitals are 0.73 of it, and lines are 1.33 of it apart
+    color: Vector = (0.91, 0.92, 0.94)
+    width: float | None = None  # wider text is made smaller to fit
+    align: Literal["left", "centre", "right"] = "centre"
+
+
+class Ghost(msgspec.Struct, frozen=True, array_like=True):
+    """A part's mesh again, see-through and in one colour. What hides it lets it show faintly."""
+
+    id: int
+    pose: Pose
+    color: Vector = (0.35, 0.95, 0.55)
+    opacity: float = 0.4
+
+
+class Cut(msgspec.Struct, frozen=True, array_like=True):
+    """A section plane. All parts but the `spared` lose what lies on the side of its unit `normal`."""
+
+    point: Vector
+    normal: Vector
+    spared: tuple[int, ...] = ()
 
 
 class Frame(msgspec.Struct, frozen=True, array_like=True):
@@ -71,6 +104,10 @@ class Frame(msgspec.Struct, frozen=True, array_like=True):
     tags: tuple[Tag, ...] = ()
     swap_eyes: bool = False
     card: Card | None = None  # a test card, shown instead of the scene
+    cut: Cut | None = None
+    ghosts: tuple[Ghost, ...] = ()
+    colors: tuple[tuple[int, Vector], ...] = ()  # part ids, each with an sRGB colour in place of its own
+    plaques: tuple[Plaque, ...] = ()
 
     def parts(self) -> Singles:
         return np.frombuffer(self.packed_parts, "<f4").reshape(-1, PART_WIDTH)

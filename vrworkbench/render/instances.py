@@ -10,8 +10,9 @@ from vrworkbench.geometry.mesh import Indices, Mesh, Shape
 from vrworkbench.geometry.picking import rotate_rows
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render import store as columns
+from vrworkbench.render.caps import CapPass, CapSolids
 from vrworkbench.render.detail_cache import cached_levels
-from vrworkbench.render.frame import Frame, Singles
+from vrworkbench.render.frame import Cut, Frame, Ghost, Singles
 from vrworkbench.render.glyphs import glyph_surfaces
 from vrworkbench.render.store import Batch, Store
 from vrworkbench.render.surfaces import hull_surfaces, shaded
@@ -27,6 +28,7 @@ _METALLIC_AND_GLOSSY: dict[Finish, tuple[float, float]] = {"metal": (1, 1), "pai
 _GLYPH_STYLE = (0.0, 1.0, 0.0, 0.0)
 _HULL_STYLE = (0.0, 0.0, 0.0, 1.0)
 _HULL_OPACITY = 0.55
+_GHOST_LIFT = 0.001  # so that it shows on a part that has arrived
 _HIDDEN_GLYPH_OPACITY = 0.25
 
 
@@ -38,6 +40,7 @@ class Batches:
     see_through: Batch = field(default_factory=Batch)
     lines: Batch = field(default_factory=Batch)
     eye_matters: bool = False  # whether it had parts to sort
+    caps: tuple[CapPass, ...] = ()
 
 
 class Instances:
@@ -55,12 +58,16 @@ class Instances:
         self._coarser: dict[Mesh, list[tuple[int, float]]] = {}
         self._hulls: dict[Shape, tuple[int, int]] = {}
         self._hull_surfaces = np.zeros((0, 2), dtype=np.int64)
+        self._cap_solids = CapSolids(store)
         self._take_in_parts()
 
     def fill(self, frame: Frame, eye: Callable[[], Vector]) -> Batches:
         """Upload a frame's instances, parts first. See-through ones are sorted for `eye`, in the world."""
         if len(self._rows) < len(self._scenery.parts):
             self._take_in_parts()
+        spared = frame.cut.spared if frame.cut else None
+        if (frame.colors, spared) != self._painted:
+            self._paint(frame.colors, spared)
         parts = frame.parts()
         rows, opacity = self._rows, parts[:, 3]
         rows[:, columns.OPACITY] = opacity
@@ -69,27 +76,62 @@ class Instances:
         vectors[:, 0], vectors[:, 1], vectors[:, columns.HIGHLIGHT.start // 4] = given.T
         rows[:, columns.THICKNESS] = 0
         faded = np.flatnonzero((opacity < 1) & (opacity > 0))
-        if not (len(faded) or frame.packed_glyphs or frame.collision_shapes):
+        if not (len(faded) or frame.packed_glyphs or frame.collision_shapes or frame.cut or frame.ghosts):
             self._store.fill(rows, [])
             return Batches()
         glyphs, glyph_surfaces = self._glyphs(frame)
-        whole = glyphs[:, columns.OPACITY] >= 1
         see_through = [self._select(self._far_to_near(faded, eye()))] if len(faded) else []
         lines = [(glyphs[:0], glyph_surfaces[:0])]
         if frame.collision_shapes:
             see_through.append(self._hull_instances(0, _HULL_OPACITY, lift=0.002))
             lines.append(self._hull_instances(1, 0.9, lift=0.004))
-        # A faint copy in front of everything shows a hand or a spring that is inside a part.
+        if frame.ghosts:
+            glyphs, glyph_surfaces = map(
+                np.concatenate, zip((glyphs, glyph_surfaces), self._ghosts(frame.ghosts), strict=True)
+            )
+        whole = glyphs[:, columns.OPACITY] >= 1
+        # A faint copy in front of everything shows a hand, a spring or a ghost that is inside a part.
         hidden = glyphs.copy()
         hidden[:, columns.LIFT] = 0.9
         hidden[:, columns.OPACITY] *= _HIDDEN_GLYPH_OPACITY
         see_through += [(glyphs[~whole], glyph_surfaces[~whole]), (hidden, glyph_surfaces)]
-        groups = ([(glyphs[whole], glyph_surfaces[whole])], see_through, lines)
-        first, second, third = self._store.fill(
+        caps = self._caps(frame.cut) if frame.cut else []
+        groups = (*([cap] for cap in caps), [(glyphs[whole], glyph_surfaces[whole])], see_through, lines)
+        *cut_solids, first, second, third = self._store.fill(
             np.concatenate([rows, *(instances for group in groups for instances, _ in group)]),
             [np.concatenate([surfaces for _, surfaces in group]) for group in groups],
         )
-        return Batches(first, second, third, len(faded) > 1)
+        passes, start = [], len(rows)
+        for solids, (instances, _) in zip(cut_solids, caps, strict=True):
+            passes.append(CapPass(solids, start, len(instances), bool(instances[0, columns.OPACITY] >= 1)))
+            start += len(instances)
+        return Batches(first, second, third, len(faded) > 1, tuple(passes))
+
+    def _paint(self, colors: tuple[tuple[int, Vector], ...], spared: tuple[int, ...] | None) -> None:
+        rows, self._painted = self._rows, (colors, spared)
+        rows[:] = self._plain_rows
+        for id, color in colors:
+            rows[id, columns.COLOR], rows[id, columns.FLAGS] = color, 0
+        if spared is not None:
+            rows[:, columns.FLAGS] += columns.SECTIONED * ~np.isin(np.arange(len(rows)), spared)
+
+    def _caps(self, cut: Cut) -> list[tuple[Singles, Indices]]:
+        rows = self._rows
+        centres = rows[:, columns.POSITION] + rotate_rows(rows[:, columns.ROTATION], self.centres)
+        crossed = np.abs((centres - cut.point) @ cut.normal) <= self.radii
+        shown = (rows[:, columns.FLAGS] >= columns.SECTIONED) & (rows[:, columns.OPACITY] > 0)
+        spheres = np.column_stack((self.centres, self.radii))
+        ids = np.flatnonzero(crossed & shown)
+        return self._cap_solids.groups(rows, ids, self._scenery.meshes, self._surfaces, spheres)
+
+    def _ghosts(self, ghosts: tuple[Ghost, ...]) -> tuple[Singles, Indices]:
+        rows = np.zeros((len(ghosts), columns.INSTANCE_WIDTH), dtype=np.float32)
+        rows[:, columns.SCALE], rows[:, columns.LIFT], rows[:, columns.STYLE] = 1, _GHOST_LIFT, _GLYPH_STYLE
+        for row, ghost in zip(rows, ghosts, strict=True):
+            row[columns.POSITION], row[columns.ROTATION] = ghost.pose.position, ghost.pose.rotation
+            row[columns.COLOR], row[columns.OPACITY] = ghost.color, ghost.opacity
+            row[columns.HIGHLIGHT] = (*ghost.color, 1)
+        return rows, self._surfaces[[ghost.id for ghost in ghosts]]
 
     def _select(self, ids: Indices) -> tuple[Singles, Indices]:
         return self._rows.take(ids, axis=0), self._surfaces[ids]
@@ -120,7 +162,9 @@ class Instances:
         if which == 0:  # a bench is only outlined: filled, it would tint the whole picture
             ids = ids[~self.bench[ids]]
         rows = self._rows[ids]
+        sectioned = rows[:, columns.FLAGS] >= columns.SECTIONED
         rows[:, columns.OPACITY], rows[:, columns.LIFT], rows[:, columns.STYLE] = opacity, lift, _HULL_STYLE
+        rows[:, columns.FLAGS] += columns.SECTIONED * sectioned
         return rows, self._hull_surfaces[ids, which]
 
     def _take_in_parts(self) -> None:
@@ -137,6 +181,8 @@ class Instances:
         self._rows[:, columns.SCALE] = 1
         for row, part, mesh, radius in zip(self._rows, parts, meshes, self.radii, strict=True):
             row[columns.COLOR], row[columns.STYLE] = _color(part), _style(part, mesh, radius)
+        self._plain_rows = self._rows.copy()
+        self._painted: tuple[object, ...] = ((), None)
         self.bench = np.array([part.finish == "bench" for part in parts], dtype=bool)
         self._list_levels(meshes)
 

@@ -8,11 +8,13 @@ from PIL import Image, ImageDraw
 from vrworkbench.files.fonts import sized_font
 from vrworkbench.render.frame import Label, Tag
 from vrworkbench.render.gl import GL, build_program, create
+from vrworkbench.render.label_layout import margin_and_pitch, text_size
 from vrworkbench.spatial.pose import Floats
 
 _KEPT_PANELS = 128
 _MAX_LINE = 160
 _PANEL, _FIRST_COLUMN, _TEXT = (18, 20, 24, 190), (255, 208, 120), (232, 235, 240)
+_BAR = (52, 84, 132, 235)
 
 Ink = tuple[int, ...]
 
@@ -20,14 +22,14 @@ Ink = tuple[int, ...]
 class Labels:
     def __init__(self) -> None:
         self._program = build_program("panel.vert", "panel.frag")
-        self._panels: dict[tuple[str, int, Ink], tuple[int, int, int]] = {}
+        self._panels: dict[tuple[object, ...], tuple[int, int, int]] = {}
 
     def draw(self, labels: Sequence[Label], width: int, height: int) -> None:
         """Into the bound framebuffer and viewport, with blending on and the depth test off."""
-        size = _text_size(width, height)
+        size = text_size(width, height)
         GL.glUseProgram(self._program)
         for label in labels:
-            texture, across, down = self._panel(label.text, size, _TEXT)
+            texture, across, down = self._panel(label.text, size, _TEXT, label.marked, label.width)
             left = size if label.corner.endswith("left") else width - size - across
             bottom = size if label.corner.startswith("lower") else height - size - down
             GL.glBindTextureUnit(2, texture)
@@ -41,43 +43,47 @@ class Labels:
             x, y, _, w = (clip_from_world @ (*tag.position, 1.0)).tolist()
             if max(abs(x), abs(y)) < 2 * w:
                 ink = tuple(round(255 * level) for level in tag.color)
-                texture, across, down = self._panel(tag.text, _text_size(width, height), ink)
+                texture, across, down = self._panel(tag.text, text_size(width, height), ink)
                 left, bottom = round(((x / w + 1) * width - across) / 2), round((y / w + 1) * height / 2)
                 GL.glBindTextureUnit(2, texture)
                 GL.glUniform4f(0, left / width, bottom / height, across / width, down / height)
                 GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
 
-    def _panel(self, text: str, size: int, ink: Ink) -> tuple[int, int, int]:
-        panel = self._panels.pop((text, size, ink), None)
+    def _panel(
+        self, text: str, size: int, ink: Ink, marked: int | None = None, width: int | None = None
+    ) -> tuple[int, int, int]:
+        key = (text, size, ink, marked, width)
+        panel = self._panels.pop(key, None)
         if panel is None:
-            image = panel_image(text, size, ink)
+            image = panel_image(*key)
             texture = create(GL.glCreateTextures, GL.GL_TEXTURE_2D)
             GL.glTextureStorage2D(texture, 1, GL.GL_RGBA8, *image.size)
             GL.glTextureSubImage2D(
                 texture, 0, 0, 0, *image.size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, np.array(image)
             )
             panel = (texture, *image.size)
-        self._panels[text, size, ink] = panel
+        self._panels[key] = panel
         if len(self._panels) > _KEPT_PANELS:
             GL.glDeleteTextures([self._panels.pop(next(iter(self._panels)))[0]])
         return panel
 
 
-def _text_size(width: int, height: int) -> int:
-    return max(11, round(min(height / 56, width / 64)))
-
-
-def panel_image(text: str, size: int, ink: Ink = _TEXT) -> Image.Image:
+def panel_image(
+    text: str, size: int, ink: Ink = _TEXT, marked: int | None = None, sizes_wide: int | None = None
+) -> Image.Image:
     font = sized_font(size)
     lines = [line[:_MAX_LINE].rpartition("\t")[::2] for line in text.split("\n")]
-    margin, pitch = round(0.7 * size), round(1.4 * size)
+    margin, pitch = margin_and_pitch(size)
     column = max(round(font.getlength(first)) + size if first else 0 for first, _ in lines)
     width = max((column if first else 0) + round(font.getlength(rest)) for first, rest in lines)
+    width = sizes_wide * size - 2 * margin if sizes_wide else width
     image = Image.new("RGBA", (width + 2 * margin, pitch * (len(lines) - 1) + size + 2 * margin))
     draw = ImageDraw.Draw(image)
     draw.rounded_rectangle((0, 0, image.width - 1, image.height - 1), size // 2, _PANEL)
     for number, (first, rest) in enumerate(lines):
         middle = margin + number * pitch + size // 2
+        if number == marked:
+            draw.rectangle((0, middle - pitch // 2, image.width, middle + pitch // 2), _BAR)
         draw.text((margin, middle), first, _FIRST_COLUMN, font, "lm")
         draw.text((margin + (column if first else 0), middle), rest, ink, font, "lm")
     return image

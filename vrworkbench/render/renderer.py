@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from vrworkbench.proxies.placement import room_from_world, to_world
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render import culling as row
+from vrworkbench.render.caps import Caps, plane_row
 from vrworkbench.render.culling import Culling
 from vrworkbench.render.frame import Frame, Glyph, Label, part_rows
 from vrworkbench.render.gl import GL, build_program, check_errors, is_software
 from vrworkbench.render.instances import Batches, Instances
 from vrworkbench.render.labels import Labels
+from vrworkbench.render.plaques import Plaques
 from vrworkbench.render.shadows import TO_LIGHT, Shadows
 from vrworkbench.render.store import Store
 from vrworkbench.render.targets import Target
@@ -78,7 +80,14 @@ class Renderer:
         clips_from_world = np.array([view.clip_from_eye for view in views]) @ eyes_from_world
         eyes = np.linalg.inv(eyes_from_world)[:, :3, 3]
         self._set_state()
-        content = (frame.packed_parts, frame.packed_glyphs, frame.collision_shapes)
+        content = (
+            frame.packed_parts,
+            frame.packed_glyphs,
+            frame.collision_shapes,
+            frame.cut,
+            frame.ghosts,
+            frame.colors,
+        )
         changed, self._filled = content != self._filled, content
         if changed or self._batches.eye_matters:
             self._batches = self._instances.fill(frame, lambda: _sorting_eye(frame, vector(eyes[0])))
@@ -92,9 +101,16 @@ class Renderer:
             eyes,
         )
         table[:-1, row.SIZE_AND_ERROR] = [(*view.viewport[2:], self.quality.error_pixels) for view in views]
+        if frame.cut:
+            table[:, row.SECTION] = plane_row(frame.cut)
+            GL.glEnable(GL.GL_CLIP_DISTANCE0)
+        if frame.plaques:
+            self._plaques.fill(frame.plaques)
         self.culling.choose(table, len(views) + changed)
         if changed:
-            self._shadows.draw(partial(self._draw_solids, len(views)))
+            self._shadows.draw(
+                partial(self._draw_cut_casters if frame.cut else self._draw_solids, len(views))
+            )
         self.culling.bind_view(1, len(views))
         self._shadows.bind()
         GL.glUseProgram(self._program)
@@ -107,11 +123,16 @@ class Renderer:
                 GL.glViewport(0, 0, width, height)
             GL.glClear(_COLOR_AND_DEPTH)
             self._draw_solids(number)
-            self._draw_see_through()
+            if self._batches.caps:
+                self._caps.draw(self._batches.caps, canvas, width, height, self._samples(draft))
+                GL.glUseProgram(self._program)
+            self._draw_see_through(bool(frame.plaques))
             corners = (0, 0, width, height, x, y, x + width, y + height)
             GL.glBlitNamedFramebuffer(
                 canvas, view.framebuffer, *corners, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST
             )
+        if frame.cut:
+            GL.glDisable(GL.GL_CLIP_DISTANCE0)
         if frame.labels or frame.tags:
             self._draw_labels(frame, views, clips_from_world)
 
@@ -128,12 +149,23 @@ class Renderer:
 
     def canvas(self, width: int, height: int, draft: bool = False) -> Target:
         """The target in which views of this size are drawn. It keeps the last one's depth."""
-        samples = min(self.quality.draft_samples if draft else self.quality.samples, self._most_samples)
+        samples = self._samples(draft)
         if (width, height, samples) not in self._canvases:
             if len(self._canvases) == _KEPT_CANVASES:
                 self._canvases.pop(next(iter(self._canvases))).delete()
             self._canvases[width, height, samples] = Target(width, height, samples=samples, depth=True)
         return self._canvases[width, height, samples]
+
+    @cached_property
+    def _caps(self) -> Caps:
+        return Caps(self._store)
+
+    @cached_property
+    def _plaques(self) -> Plaques:
+        return Plaques()
+
+    def _samples(self, draft: bool) -> int:
+        return min(self.quality.draft_samples if draft else self.quality.samples, self._most_samples)
 
     def _set_state(self) -> None:
         """Every frame, since a display or a headset's runtime may have used the context in between."""
@@ -152,10 +184,19 @@ class Renderer:
         self._store.draw(self._batches.glyphs)
         self.culling.draw(view)
 
-    def _draw_see_through(self) -> None:
-        if self._batches.see_through.count or self._batches.lines.count:
+    def _draw_cut_casters(self, view: int) -> None:
+        # Light that goes in through a cut is stopped by the far side.
+        GL.glDisable(GL.GL_CULL_FACE)
+        self._draw_solids(view)
+        GL.glEnable(GL.GL_CULL_FACE)
+
+    def _draw_see_through(self, plaques: bool) -> None:
+        if plaques or self._batches.see_through.count or self._batches.lines.count:
             GL.glEnable(GL.GL_BLEND)
             GL.glDepthMask(False)
+            if plaques:
+                self._plaques.draw()
+                GL.glUseProgram(self._program)
             self._store.draw(self._batches.see_through)
             self._store.draw(self._batches.lines, GL.GL_LINES)
             GL.glDepthMask(True)

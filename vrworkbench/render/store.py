@@ -16,9 +16,8 @@ from vrworkbench.render.surfaces import VERTEX, Surface, joined
 POSITION, THICKNESS, ROTATION = slice(0, 3), 3, slice(4, 8)
 SCALE, LIFT = slice(8, 11), 11  # lift moves it that share of the way to the eye, in depth alone
 COLOR, OPACITY, HIGHLIGHT = slice(12, 15), 15, slice(16, 20)
-STYLE = slice(
-    20, 24
-)  # how metallic, how glossy, the grid's spacing or 0, and 1 for the surface's own colours
+STYLE = slice(20, 24)  # how metallic, how glossy, the grid's spacing or 0, and the flags
+FLAGS, OWN_COLORS, SECTIONED = 23, 1, 2  # the sum of those that apply
 INSTANCE_WIDTH = 24
 
 COMMAND_BYTES = 20
@@ -60,6 +59,9 @@ class Store:
         """The surface's number."""
         self._surfaces.append(surface)
         return len(self._surfaces) - 1
+
+    def index_count(self, number: int) -> int:
+        return len(self._surfaces[number].indices)
 
     def fill(self, instances: Singles, runs: list[Indices]) -> list[Batch]:
         """Upload a frame. `runs` gives the surfaces of the last instances, split into batches to be drawn."""

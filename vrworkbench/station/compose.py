@@ -61,4 +61,14 @@ def compose(
         if name not in holding:
             glyphs += open_hand(name, pose, size)
     packed_glyphs = np.array(glyphs, dtype="<f4").tobytes()
-    return Frame(time, {}, placement, parts.tobytes(), packed_glyphs, labels, collision_shapes, tags)
+    return Frame(
+        time,
+        {},
+        placement,
+        parts.tobytes(),
+        packed_glyphs,
+        labels,
+        collision_shapes,
+        tags,
+        colors=tuple(proxies.colors.items()),
+    )

@@ -15,6 +15,7 @@ layout(std140, row_major, binding = 0) uniform View {
     mat4 clip_from_world;
     vec4 size_and_flags;
     vec3 eye;
+    vec4 section;
 };
 
 #ifndef DEPTH_ONLY
@@ -38,6 +39,7 @@ void main() {
     vec3 local = position * scale_and_lift.xyz + normal * origin_and_thickness.w;
     vec3 world = origin_and_thickness.xyz + rotate(local);
     gl_Position = clip_from_world * vec4(world, 1.0);
+    gl_ClipDistance[0] = given_style.w >= 2.0 ? dot(section, vec4(world, 1.0)) : 1.0;
 #ifndef DEPTH_ONLY
     gl_Position.z /= 1.0 - scale_and_lift.w;
     to_eye = eye - world;
@@ -55,7 +57,7 @@ void main() {
     vec2 on_face = facing.z >= max(facing.x, facing.y) ? local.xy : facing.x > facing.y ? local.yz : local.xz;
     grid_position = given_style.z > 0.0 ? on_face / given_style.z : vec2(0.0);
     // Squaring stands for the sRGB curve; the fragment shader undoes it exactly, so a lit face has its own colour.
-    vec3 encoded = mix(color_and_opacity.rgb, own_color.rgb, given_style.w);
+    vec3 encoded = mix(color_and_opacity.rgb, own_color.rgb, mod(given_style.w, 2.0));
     color = vec4(encoded * encoded, color_and_opacity.a);
     highlight = vec4(given_highlight.rgb * given_highlight.rgb, given_highlight.a);
     style = given_style.xyz;
