@@ -76,7 +76,7 @@ class Features:
 def find_features(solid: Solid, tolerances: Tolerances) -> Features:
     surface = solid.surface
     count = len(surface.faces)
-    facet, planes, flat = _facets(surface, tolerances)
+    facet, planes, flat = facets_of(surface, tolerances)
     cylinders = [] if solid.hollow else cylinders_of(surface)
     cylinder, bore = np.full(count, -1), np.full(count, -1)
     faces_of = [np.searchsorted(surface.source, each.faces) for each in cylinders]
@@ -138,7 +138,7 @@ def find_features(solid: Solid, tolerances: Tolerances) -> Features:
     )
 
 
-def _facets(surface: Surface, tolerances: Tolerances) -> tuple[Indices, Floats, NDArray[np.bool_]]:
+def facets_of(surface: Surface, tolerances: Tolerances) -> tuple[Indices, Floats, NDArray[np.bool_]]:
     """For each face: its facet, that facet's plane, and whether it is a flat face in its own right."""
     corners = surface.vertices[surface.faces]
     lengths = np.linalg.norm(np.diff(surface.vertices[surface.edges], axis=1)[:, 0], axis=1)

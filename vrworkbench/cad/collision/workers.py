@@ -2,17 +2,16 @@
 
 import os
 import queue
-import struct
 import subprocess
 import sys
 import threading
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from typing import IO
 
 import numpy as np
 
 from vrworkbench.cad.collision.storing import encode
+from vrworkbench.files.framing import receive, send
 from vrworkbench.geometry.mesh import Mesh
 
 MOST_WORKERS = 8
@@ -34,9 +33,9 @@ def build_elsewhere(meshes: Sequence[Mesh]) -> Generator[tuple[int, bytes], None
             while True:
                 index, reply = waiting.pop(), b""
                 with suppress(OSError, ValueError, EOFError):
-                    _send(worker.stdin, meshes[index].vertices.astype("<f8").tobytes())
-                    _send(worker.stdin, meshes[index].faces.astype("<i8").tobytes())
-                    reply = _receive(worker.stdout)
+                    send(worker.stdin, meshes[index].vertices.astype("<f8").tobytes())
+                    send(worker.stdin, meshes[index].faces.astype("<i8").tobytes())
+                    reply = receive(worker.stdout)
                 finished.put((index, reply))
                 if not reply:
                     return
@@ -70,20 +69,6 @@ def build_elsewhere(meshes: Sequence[Mesh]) -> Generator[tuple[int, bytes], None
                 pass
 
 
-def _send(stream: IO[bytes], content: bytes) -> None:
-    stream.write(struct.pack("<Q", len(content)) + content)
-    stream.flush()
-
-
-def _receive(stream: IO[bytes]) -> bytes:
-    header = stream.read(8)
-    if len(header) == 8:
-        (length,) = struct.unpack("<Q", header)
-        if len(content := stream.read(length)) == length:
-            return content
-    raise EOFError
-
-
 def _serve() -> None:
     jobs: queue.SimpleQueue[Mesh] = queue.SimpleQueue()
     replies = os.fdopen(os.dup(1), "wb")
@@ -92,10 +77,8 @@ def _serve() -> None:
     def listen() -> None:
         with suppress(EOFError):
             while True:
-                vertices = np.frombuffer(_receive(sys.stdin.buffer), dtype="<f8").reshape(-1, 3)
-                jobs.put(
-                    Mesh(vertices, np.frombuffer(_receive(sys.stdin.buffer), dtype="<i8").reshape(-1, 3))
-                )
+                vertices = np.frombuffer(receive(sys.stdin.buffer), dtype="<f8").reshape(-1, 3)
+                jobs.put(Mesh(vertices, np.frombuffer(receive(sys.stdin.buffer), dtype="<i8").reshape(-1, 3)))
         os._exit(0)  # the parent has gone, so stop even in the middle of a mesh
 
     threading.Thread(target=listen, daemon=True).start()
@@ -103,7 +86,7 @@ def _serve() -> None:
         from vrworkbench.cad.collision.building import build_shape
 
         while True:
-            _send(replies, encode(build_shape(jobs.get())))
+            send(replies, encode(build_shape(jobs.get())))
     finally:
         os._exit(1)
 
