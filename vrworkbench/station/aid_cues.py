@@ -30,10 +30,11 @@ _MOST_WIRES = 120
 
 
 class AidCues(AddOn):
-    """Without a `switch`, as in a replay, it only shows."""
+    """Without a `switch`, as in a replay, it only shows. Without `news`, a change is not announced."""
 
-    def __init__(self, switch: bool = True) -> None:
+    def __init__(self, switch: bool = True, news: bool = True) -> None:
         self._switch = switch
+        self._news = news
         self._aid: AidName = "none"
         self._presses = 0
         self._asked: AidName | None = None
@@ -52,12 +53,10 @@ class AidCues(AddOn):
                     self._aid, self._asked = "none", None
                 case AidChanged():
                     self._aid, self._asked = event.aid, None
-                    moment.news.append(f"Placement aid: {_WORDS[event.aid]}")
+                    moment.news += [f"Placement aid: {_WORDS[event.aid]}"] if self._news else []
                 case Snapped() if event.faces:
                     pairs = zip(event.faces, COLORS, strict=False)
-                    self._faces[event.id] = [
-                        (f.id, _painted(f, color)) for pair, color in pairs for f in pair
-                    ]
+                    self._faces[event.id] = [(f.id, painted(f, color)) for pair, color in pairs for f in pair]
                 case Snapped():
                     self._faces.pop(event.id, None)
         if self._presses:
@@ -76,13 +75,13 @@ class AidCues(AddOn):
             face for faces in self._faces.values() for face in faces if 0 <= face[0] < len(proxies.poses)
         ]
         for id, glyphs in faces:
-            moment.glyphs += _placed(glyphs, proxies.pose(id), size)
+            moment.glyphs += placed(glyphs, proxies.pose(id), size)
         snapped = {*self._faces, *(id for faces in self._faces.values() for id, _ in faces[::2])}
         for grip in proxies.grips:
             if grip.id in snapped:
                 wires = self._wires_of(proxies.scenery.meshes[grip.id])
                 wires[:, 12:15] = hand_color(grip.hand)
-                moment.glyphs += _placed(wires, _wished(grip, proxies.pose(grip.id)), size)
+                moment.glyphs += placed(wires, _wished(grip, proxies.pose(grip.id)), size)
 
     def _wires_of(self, mesh: Mesh) -> Floats:
         if mesh not in self._wires:
@@ -104,7 +103,7 @@ def _array(rows: Sequence[GlyphRow]) -> Floats:
     return np.array(rows, dtype=float).reshape(-1, GLYPH_WIDTH)
 
 
-def _placed(glyphs: Floats, pose: Pose, size: float) -> list[GlyphRow]:
+def placed(glyphs: Floats, pose: Pose, size: float) -> list[GlyphRow]:
     rows = glyphs.copy()
     rows[:, :3] = pose.apply_all(glyphs[:, :3])
     rows[:, 3] *= size
@@ -114,7 +113,7 @@ def _placed(glyphs: Floats, pose: Pose, size: float) -> list[GlyphRow]:
     return list(map(tuple, rows.tolist()))
 
 
-def _painted(face: FaceOutline, color: Color) -> Floats:
+def painted(face: FaceOutline, color: Color) -> Floats:
     """A coat of colour, and a border that still shows when the face is pressed against another."""
     rings = [np.array([*ring, ring[0]]) for ring in face.rings if len(ring) >= 3]
     count = sum(map(len, rings))

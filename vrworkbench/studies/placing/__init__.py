@@ -1,0 +1,1 @@
+"""Private. What the tasks of placing blocks have in common."""
