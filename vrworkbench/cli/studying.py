@@ -14,15 +14,19 @@ from vrworkbench.files.folders import data_folder
 from vrworkbench.server.process import SimulationProcess
 from vrworkbench.site.model import Site
 from vrworkbench.station.aid_cues import AidCues
+from vrworkbench.station.connection import Connection
+from vrworkbench.station.kit import Kit
 from vrworkbench.station.sounds import Speaker
-from vrworkbench.station.startup import load_proxies, open_display, open_station
-from vrworkbench.station.station import Limits
+from vrworkbench.station.startup import load_proxies, open_display
+from vrworkbench.station.station import Limits, Station
+from vrworkbench.station.tracked import TrackedInputs
 from vrworkbench.studies.conducting import Conducting
 from vrworkbench.studies.journal import Journal
 from vrworkbench.studies.results import REPORT, STUDY, Results
 from vrworkbench.studies.sitting import Sitting
 from vrworkbench.studies.staging import opening_scene
 from vrworkbench.studies.study_file import read_study
+from vrworkbench.transport.link import StationLink
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,11 @@ def conduct(sitting: Sitting, showing: Showing) -> None:
         conducting = Conducting(sitting, proxies, enter(closing(Speaker(audible=watching))), watching)
         display = enter(open_display(scene, site, proxies, headless=showing.headless, mirror=showing.mirror))
         simulation = enter(SimulationProcess(scene))
-        add_ons = (conducting, AidCues(switch=False, news=False), *sitting.study.kind.add_ons(proxies))
-        station = enter(
-            open_station(
-                scene, site, proxies, display, simulation.address, check=simulation.check, add_ons=add_ons
-            )
-        )
+        connection = enter(closing(Connection(StationLink(simulation.address))))
+        tracked = enter(closing(TrackedInputs(site.devices)))
+        equipment = sitting.study.kind.equip(Kit(scene, site, proxies, connection, tracked, stack))
+        add_ons = (*equipment, conducting, AidCues(switch=False, news=False))
+        station = Station(scene, site, proxies, display, connection, tracked, None, simulation.check, add_ons)
         station.desk.help = False  # it would cover the task; H shows it
         station.run(Limits(showing.frames, showing.duration))
 

@@ -4,11 +4,13 @@ import math
 import textwrap
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from vrworkbench.errors import LOG
 from vrworkbench.protocol.commands import Command, Freeze, FreezeHeld, Release
 from vrworkbench.protocol.events import Ready, Rejoined
 from vrworkbench.proxies.proxies import Proxies
-from vrworkbench.render.frame import Label
+from vrworkbench.render.frame import Frame, Label
 from vrworkbench.station.add_ons import Action, AddOn, Moment
 from vrworkbench.station.sounds import Speaker
 from vrworkbench.studies.journal import DONE, FINAL, SKIPPED, TIMED_OUT
@@ -71,6 +73,12 @@ class Conducting(AddOn):
         if self._shown:
             self._shown.draw(moment, seen)
         moment.labels.append(Label(self._words(), "lower right"))
+
+    def dress(self, frame: Frame) -> Frame:
+        if not (self._shown and (colors := self._shown.colors())):
+            return frame
+        own = ((self._staging.ids[name], color) for name, color in colors.items())
+        return replace(frame, colors=(*frame.colors, *own))
 
     def _hear(self, moment: Moment) -> None:
         self._staging.hear(moment.events)

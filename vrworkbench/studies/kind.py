@@ -13,8 +13,11 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.scene.model import Scene
+from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import Vector
 from vrworkbench.station.add_ons import AddOn, Moment
+from vrworkbench.station.kit import Kit
 from vrworkbench.studies import kinds
 from vrworkbench.studies.averages import Level, Measure, Row
 from vrworkbench.studies.sections import Section
@@ -81,6 +84,10 @@ class Attempt(ABC):
     def draw(self, moment: Moment, seen: Seen) -> None:  # noqa: B027
         """Add targets and cues to a station's frame."""
 
+    def colors(self) -> Mapping[str, Vector]:
+        """The parts that are to be shown in another colour than their own."""
+        return {}
+
 
 class Participant(ABC):
     """A simulated one, for one attempt. It is asked after each `update`, about 60 times a second."""
@@ -117,8 +124,11 @@ class Kind(ABC):
         """Amend a participant's trials before they are numbered, such as with questions after each block."""
         return trials
 
-    def add_ons(self, proxies: Proxies) -> Sequence[AddOn]:
-        """What else a station needs for this task."""
+    def check_site(self, site: Site) -> None:  # noqa: B027
+        """Refuse a site that lacks what a real participant needs."""
+
+    def equip(self, kit: Kit) -> Sequence[AddOn]:
+        """What else a station needs for this task. They come before the study's own."""
         return ()
 
 

@@ -104,6 +104,8 @@ def run(
     results = results_for(study, folder, demo)
     traits = read_traits(results.study, trait or ())
     showing = Showing(read_site(site), headless, frames, duration, not no_mirror).possible(demo)
+    if not demo:
+        results.study.kind.check_site(showing.site)
     with results.enrol(name, traits, number, demo) as journal:
         sitting = Sitting(results, journal, Path(site).stem, trials)
         done = len(sitting.trials) - len(sitting.waiting)

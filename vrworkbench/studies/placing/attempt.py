@@ -127,8 +127,6 @@ class Placing(Attempt):
         return None if self.waiting else Ending(self._measures())
 
     def draw(self, moment: Moment, seen: Seen) -> None:
-        for name in self.within:
-            cues.paint(moment, self._blocks[name].faces, seen.pose(name), cues.SUCCESS)
         for name, faces in self._colliding if self.waiting else ():
             cues.paint(moment, faces, seen.pose(name), cues.COLLIDING)
         for goal in self.open:
@@ -140,6 +138,9 @@ class Placing(Attempt):
                 self._times
             ):
                 cues.point_out(moment, goal.block, pose)
+
+    def colors(self) -> Mapping[str, Vector]:
+        return dict.fromkeys(self.within, cues.SUCCESS)
 
     def _as_run(self, part: Part) -> Part:
         # Face snapping starts from a collision, so it cannot do without contact.
