@@ -48,6 +48,7 @@ class Stage:
         self.home = home
         self.placement = home
         self.jumps = 0  # how often it has leapt rather than moved, which must not fling a held part
+        self.riding = False  # the view rides with an avatar, and a desktop's orbit gives way
 
     def go_home(self) -> None:
         self.jumps += self.placement != self.home

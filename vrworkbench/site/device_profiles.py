@@ -1,13 +1,14 @@
-"""Device profiles: one model's unit, axes and buttons."""
+"""Device profiles: one model's unit, axes, buttons and forces."""
 
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from vrworkbench.errors import unknown
+from vrworkbench.errors import unknown, warn
 from vrworkbench.files.folders import library_folder
 from vrworkbench.files.settings import Settings, read_settings
+from vrworkbench.site.haptics import ForceSettings, TravelSettings, read_force, read_travel
 from vrworkbench.spatial.rotations import NO_ROTATION, Quaternion, conjugate, from_axes
 from vrworkbench.spatial.units import METRES_PER_UNIT
 from vrworkbench.spatial.vectors import Vector, X, Y, Z, cross, dot, scale
@@ -19,7 +20,7 @@ Control = Literal["pose", "rate"]
 CONTROLS: tuple[Control, ...] = ("pose", "rate")
 
 _DIRECTIONS: dict[str, Vector] = {"x": X, "y": Y, "z": Z}
-_KEYS = ("format", "description", "unit", "frame", "sensor_frame", "control", "buttons", "axes", "toggle")
+_SETTINGS = ("unit", "frame", "sensor_frame", "control", "buttons", "axes", "toggle", "force", "travel")
 
 
 class Profile(msgspec.Struct, frozen=True):
@@ -32,6 +33,8 @@ class Profile(msgspec.Struct, frozen=True):
     buttons: dict[str, int] = {}
     axes: dict[str, int] = {}
     toggle: tuple[str, ...] = ()
+    force: ForceSettings = ForceSettings()
+    travel: TravelSettings = TravelSettings()
 
 
 def built_in_profiles() -> dict[str, Path]:
@@ -52,7 +55,12 @@ def find_profile(table: Settings, default: str) -> Profile:
 def read_profile(path: Path) -> Profile:
     file = read_settings(path)
     file.version(1)
-    file.allow(_KEYS)
+    file.allow(("format", "description", *_SETTINGS))
+    cure = "Give it at least [buttons] with grip = 0, or name a built-in profile in its place."
+    if not file.values:
+        raise file.error(f"this profile is empty. {cure}")
+    if not any(file.values.get(key) for key in _SETTINGS):
+        warn(f"{path}: this profile sets nothing, so its hand has no buttons. {cure}")
     buttons = read_numbering(file, "buttons", MAX_BUTTONS)
     return Profile(
         name=path.stem,
@@ -64,6 +72,8 @@ def read_profile(path: Path) -> Profile:
         buttons=buttons,
         axes=read_numbering(file, "axes", MAX_AXES),
         toggle=read_toggle(file, buttons),
+        force=read_force(file.table("force"), ForceSettings()),
+        travel=read_travel(file.table("travel"), TravelSettings()),
     )
 
 

@@ -17,6 +17,7 @@ from vrworkbench.site.device_profiles import (
     read_numbering,
     read_toggle,
 )
+from vrworkbench.site.haptics import ForceSettings, TravelSettings, read_force, read_travel
 from vrworkbench.spatial.pose import IDENTITY, Pose
 from vrworkbench.spatial.rotations import Quaternion, conjugate
 from vrworkbench.spatial.units import METRES_PER_UNIT
@@ -32,7 +33,9 @@ AXES_PER_WAND = 2
 
 _PLACING = ("position", "rotation", "frame", "calibration")
 _SENSOR_KEYS = ("device", "sensor", *_PLACING, "rest", "rest_rotation", "sway", "smoothing", "prediction")
-_HAND_KEYS = ("name", "profile", "controls", "buttons", "axes", "toggle")
+_HAND_KEYS = ("name", "profile", "controls", "buttons", "axes", "toggle", "force", "travel")
+# The last two stand in for a force device, and give no forces.
+_FORCE_DRIVERS = ("vrpn", "simulated", "replay")
 _RATE_KEYS = ("dead_zone", "speed", "turn_speed", "reach")
 
 
@@ -94,6 +97,8 @@ class Hand(msgspec.Struct, frozen=True):
     axes: dict[str, int] = {}
     toggle: tuple[str, ...] = ()
     rate: Rate | None = None
+    force: ForceSettings | None = None
+    travel: TravelSettings | None = None
 
 
 class Devices(msgspec.Struct, frozen=True):
@@ -119,8 +124,12 @@ def read_devices(file: Settings, viewers: Sequence[str] | Mapping[str, Vector]) 
 
 def default_profile(address: str) -> str:
     """Each driver has a profile of its own name, unless it serves all sorts of models."""
-    driver = address.partition(":")[0].strip().casefold()
+    driver = _driver(address)
     return driver if driver in built_in_profiles() else "generic"
+
+
+def _driver(address: str) -> str:
+    return address.partition(":")[0].strip().casefold()
 
 
 def _source(table: Settings) -> Source:
@@ -166,7 +175,8 @@ def _hand(table: Settings, sources: dict[str, Source], earlier: list[Hand]) -> H
         axes = read_numbering(table, "axes", MAX_AXES)
     toggle = tuple(name for name in profile.toggle if name in buttons)
     rest = Pose((0.2 * (-1) ** len(earlier) + 0.6 * (len(earlier) // 2), 0.4, 1.2))
-    return Hand(
+    force, travel = _switched_on(table, "force"), _switched_on(table, "travel")
+    hand = Hand(
         name=table.text("name"),
         sensor=_sensor(table, source, own or source.profile, rest),
         controls=controls.name,
@@ -174,7 +184,29 @@ def _hand(table: Settings, sources: dict[str, Source], earlier: list[Hand]) -> H
         axes=axes,
         toggle=read_toggle(table, buttons) if "toggle" in table else toggle,
         rate=_rate(table) if profile.control == "rate" else None,
+        force=read_force(force, (own or source.profile).force) if force else None,
+        travel=read_travel(travel, (own or source.profile).travel) if travel else None,
     )
+    _check_haptics(table, hand, source, earlier)
+    return hand
+
+
+def _check_haptics(table: Settings, hand: Hand, source: Source, earlier: list[Hand]) -> None:
+    if hand.rate and (hand.force or hand.travel):
+        raise table.error("force and travel need a tracked stylus, and a 3D mouse has none. Remove them.")
+    if hand.force and _driver(source.address) not in _FORCE_DRIVERS:
+        raise table.error(
+            f'force needs a device behind a VRPN server, and "{source.name}" is not. Remove it.'
+        )
+    if hand.force and hand.sensor.number and _driver(source.address) == "vrpn":
+        raise table.error("a force acts on its device's sensor 0. Use sensor = 0, or remove force.")
+    for other in earlier:
+        if hand.force and other.force and other.sensor.device == source.name:
+            raise table.error(
+                f'hand "{other.name}" already has the force of "{source.name}". Give each its own [[device]].'
+            )
+        if hand.travel and other.travel:
+            raise table.error(f'hand "{other.name}" already drives the avatar. Remove travel from one.')
 
 
 def _sensor(table: Settings, source: Source, profile: Profile, rest: Pose) -> Sensor:
@@ -204,14 +236,21 @@ def _rate(table: Settings) -> Rate:
 
 
 def _smoothing(table: Settings) -> Smoothing | None:
-    usual = Smoothing()
-    if not isinstance(table.values.get("smoothing"), dict):
-        return usual if table.flag("smoothing", False) else None
-    given = table.table("smoothing").allow(("cutoff", "responsiveness"))
+    usual, given = Smoothing(), _switched_on(table, "smoothing")
+    if given is None:
+        return None
+    given.allow(("cutoff", "responsiveness"))
     return Smoothing(
         given.number("cutoff", usual.cutoff, above=0),
         given.number("responsiveness", usual.responsiveness, at_least=0),
     )
+
+
+def _switched_on(table: Settings, key: str) -> Settings | None:
+    """The settings of a key that is true, false, or a table of them."""
+    if isinstance(table.values.get(key), dict):
+        return table.table(key)
+    return Settings({}, table.place, table.folder) if table.flag(key, False) else None
 
 
 def _typed_pose(table: Settings, otherwise: Quaternion) -> Pose:

@@ -80,7 +80,7 @@ class Desk:
 
     @property
     def placement(self) -> Placement:
-        return self._orbit.placement if self._orbit else self._stage.placement
+        return self._orbit.placement if self._orbit and not self._stage.riding else self._stage.placement
 
     def inputs(self, events: Iterable[DeskEvent]) -> Iterator[HandInput]:
         """Give each to its tool before taking the next: what an event means depends on what is held.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from vrworkbench.errors import warn
 from vrworkbench.site.devices import Devices, Sensor, Source
 from vrworkbench.spatial.pose import IDENTITY, Pose
+from vrworkbench.spatial.rotations import Quaternion
 from vrworkbench.tracking.address import parse_address
 from vrworkbench.tracking.device import Device
 from vrworkbench.tracking.filters import MotionFilter
@@ -30,6 +31,16 @@ class Correction:
     def apply(self, tracker_from_sensor: Pose) -> Pose:
         pose = self.chain.apply(tracker_from_sensor) if self.chain else tracker_from_sensor
         return self.room_from_tracker @ pose @ self.sensor_from_body
+
+    @property
+    def rotation(self) -> Quaternion:
+        """Of directions, from the device's frame to the room's."""
+        placed = self.room_from_tracker
+        if self.chain:
+            placed @= self.chain.room_from_tracker
+        if self.chain and self.chain.distortion:
+            placed @= self.chain.distortion.reference_from_tracker
+        return placed.rotation
 
 
 def load_correction(source: Source, sensor: Sensor | None = None) -> Correction:

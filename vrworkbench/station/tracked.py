@@ -63,6 +63,9 @@ class TrackedInputs:
         """By device name, what is failing now and its cure."""
         return {name: problem for name, device in self._rig.devices.items() if (problem := device.problem)}
 
+    def body(self, hand: str) -> TrackedBody:
+        return self._rig.hands[hand]
+
     def close(self) -> None:
         self._rig.close()
 

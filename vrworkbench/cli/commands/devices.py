@@ -14,7 +14,7 @@ from vrworkbench.errors import LOG, InputError, WorkbenchError, unknown
 
 _Address = Annotated[str, typer.Argument(metavar="ADDRESS", help="`devices list` shows each kind.")]
 _Duration = Annotated[float | None, typer.Option(metavar="S", help="End after S seconds.")]
-_EMULATED = ("vrpn", "dtrack", "fastrak", "liberty", "microscribe", "spacemouse")
+_EMULATED = ("vrpn", "phantom", "dtrack", "fastrak", "liberty", "microscribe", "spacemouse")
 
 
 def register(app: typer.Typer) -> None:
@@ -117,7 +117,9 @@ def emulate(
         Path | None,
         typer.Option(metavar="FILE", help="Follow a hands file, in the device's frame, in a loop."),
     ] = None,
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="For vrpn and dtrack.")] = 0,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="For vrpn, phantom and dtrack.")
+    ] = 0,
     duration: _Duration = None,
 ) -> None:
     """Run an emulated device, to rehearse with no hardware, and print its address."""
@@ -169,9 +171,10 @@ def spring(
     duration: _Duration = None,
 ) -> None:
     """Try a force device: tie a PHANToM's stylus, by a soft spring, to where it is now."""
+    from vrworkbench.site.haptics import ForceSettings
+    from vrworkbench.tracking.forces.channel import ForceChannel, takes_forces
+    from vrworkbench.tracking.forces.shaping import spring_law
     from vrworkbench.tracking.opening import open_device
-    from vrworkbench.tracking.vrpn.client import VrpnDriver
-    from vrworkbench.tracking.vrpn.messages import ForceField
 
     _check_seconds(duration=duration)
     if not address.strip().casefold().startswith("vrpn:") or math.isnan(stiffness):
@@ -179,15 +182,13 @@ def spring(
             f'address "{address}": forces need a VRPN server and a stiffness. Use vrpn:NAME@HOST.'
         )
     with open_device(address) as device, suppress(KeyboardInterrupt):
-        if not isinstance(device.driver, VrpnDriver):
+        if not takes_forces(device):
             raise InputError(f'address "{address}": a recording takes no forces. Name a server.')
         anchor = device.wait_for_pose().position
         output.result({"anchor": anchor, "stiffness": stiffness}, "The spring is on. Ctrl-C lets go.")
-        strength = 0.0
-        for _ in _ticks(duration, 0.02):
-            # It comes on over a second, and again after the stylus was lost.
-            strength = min(strength + 0.02, 1.0) if device.pose() else 0.0
-            device.driver.set_force(ForceField.spring(anchor, stiffness * strength) if strength else None)
+        with closing(ForceChannel(device, ForceSettings())) as channel:
+            for _ in _ticks(duration, 0.02):
+                channel.push(spring_law(anchor, stiffness))
 
 
 def _check_seconds(**options: float | None) -> None:

@@ -1,5 +1,6 @@
 """One device of a VRPN server, in TCP-only or call-back mode."""
 
+import math
 import socket
 import threading
 import time
@@ -59,6 +60,7 @@ class VrpnDriver(Driver):
         self._sending = threading.Lock()
         self._force_until: float | None = None
         self._forced = False
+        self.force_fault_at = -math.inf  # when the force device last reported one
         self._forget()
 
     def connect(self) -> None:
@@ -94,6 +96,8 @@ class VrpnDriver(Driver):
             if message.sender == self._name:
                 self._kinds_heard.add(message.kind)
                 reports += messages.to_reports(message, self._metres)
+                if messages.is_force_fault(message):
+                    self.force_fault_at = now
         if closed and not received:
             raise Fault(f"link: the server closed the connection. {self._names_hint()}Check that it runs.")
         self._keep_house(now)
@@ -108,10 +112,8 @@ class VrpnDriver(Driver):
             field = None
         self._forced = True
         self._force_until = time.monotonic() + FORCE_TIMEOUT if field else None
-        self._send(
-            messages.FORCE_FIELD,
-            messages.LAYOUTS[messages.FORCE_FIELD].pack(*(field or ForceField()).values()),
-        )
+        values = (field.in_unit(self._metres) if field else ForceField()).values()
+        self._send(messages.FORCE_FIELD, messages.LAYOUTS[messages.FORCE_FIELD].pack(*values))
 
     def silence(self) -> str:
         if self._stream is None:

@@ -87,6 +87,11 @@ class ForceField:
     def values(self) -> tuple[float, ...]:
         return (*self.origin, *self.force, *(value for row in self.jacobian for value in row), self.radius)
 
+    def in_unit(self, metres: float) -> "ForceField":
+        """For a server whose unit of length is so many metres."""
+        x, y, z = (scale(row, metres) for row in self.jacobian)
+        return ForceField(scale(self.origin, 1 / metres), self.force, (x, y, z), self.radius / metres)
+
     def at(self, position: Vector) -> Vector:
         offset = subtract(position, self.origin)
         if length(offset) > self.radius:
@@ -112,6 +117,10 @@ def unpack(message: Message) -> tuple[Any, ...] | None:
     return None
 
 
+def is_force_fault(message: Message) -> bool:
+    return message.kind == FORCE_ERROR and unpack(message) not in (None, (_FORCE_FINE,))
+
+
 def to_reports(message: Message, metres: float = 1.0) -> list[Report]:
     """Unsound values are dropped. `metres` is for servers that, against the protocol, use another unit."""
     kind, values = message.kind, unpack(message)
@@ -134,7 +143,7 @@ def to_reports(message: Message, metres: float = 1.0) -> list[Report]:
         return [AxesReport(values)]
     elif kind == TEXT:
         return [TextReport(values[2], warning=values[0] > 0)]
-    elif kind == FORCE_ERROR and values[0] != _FORCE_FINE:
+    elif is_force_fault(message):
         return [TextReport(f"the force device says that {_FORCE_ERRORS.get(values[0], 'it has a fault')}.")]
     return []
 

@@ -1,0 +1,163 @@
+"""Travel at a station: the arrows and the stylus drive this person's avatar, and the view rides with it."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from vrworkbench.display.base import DeskEvent, Key
+from vrworkbench.protocol.avatars import AvatarLeft, DriveAvatar, EnterAvatar
+from vrworkbench.protocol.events import Rejoined
+from vrworkbench.proxies.avatars import AvatarProxies, AvatarProxy
+from vrworkbench.proxies.placement import to_room, to_world
+from vrworkbench.render.frame import Label
+from vrworkbench.scene.model import Placement
+from vrworkbench.site.haptics import ForceSettings, TravelSettings
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.station.add_ons import Action, AddOn, Moment
+from vrworkbench.station.feeling import Feeling
+from vrworkbench.station.kit import Kit
+from vrworkbench.tools.inputs import HandInput
+from vrworkbench.tools.travel.steering import ARROWS, RECENTRING_SECONDS
+from vrworkbench.tools.travel.traveller import Technique, Traveller
+from vrworkbench.tools.travel.view import View
+
+_HELP_SECONDS = 12.0
+_LEAP = 1.0  # of the avatar's heights in one frame
+_KEY_HELP = "Arrows\tWalk and turn; Shift steps sideways\nF5\tFirst or third person\nCtrl+T\tStop travelling"
+_STYLUS_HELP = f"Stylus\tPush to walk, twist to turn\n  its button\tHold {RECENTRING_SECONDS:g} s to recentre"
+
+
+def add_ons(kit: Kit) -> Sequence[AddOn]:
+    feeling = Feeling(kit)
+    return (Travel(kit, feeling), feeling)
+
+
+class Travel(AddOn):
+    """`keys` are the arrows that are down, or went down in this frame. `stylus` is the hand that drives."""
+
+    def __init__(self, kit: Kit, feeling: Feeling) -> None:
+        self.wanted = kit.avatar is not None
+        self.third_person = True
+        self.technique = Technique()
+        self.keys: set[str] = set()
+        self.stylus: HandInput | None = None
+        self.traveller: Traveller | None = None
+        self._kit = kit
+        self._feeling = feeling
+        self._hand = next((hand for hand in kit.site.devices.hands if hand.travel), None)
+        self._avatars = AvatarProxies()
+        self._asked = self.wanted  # for a body, which --avatar does by itself
+        self._down: set[str] = set()
+        self._view: View | None = None
+        self._left_at = Placement()  # where the world stood before the ride
+        self._shown: tuple[bool, Pose] | None = None
+        self._began = self._updated_at = 0.0
+
+    def actions(self) -> Sequence[Action]:
+        return (
+            Action("Travel as an avatar", self._switch, "control+t", menu="Avatar/Travel", is_on=self._is_on),
+            Action("", self.switch_view, "f5", menu="Avatar/Third person", is_on=lambda: self.third_person),
+        )
+
+    def switch_view(self, _hand: str | None = None) -> None:
+        self.third_person = not self.third_person
+
+    def heads(self) -> Mapping[str, Pose]:
+        head = self._view and self._view.head
+        return {self._kit.site.viewers[0].name: head} if head else {}
+
+    def desk_events(self, events: list[DeskEvent]) -> list[DeskEvent]:
+        for key in events:
+            if isinstance(key, Key) and (key.name in ARROWS or key.name == "shift"):
+                (self._down.add if key.down else self._down.discard)(key.name)
+                self.keys |= self._down
+        if not self._view:
+            return events
+        return [key for key in events if not (isinstance(key, Key) and key.down and key.name in ARROWS)]
+
+    def take(self, hand: HandInput, placement: Placement) -> HandInput:
+        if not (self.wanted and self._hand and hand.name == self._hand.name):
+            return hand
+        if "relax" in hand.buttons and self.stylus and "relax" not in self.stylus.buttons:
+            self.switch_view()
+        # After a leap of the world, tools are told that each hand is lost. The stylus is in the room.
+        self.stylus = replace(
+            hand, pose=hand.pose or self._kit.tracked.body(hand.name).pose(time.monotonic())
+        )
+        return HandInput(hand.name, None)
+
+    def update(self, moment: Moment) -> None:
+        self._avatars.apply(moment.events)
+        if self.wanted or self._view:
+            self._travel(moment)
+        self.keys = set(self._down)
+
+    def _travel(self, moment: Moment) -> None:
+        person = self._kit.connection.link.person
+        avatar = self._avatars.get(person or "")
+        for event in moment.events:
+            if isinstance(event, Rejoined):
+                self._asked = self._kit.avatar is not None
+            elif isinstance(event, AvatarLeft) and event.person == person and avatar is None:
+                self.wanted &= self._kit.replaying
+        if self.wanted and avatar and avatar.moves:
+            self._ride(moment, avatar)
+        elif self._view and not self.wanted:
+            self._alight(moment)
+        elif self.wanted and not (avatar or self._asked) and self._kit.connection.ready_at is not None:
+            self._asked = True
+            moment.send([EnterAvatar()])
+
+    def _ride(self, moment: Moment, avatar: AvatarProxy) -> None:
+        if self._view is None or self.traveller is None:
+            self._view, self.traveller = self._board(moment)
+        self.traveller.technique = self.technique
+        moment.send(self.traveller.update(moment.now, moment.events, avatar, self.stylus, self.keys))
+        if self.stylus and self.traveller.law:
+            self._feeling.laws[self.stylus.name] = self.traveller.law
+        self._place_world(moment, avatar, self._view)
+        if (seconds := self.traveller.steering.recentring) is not None:
+            moment.troubles.append(f"Recentring in {seconds:.1f} s: hold the stylus where it should rest.")
+        if moment.now < self._began + _HELP_SECONDS and self.technique == Technique():
+            moment.labels.append(
+                Label(f"{_STYLUS_HELP}\n{_KEY_HELP}" if self._hand else _KEY_HELP, "lower right")
+            )
+
+    def _board(self, moment: Moment) -> tuple[View, Traveller]:
+        kit, hand = self._kit, self._hand
+        self._began = self._updated_at = moment.now
+        self._left_at, self._shown, moment.stage.riding = moment.stage.placement, None, True
+        head = to_room(moment.placement, moment.heads[kit.site.viewers[0].name])
+        settings, force = (hand and hand.travel) or TravelSettings(), (hand and hand.force) or ForceSettings()
+        return View(kit.site, head), Traveller(settings, force, kit.scene.avatars, kit.proxies)
+
+    def _place_world(self, moment: Moment, avatar: AvatarProxy, view: View) -> None:
+        stage, eyes = moment.stage, avatar.eyes(moment.proxies.playout.step(moment.now))
+        seconds, self._updated_at = moment.now - self._updated_at, moment.now
+        before, self._shown = self._shown, (self.third_person, eyes)
+        stage.jumps += (
+            before is None
+            or before[0] != self.third_person
+            or math.dist(before[1].position, eyes.position) > _LEAP * avatar.height
+        )
+        placement = view.placement(eyes, avatar.height, self.third_person, moment.proxies, seconds)
+        # Heads were put in the world as it stood in the last frame.
+        moment.heads = {
+            name: to_world(placement, view.head or to_room(moment.placement, head))
+            for name, head in moment.heads.items()
+        }
+        stage.placement = moment.placement = placement
+
+    def _alight(self, moment: Moment) -> None:
+        """The body stays standing."""
+        moment.send([DriveAvatar(0.0)])
+        moment.stage.placement, moment.stage.riding = self._left_at, False
+        moment.stage.jumps += 1
+        self._view = self.traveller = self.stylus = None
+
+    def _switch(self, _hand: str | None) -> None:
+        self.wanted, self._asked, self.stylus = not self.wanted, False, None
+
+    def _is_on(self) -> bool:
+        return self.wanted
