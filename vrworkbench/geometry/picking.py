@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import fcl
@@ -10,6 +11,7 @@ import numpy as np
 from embreex import mesh_construction, rtcore_scene
 from numpy.typing import NDArray
 
+from vrworkbench.geometry.bodies import closed_bodies
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Vector, add_scaled, unit, vector
@@ -64,6 +66,10 @@ class _Surface:
     def _distances(self) -> Any:
         return _collision_object(self._mesh.vertices, self._mesh.faces)
 
+    @cached_property
+    def has_solid(self) -> bool:
+        return bool(closed_bodies(self._mesh))
+
     def cast(self, origin: Floats, direction: Floats) -> tuple[float, int] | None:
         """The distance to the first face that the ray meets, and that face."""
         origins, directions = np.array([[origin - self._middle], [direction]], dtype=np.float32)
@@ -82,6 +88,26 @@ class _Surface:
         return max(
             0.0, float(fcl.distance(self._distances, speck, fcl.DistanceRequest(), fcl.DistanceResult()))
         )
+
+    def distance_behind(self, speck: Any, point: Floats, on_plane: Floats, normal: Floats) -> float:
+        """To what lies behind a plane: the nearest point if that does, else a cut edge or a vertex."""
+        result = fcl.DistanceResult()
+        whole = float(fcl.distance(self._distances, speck, fcl.DistanceRequest(True), result))
+        if whole <= 0:
+            return 0.0
+        nearest = min(result.nearest_points, key=lambda each: abs(np.linalg.norm(each - point) - whole))
+        if (nearest - on_plane) @ normal <= 0:
+            return whole
+        vertices, faces = self._mesh.vertices - point, self._mesh.faces
+        heights = (self._mesh.vertices - on_plane) @ normal
+        following = np.roll(faces, -1, axis=1)
+        crossed = (heights[faces] > 0) != (heights[following] > 0)
+        a, b = faces[crossed], following[crossed]
+        ends = vertices[a] + (vertices[b] - vertices[a]) * (heights[a] / (heights[a] - heights[b]))[:, None]
+        starts, spans = ends[::2], ends[1::2] - ends[::2]
+        shares = (-(starts * spans).sum(axis=1) / np.maximum((spans**2).sum(axis=1), 1e-300)).clip(0, 1)
+        kept = np.concatenate([vertices[heights <= 0], starts + spans * shares[:, None]])
+        return float(np.linalg.norm(kept, axis=1).min(initial=np.inf))
 
 
 class Picker:
@@ -119,8 +145,13 @@ class Picker:
                 best = Pick(index, found[0])
         return best
 
-    def nearest(self, point: Vector, reach: float, poses: Floats, among: Mask) -> Pick | None:
-        """The part that the point is inside, at distance 0, or else the nearest within `reach`."""
+    def nearest(
+        self, point: Vector, reach: float, poses: Floats, among: Mask, plane: Ray | None = None
+    ) -> Pick | None:
+        """The part that the point is inside, at distance 0, or else the nearest within `reach`.
+
+        What lies ahead of `plane` does not count. The point must not.
+        """
         # A hand is mostly in the open, where spheres about the parts' origins leave few to look at.
         x, y, z = (poses[:, axis] - point[axis] for axis in range(3))
         ids = np.flatnonzero(among & (x * x + y * y + z * z <= (self._extents + reach) ** 2))
@@ -139,10 +170,31 @@ class Picker:
             if best and gaps[index] > best.distance:
                 break
             self._speck.setTranslation(points[index])
-            distance = self._surfaces[ids[index]].distance(self._speck)
+            if plane is None:
+                distance = self._surfaces[ids[index]].distance(self._speck)
+            else:
+                back = Pose.from_row(poses[index]).inverse()
+                local = np.array([back.apply(plane.origin), back.turn(plane.direction)])
+                distance = self._surfaces[ids[index]].distance_behind(self._speck, points[index], *local)
             if distance <= (best.distance if best else reach):
                 best = Pick(int(ids[index]), distance)
         return best
+
+    def inside(self, point: Vector, poses: Floats, among: Mask) -> Pick | None:
+        """The smallest solid that the point is in. An open mesh has no inside."""
+        while (found := self.nearest(point, 0.0, poses, among)) and not self._surfaces[found.id].has_solid:
+            among = among & (np.arange(len(among)) != found.id)
+        return found
+
+    def all_corners(self, poses: Floats) -> Floats:
+        """(n, 8, 3): the corners, in the world, of each part's own bounding box."""
+        corners = [self._bounds[:, sides, (0, 1, 2)] for sides in product((0, 1), repeat=3)]
+        return np.stack([poses[:, :3] + rotate_rows(poses[:, 3:], corner) for corner in corners], axis=1)
+
+    def boxes(self, poses: Floats) -> Floats:
+        """(n, 2, 3): the lowest and highest of those."""
+        corners = self.all_corners(poses)
+        return np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
 
     def corners(self, index: int, pose: Pose) -> list[Vector]:
         """The corners, in the world, of a part's own bounding box."""

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from vrworkbench.geometry.mesh import Mesh, Shape
-from vrworkbench.geometry.picking import Picker
+from vrworkbench.geometry.picking import Mask, Pick, Picker, Ray
 from vrworkbench.protocol.events import (
     Event,
     Grabbed,
@@ -20,9 +20,13 @@ from vrworkbench.protocol.events import (
     Rejoined,
     Released,
 )
+from vrworkbench.protocol.look_rules import after
+from vrworkbench.protocol.looking import LookEvent
 from vrworkbench.protocol.snapshot import Grip, Snapshot
 from vrworkbench.proxies.playout import FixedDelay, Playout
 from vrworkbench.proxies.scenery import Scenery
+from vrworkbench.proxies.sight import Sight
+from vrworkbench.scene.looking import Look
 from vrworkbench.scene.model import MAX_PARTS, Part
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Vector
@@ -68,6 +72,8 @@ class Proxies:
         self.frozen = np.zeros(len(self.poses), dtype=bool)
         self.opacity = np.ones(len(self.poses), dtype=np.float32)
         self.colors: dict[int, Vector] = {}  # in sRGB from 0 to 1, for parts that have changed theirs
+        self.spared: set[int] = set()  # controls, which are never cut, hidden or exploded
+        self.sight = Sight(self)
         self._load = load
         self._known_at = np.full(len(self.poses), -1)  # the step of each part's newest pose
         self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)
@@ -76,6 +82,16 @@ class Proxies:
 
     def pose(self, id: int) -> Pose:
         return Pose.from_row(self.poses[id].tolist())
+
+    def shown_pose(self, id: int) -> Pose:
+        """Where the part is drawn, which in an exploded view is not where it is."""
+        return Pose.from_row(self.sight.poses()[id].tolist())
+
+    def pick_along(self, ray: Ray, among: Mask | None = None) -> Pick | None:
+        return self.sight.along(ray, among)
+
+    def pick_nearest(self, point: Vector, reach: float, among: Mask | None = None) -> Pick | None:
+        return self.sight.nearest(point, reach, among)
 
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -97,6 +113,8 @@ class Proxies:
                     self.holders[event.hand] = event.id
                 case Released() if self.holders.get(event.hand) == event.id:
                     del self.holders[event.hand]
+                case _ if isinstance(event, LookEvent):
+                    self.sight.look = after(self.sight.look, event)
 
     def receive(self, snapshot: Snapshot, now: float) -> None:
         """Take in a snapshot that arrived by `now`, in seconds on any steady clock."""
@@ -158,6 +176,7 @@ class Proxies:
         self.movable[:] = self.present & [not part.fixed for part in self.scenery.parts]
         self.frozen[:] = False
         self.holders.clear()
+        self.sight.look = Look()
         self._known_at[:] = self._shown_step = -1
         self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)
         self.playout.restart()

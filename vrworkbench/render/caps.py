@@ -101,7 +101,7 @@ def _main_color(mesh: Mesh) -> Floats:
     a, b, c = mesh.vertices[mesh.faces.T]
     colors, which = np.unique(mesh.face_colors.astype(np.int64) @ (1 << 16, 1 << 8, 1), return_inverse=True)
     main = int(colors[np.bincount(which, np.linalg.norm(np.cross(b - a, c - a), axis=1)).argmax()])
-    return np.array(list(main.to_bytes(3))) / 255
+    return np.array([byte / 255 for byte in main.to_bytes(3)])
 
 
 class Caps:

@@ -58,6 +58,7 @@ class Instances:
         self._coarser: dict[Mesh, list[tuple[int, float]]] = {}
         self._hulls: dict[Shape, tuple[int, int]] = {}
         self._hull_surfaces = np.zeros((0, 2), dtype=np.int64)
+        self._painted: tuple[object, ...] = ()
         self._cap_solids = CapSolids(store)
         self._take_in_parts()
 
@@ -86,9 +87,8 @@ class Instances:
             see_through.append(self._hull_instances(0, _HULL_OPACITY, lift=0.002))
             lines.append(self._hull_instances(1, 0.9, lift=0.004))
         if frame.ghosts:
-            glyphs, glyph_surfaces = map(
-                np.concatenate, zip((glyphs, glyph_surfaces), self._ghosts(frame.ghosts), strict=True)
-            )
+            ghosts, ghost_surfaces = self._ghosts(frame.ghosts)
+            glyphs, glyph_surfaces = np.vstack((glyphs, ghosts)), np.append(glyph_surfaces, ghost_surfaces)
         whole = glyphs[:, columns.OPACITY] >= 1
         # A faint copy in front of everything shows a hand, a spring or a ghost that is inside a part.
         hidden = glyphs.copy()
@@ -182,7 +182,7 @@ class Instances:
         for row, part, mesh, radius in zip(self._rows, parts, meshes, self.radii, strict=True):
             row[columns.COLOR], row[columns.STYLE] = _color(part), _style(part, mesh, radius)
         self._plain_rows = self._rows.copy()
-        self._painted: tuple[object, ...] = ((), None)
+        self._painted = ((), None)
         self.bench = np.array([part.finish == "bench" for part in parts], dtype=bool)
         self._list_levels(meshes)
 

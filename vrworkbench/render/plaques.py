@@ -50,7 +50,8 @@ class Plaques:
         GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, self._count)
 
     def _rows(self, plaque: Plaque) -> list[tuple[float, ...]]:
-        lines, pose, rows = _lines(plaque), plaque.pose, []
+        lines, pose = _lines(plaque), plaque.pose
+        rows: list[tuple[float, ...]] = []
         places = [self._places.get(line) for line in lines]
         widest = max((place[2] - 2 * _MARGIN for place in places if place), default=0)
         texel = min(plaque.height / _FONT, plaque.width / max(widest, 1) if plaque.width else np.inf)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from vrworkbench.proxies.proxies import Proxies
-from vrworkbench.render.frame import Eyes, Frame, Label, Tag, part_rows
+from vrworkbench.render.frame import Cut, Eyes, Frame, Label, Tag, part_rows
 from vrworkbench.scene.model import Placement, Scene
 from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
@@ -46,20 +46,22 @@ def compose(
     """
     undelayed = undelayed or {}
     size = HAND_SIZE / placement.scale
-    parts = part_rows(proxies.poses, proxies.opacity * proxies.present)
+    parts = part_rows(proxies.sight.poses(), proxies.sight.opacity())
     glyphs = list(marks)
     for id in near:
         parts[id, 8:] = _NEAR
     for grip in proxies.grips:
         parts[grip.id, 8:] = (*hand_color(grip.hand), _HELD_STRENGTH)
         hand = undelayed.get(grip.hand, grip.world_from_hand)
-        glyphs += holding_hand(grip, hand, proxies.pose(grip.id), size, scene.hand_strength)
+        glyphs += holding_hand(grip, hand, proxies.shown_pose(grip.id), size, scene.hand_strength)
     if proxies.frozen.any():
         parts[proxies.frozen, 8:] = _FROZEN
     holding = {grip.hand for grip in proxies.grips}
     for name, pose in {**(hands or {}), **undelayed}.items():
         if name not in holding:
             glyphs += open_hand(name, pose, size)
+    section = proxies.sight.look.appearance.section
+    cut = section and Cut(section.point, section.normal, tuple(np.flatnonzero(proxies.sight.spared).tolist()))
     packed_glyphs = np.array(glyphs, dtype="<f4").tobytes()
     return Frame(
         time,
@@ -70,5 +72,6 @@ def compose(
         labels,
         collision_shapes,
         tags,
+        cut=cut,
         colors=tuple(proxies.colors.items()),
     )

@@ -106,7 +106,7 @@ class Desk:
             if pose and (held := self._tools[name].held) is not None:
                 others, down = proxies.present.copy(), Ray(pose.position, (0.0, 0.0, -1.0))
                 others[held] = False
-                if found := proxies.picker.along(down, proxies.poses, others):
+                if found := proxies.pick_along(down, others):
                     size = HAND_SIZE / self.placement.scale
                     rows += plumb_line(name, pose.position, down.at(found.distance), size)
         return rows
@@ -240,7 +240,7 @@ class Desk:
         if self._pointer is None:
             return None
         ray, proxies = ray_to_world(self.placement, self._pointer.ray), self._proxies
-        found = proxies.picker.along(ray, proxies.poses, proxies.present & (proxies.opacity > 0))
+        found = proxies.pick_along(ray)
         return (found.id, ray.at(found.distance + _BITE / self.placement.scale)) if found else None
 
     def _pose_under_pointer(self) -> Pose | None:

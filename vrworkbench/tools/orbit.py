@@ -26,6 +26,7 @@ HOME_YAW, HOME_PITCH = math.radians(24), math.radians(27)
 
 _FILLED = 0.92  # of the screen, by the parts at home
 _MAX_ZOOM = 300.0
+_STEEPEST = math.pi / 2 - 1e-5
 
 
 class Orbit:
@@ -37,10 +38,9 @@ class Orbit:
         right, inward = unit(screen.across), scale(screen.normal, -1)
         self._room_from_screen = from_axes(right, inward, cross(right, inward))
         self.yaw, self.pitch = HOME_YAW, HOME_PITCH
-        distance = max(dot(subtract(self._middle, head), inward), 0.1)
-        self._home = _framing(
-            points, self._screen_from_world(), np.array(screen.size) * _FILLED / 2, distance
-        )
+        self._distance = max(dot(subtract(self._middle, head), inward), 0.1)
+        self._half = np.array(screen.size) * _FILLED / 2
+        self._home = _framing(points, self._screen_from_world(), self._half, self._distance)
         self.focus, self.scale = self._home
 
     @property
@@ -49,6 +49,24 @@ class Orbit:
         return Placement(
             add_scaled(self._middle, rotate(rotation, self.focus), -self.scale), rotation, self.scale
         )
+
+    @property
+    def eye(self) -> Vector:
+        """In the world, straight in front of the screen's middle."""
+        # Just short of the poles, so that the direction still tells the yaw.
+        pitch = min(max(self.pitch, -_STEEPEST), _STEEPEST)
+        back = (math.sin(self.yaw) * math.cos(pitch), -math.cos(self.yaw) * math.cos(pitch), math.sin(pitch))
+        return add_scaled(self.focus, back, self._distance / self.scale)
+
+    def look(self, eye: Vector, target: Vector) -> None:
+        x, y, z = subtract(eye, target)
+        self.yaw, self.pitch = math.atan2(x, -y) if x or y else 0.0, math.atan2(z, math.hypot(x, y))
+        self.focus, self.scale = target, self._distance / math.hypot(x, y, z)
+
+    def frame(self, points: Floats, filled: float = 1.0) -> None:
+        """Bring these to the middle, from the present side, to fill that share of the screen."""
+        self.focus, scale = _framing(points, self._screen_from_world(), self._half * filled, self._distance)
+        self.scale = min(scale, self._home[1] * _MAX_ZOOM)
 
     def go_home(self) -> None:
         self.yaw, self.pitch = HOME_YAW, HOME_PITCH

@@ -55,16 +55,16 @@ class SpringHand:
             return commands
         if self.held is None and "ray" in hand.buttons:
             distance = self._point(self.pose, placement)
-            if "grip" in pressed and self.near is not None:
+            if "grip" in pressed and self.near is not None and self._can_take(self.near):
                 self._extension = max(distance * placement.scale, 1e-3)
                 self.pose = self.pose @ Pose((0.0, distance, 0.0))
                 commands.append(self._grab(self.near, self.pose))
         elif self.held is None:
-            found = self._proxies.picker.nearest(
-                self.pose.position, REACH / placement.scale, self._proxies.poses, self._proxies.movable
+            found = self._proxies.pick_nearest(
+                self.pose.position, REACH / placement.scale, self._proxies.movable
             )
             self.near = found.id if found else None
-            if "grip" in pressed and self.near is not None:
+            if "grip" in pressed and self.near is not None and self._can_take(self.near):
                 commands.append(self._grab(self.near, self.pose))
         elif "grip" in (pressed if self.toggle else lifted) or not self._proxies.present[self.held]:
             commands.append(self._release())
@@ -118,11 +118,15 @@ class SpringHand:
     def _point(self, wand: Pose, placement: Placement) -> float:
         """Cast the ray, and give its length in the world. It stops at fixed parts too."""
         ray, proxies = Ray(wand.position, wand.turn(Y)), self._proxies
-        found = proxies.picker.along(ray, proxies.poses, proxies.present & (proxies.opacity > 0))
+        found = proxies.pick_along(ray)
         distance = found.distance if found else RAY_LENGTH / placement.scale
         self.near = found.id if found and proxies.movable[found.id] else None
         self.ray = (wand, ray.at(distance))
         return distance
+
+    def _can_take(self, id: int) -> bool:
+        """An exploded part would bump into things that are drawn elsewhere."""
+        return not self._proxies.sight.is_displaced(id)
 
     def _grab(self, id: int, pose: Pose) -> Grab:
         self.held, self.near = id, None
