@@ -32,6 +32,7 @@ def _serve(orders: Orders, stopping: threading.Event) -> None:
     # Listening comes first, so that after a restart the guests know that their host is still there.
     listeners = [Listener(door) for door in orders.doors]
 
+    from vrworkbench.behaviours.scripts import LiveScripts
     from vrworkbench.server.hub import Hub
     from vrworkbench.server.loop import Beside, Loop
     from vrworkbench.server.recorder import Recorder
@@ -41,7 +42,7 @@ def _serve(orders: Orders, stopping: threading.Event) -> None:
     simulation = Simulation(orders.scene, state)
     hub = Hub(orders.scene, listeners, simulation.catch_up)
     recorder = Recorder(Path(orders.recording), simulation, orders.scene, state) if orders.recording else None
-    beside: list[Beside] = []
+    beside: list[Beside] = [LiveScripts(simulation)]
     Loop(simulation, hub, stopping, recorder, beside).run()
     hub.close()
 

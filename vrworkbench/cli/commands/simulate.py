@@ -3,13 +3,18 @@
 import math
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vrworkbench.cli.aid_option import Aid, with_aid
+from vrworkbench.cli.aid_option import Aid
 from vrworkbench.cli.output import output
 from vrworkbench.errors import InputError, unknown, warn
+
+if TYPE_CHECKING:
+    from vrworkbench.cli.hosting import Opened
+    from vrworkbench.scene.model import Scene
+    from vrworkbench.scene.state import SceneState
 
 _IDLE_DURATION = 1.0
 
@@ -19,7 +24,7 @@ def register(app: typer.Typer) -> None:
 
 
 def simulate(
-    scene: Annotated[str, typer.Argument(help="A scene file, or a built-in's name.")],
+    scene: Annotated[str, typer.Argument(help="A scene file, a save, or a built-in's name.")],
     hands: Annotated[Path | None, typer.Option(help="A hands file to play.")] = None,
     duration: Annotated[
         float | None, typer.Option(help="Seconds to simulate. By default, until the last row, or 1.")
@@ -27,62 +32,98 @@ def simulate(
     only: Annotated[str | None, typer.Option(help="Hold every part but this one fixed.")] = None,
     aid: Aid = None,
 ) -> None:
-    """Run a scene with scripted hands, with no display, as fast as possible."""
-    from msgspec.structs import replace
-
-    from vrworkbench.cad.meshes import load_meshes
+    """Run a scene and its scripts with scripted hands, with no display, as fast as possible."""
+    from vrworkbench.behaviours.scripted import Scripted
+    from vrworkbench.behaviours.scripts import printable
+    from vrworkbench.cli.hosting import Opened, open_scene
     from vrworkbench.protocol.events import MateChanged, Notice
+    from vrworkbench.protocol.object_directory import Directory
     from vrworkbench.protocol.snapshot import STEP_RATE
     from vrworkbench.scene.hands import MAX_TIME, read_hands
     from vrworkbench.scene.reading import read_scene
+    from vrworkbench.scene.saving import is_save
     from vrworkbench.simulation.simulation import Simulation
     from vrworkbench.tools.scripted import ScriptedHands
 
     if duration is not None and not 0 <= duration <= MAX_TIME:
         raise InputError(f"--duration is {duration}. Use 0 to {MAX_TIME:g} seconds.")
-    loaded = with_aid(read_scene(scene), aid)
-    names = dict.fromkeys(part.name for part in loaded.parts)
+    # A scene's autosave is no concern of a run that must be repeatable.
+    opened = (open_scene(scene) if is_save(scene) else Opened(read_scene(scene))).aided(aid)
     if only is not None:
-        if only not in names:
-            raise InputError(f"--only: {unknown('part', only, names)}")
-        parts = tuple(replace(part, fixed=part.fixed or part.name != only) for part in loaded.parts)
-        loaded = replace(loaded, parts=parts)
-    script = ScriptedHands(read_hands(hands, names) if hands else [])
+        opened = _only(opened, only)
+    loaded = opened.scene
+    names = dict.fromkeys(part.name for part in loaded.parts)
+    if hands and any(kind.script or kind.uses for kind in loaded.objects.kinds):
+        # The parts of objects that are added on the way cannot be known yet.
+        names |= dict.fromkeys(row.part for row in read_hands(hands) if row.part and "/" in row.part)
+    played = ScriptedHands(read_hands(hands, names) if hands else [])
     if duration is None:
-        duration = script.duration if hands else _IDLE_DURATION
+        duration = played.duration if hands else _IDLE_DURATION
 
     steps = math.ceil(duration * STEP_RATE - 1e-6)
-    meshes = load_meshes(loaded.parts, loaded.source)
-    with Simulation(loaded) as simulation:
+    with Simulation(loaded, opened.state) as simulation, Scripted(simulation) as scripted:
         started = time.process_time()
         for step in range(steps):
-            for event in simulation.step(script.due(step / STEP_RATE)):
+            for event in scripted.step(played.due(step / STEP_RATE)):
                 if isinstance(event, Notice):
-                    warn(f"{hands or loaded.source}: at {step / STEP_RATE:g} s: {event.text}")
+                    warn(f"{hands or loaded.source}: at {step / STEP_RATE:g} s: {printable(event.text)}")
         step_seconds = time.process_time() - started
-        poses = {name: simulation.pose(name) for name in names}
-        state_hash = simulation.state_hash()
+        state, state_hash = simulation.state(), simulation.state_hash()
         fits = [event for event in simulation.catch_up() if isinstance(event, MateChanged)]
 
-    found: dict[str, Any] = {
-        name: {"position": pose.position, "rotation": pose.rotation, "bounds": mesh.bounds(pose)}
-        for (name, pose), mesh in zip(poses.items(), meshes, strict=True)
-    }
-    for part in loaded.parts:
-        if part.sphere:  # its mesh is a polyhedron
-            centre = poses[part.name].position
-            found[part.name]["bounds"] = [[x + side for x in centre] for side in (-part.sphere, part.sphere)]
+    name_of = {part.id: part.name for part in state.parts}
     mates = [
-        {"name": fit.mate, "parts": [loaded.parts[number].name for number in fit.ids], "state": fit.state}
+        {"name": fit.mate, "parts": [name_of[number] for number in fit.ids], "state": fit.state}
         for fit in fits
     ]
-    width = max(map(len, names))
-    lines = [
-        f"{name:{width}}  at " + " ".join(f"{x:10.5f}" for x in pose.position) for name, pose in poses.items()
+    directory = Directory(state.scene.objects)
+    variables = {name: directory.variables(name) for name in directory.placed}
+    width = max(map(len, name_of.values()), default=0)
+    lines = [printable(line) for line in scripted.log]
+    lines += [
+        f"{part.name:{width}}  at " + " ".join(f"{x:10.5f}" for x in part.pose.position)
+        for part in state.parts
+    ]
+    lines += [
+        printable(f"{name}: " + ", ".join(f"{key} = {value!r}" for key, value in values.items()))
+        for name, values in variables.items()
+        if values
     ]
     seated = sum(fit.state == "seated" for fit in fits)
     lines.append(
-        f"{steps:,} steps in {step_seconds:.2f} s; {seated} of {len(loaded.mates)} mates are seated."
+        f"{steps:,} steps in {step_seconds:.2f} s; {seated} of {len(state.scene.mates)} mates are seated."
     )
-    document = {"parts": found, "steps": steps, "step_seconds": step_seconds, "log": []}
-    output.result(document | {"mates": mates, "state_hash": state_hash}, "\n".join(lines))
+    document = {"parts": _parts(state), "steps": steps, "step_seconds": step_seconds, "log": scripted.log}
+    output.result(
+        document | {"mates": mates, "variables": variables, "state_hash": state_hash}, "\n".join(lines)
+    )
+
+
+def _only(opened: "Opened", only: str) -> "Opened":
+    from msgspec.structs import replace
+
+    from vrworkbench.cli.hosting import Opened
+
+    def held(scene: "Scene") -> "Scene":
+        parts = tuple(replace(part, fixed=part.fixed or part.name != only) for part in scene.parts)
+        return replace(scene, parts=parts)
+
+    names = [part.name for part in opened.scene.parts]
+    if only not in names:
+        raise InputError(f"--only: {unknown('part', only, names)}")
+    return Opened(held(opened.scene), opened.state and replace(opened.state, scene=held(opened.state.scene)))
+
+
+def _parts(state: "SceneState") -> dict[str, Any]:
+    """Those that there are at the end."""
+    from vrworkbench.cad.meshes import load_meshes
+
+    found = {}
+    meshes = load_meshes(state.scene.parts, state.scene.source)
+    for part, placed, mesh in zip(state.scene.parts, state.parts, meshes, strict=True):
+        pose = placed.pose
+        bounds: Any = mesh.bounds(pose)
+        if part.sphere:  # its mesh is a polyhedron
+            bounds = [[x + side for x in pose.position] for side in (-part.sphere, part.sphere)]
+        found[part.name] = {"position": pose.position, "rotation": pose.rotation, "bounds": bounds}
+    return found

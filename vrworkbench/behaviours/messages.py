@@ -1,0 +1,73 @@
+"""What passes between a host and the process that runs its scripts, and how it is framed on their pipes."""
+
+import struct
+from collections.abc import Iterator
+from typing import IO
+
+import msgspec
+
+from vrworkbench.protocol.events import Event
+from vrworkbench.protocol.objects import ObjectCommand
+from vrworkbench.scene.objects import Objects
+from vrworkbench.spatial.pose import Pose
+
+NEVER = 2**62  # as a step
+
+_LENGTH = struct.Struct("<I")
+
+
+class _Message(msgspec.Struct, tag=True, array_like=True):
+    pass
+
+
+class Begin(_Message):
+    objects: Objects
+    parts: dict[int, str]
+    live: bool
+
+
+class Tick(_Message):
+    """It is time for `step`, and the simulation has had `obeyed` of the scripts' commands so far."""
+
+    step: int
+    events: list[Event]
+    obeyed: int
+
+
+class PoseAsked(_Message):
+    number: int
+    part: str
+
+
+class PoseTold(_Message):
+    number: int
+    pose: Pose | None
+
+
+class Outcome(_Message):
+    """What scripts have done. The next tick is wanted at `wake`. With `busy`, some are still running."""
+
+    commands: list[ObjectCommand] = []
+    lines: list[str] = []
+    warnings: list[str] = []
+    wake: int = NEVER
+    busy: bool = False
+
+
+ToRunner = Begin | Tick | PoseTold
+ToHost = PoseAsked | Outcome
+
+
+def write_message(pipe: IO[bytes], message: ToRunner | ToHost) -> None:
+    content = msgspec.msgpack.encode(message)
+    pipe.write(_LENGTH.pack(len(content)) + content)
+    pipe.flush()
+
+
+def read_frames(pipe: IO[bytes]) -> Iterator[bytes]:
+    """Until the other end closes."""
+    while len(head := pipe.read(_LENGTH.size)) == _LENGTH.size:
+        (length,) = _LENGTH.unpack(head)
+        if len(content := pipe.read(length)) < length:
+            return
+        yield content
