@@ -87,7 +87,7 @@ def viewpoint_named(look: Look, name: str) -> Viewpoint:
         if viewpoint.name == name:
             return viewpoint
     if not look.viewpoints:
-        raise InputError(f'viewpoint "{name[:200]}": this scene has none. F5 saves one while it runs.')
+        raise InputError(f'viewpoint "{name[:200]}": this scene has none. F7 saves one while it runs.')
     raise InputError(unknown("viewpoint", name[:200], [each.name for each in look.viewpoints]))
 
 

@@ -104,10 +104,10 @@ def _moves(closed: Floats, opened: Floats, fixed: list[bool], joints: dict[int, 
     centres, sizes = closed.mean(axis=1), np.linalg.norm(closed[:, 1] - closed[:, 0], axis=1)
     # Rounded, so that twins keep their order whatever the last digits of their poses.
     order = np.lexsort((-np.round(sizes / sizes.max(), 3), np.logical_not(fixed))).tolist()
-    outward = centres - centres[order[0]]
+    outward: Floats = centres - centres[order[0]]
     if len(order) > _MAX_CLEARED:
-        return outward * (np.ptp(opened, axis=1).max() / np.ptp(closed, axis=1).max())
-    moves, placed = np.zeros_like(centres), dict[int, None]()
+        return outward * float(np.ptp(opened, axis=1).max() / np.ptp(closed, axis=1).max())
+    moves, placed = np.zeros((len(centres), 3)), dict[int, None]()
 
     def place(number: int, start: Floats, direction: Floats) -> None:
         others = np.array(list(placed), dtype=np.int64)

@@ -9,7 +9,8 @@ from vrworkbench.spatial.vectors import Vector
 MAX_VIEWPOINTS = 100
 MAX_VIEWPOINT_NAME = 60
 MAX_EXPLOSION = 3.0
-_FARTHEST = 1e8
+SEE_THROUGH = 0.7  # the amount where none is chosen
+FARTHEST = 1e8
 
 
 def _require(condition: bool, complaint: str) -> None:
@@ -24,7 +25,7 @@ class Section(msgspec.Struct, frozen=True):
     normal: Vector
 
     def __post_init__(self) -> None:
-        _require(math.hypot(*self.point) <= _FARTHEST, "the section's point is not finite, or is too far off")
+        _require(math.hypot(*self.point) <= FARTHEST, "the section's point is not finite, or is too far off")
         _require(abs(math.hypot(*self.normal) - 1) < 1e-6, "the section's normal is not of unit length")
 
 
@@ -57,7 +58,7 @@ class Viewpoint(msgspec.Struct, frozen=True, omit_defaults=True):
             f"a viewpoint's name is not 1 to {MAX_VIEWPOINT_NAME} printable characters",
         )
         _require(
-            math.hypot(*self.eye, *self.target) <= _FARTHEST and math.dist(self.eye, self.target) > 1e-9,
+            math.hypot(*self.eye, *self.target) <= FARTHEST and math.dist(self.eye, self.target) > 1e-9,
             "a viewpoint's eye and target are not finite, or are one point",
         )
 

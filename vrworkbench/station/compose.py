@@ -60,8 +60,9 @@ def compose(
     for name, pose in {**(hands or {}), **undelayed}.items():
         if name not in holding:
             glyphs += open_hand(name, pose, size)
-    section = proxies.sight.look.appearance.section
-    cut = section and Cut(section.point, section.normal, tuple(np.flatnonzero(proxies.sight.spared).tolist()))
+    cut = None
+    if section := proxies.sight.look.appearance.section:
+        cut = Cut(section.point, section.normal, tuple(np.flatnonzero(proxies.sight.spared).tolist()))
     packed_glyphs = np.array(glyphs, dtype="<f4").tobytes()
     return Frame(
         time,

@@ -20,7 +20,7 @@ from vrworkbench.station.add_ons import Moment
 from vrworkbench.station.company import Company
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.replaying import Reel, Replay
-from vrworkbench.tools.orbit import desktop_orbit
+from vrworkbench.tools.orbit import desktop_orbit, work_points
 
 MAX_POSE_ROWS = 5_000_000
 _CONTAINERS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov"}
@@ -68,8 +68,8 @@ def export_video(
     width, height = (max(count // 2 * 2, 2) for count in screen.pixels)  # the codec wants even sizes
     if orbit := desktop_orbit(site, proxies.scenery):
         orbit.turn(*map(math.radians, turn))
-    placement = orbit.placement if orbit else home_placement(site, scene.placement)
-    heads = {viewer.name: to_world(placement, Pose(viewer.position))}
+    usual = orbit.placement if orbit else home_placement(site, scene.placement)
+    framed = work_points(proxies.scenery)
     company, content = Company(Replay(reel, 1.0, times[-1], leave_at_end=False)), io.BytesIO()
     with (
         closing(Offscreen(site, proxies.scenery)) as display,
@@ -79,6 +79,12 @@ def export_video(
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         for number, seconds in enumerate(times):
             reel.show(seconds)
+            proxies.sight.explode(scene, seconds if number else None)
+            placement = usual
+            if orbit and proxies.sight.offsets is not None:
+                orbit.frame(np.vstack((framed, proxies.sight.corners())))
+                placement = orbit.placement
+            heads = {viewer.name: to_world(placement, Pose(viewer.position))}
             moment = Moment(seconds, (), proxies, Stage(placement), heads, {}, lambda _: None, "")
             moment.placement = placement
             company.update(moment)

@@ -1,18 +1,21 @@
 """`vrworkbench render`: stereo pictures of a scene on a site's screens."""
 
 import math
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vrworkbench.cli.look_options import LookOptions, numbers_in, section_from
 from vrworkbench.cli.output import output
 from vrworkbench.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from vrworkbench.scene.model import Scene
     from vrworkbench.site.model import Site
     from vrworkbench.spatial.vectors import Vector
+
+_NAMES = "A part, a group, or a pattern such as bolt*. It may repeat."
 
 
 def register(app: typer.Typer) -> None:
@@ -20,7 +23,9 @@ def register(app: typer.Typer) -> None:
 
 
 def render(
-    scene: Annotated[str, typer.Argument(metavar="SCENE", help="A scene file, or a built-in's name.")],
+    scene: Annotated[
+        str, typer.Argument(metavar="SCENE", help="A scene file, a save, or a built-in's name.")
+    ],
     folder: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where the pictures go.")],
     site: Annotated[str, typer.Option(metavar="SITE", help="A site file, or a built-in's name.")] = "desktop",
     head: Annotated[
@@ -33,35 +38,79 @@ def render(
     collision_shapes: Annotated[
         bool, typer.Option("--collision-shapes", help="Draw the collision shapes over the meshes.")
     ] = False,
+    assembled: Annotated[bool, typer.Option("--assembled", help="Draw each part where it belongs.")] = False,
+    section: Annotated[
+        str | None, typer.Option(metavar="PLANE", help="Cut it open: y, -y=0.02, X,Y,Z:NX,NY,NZ or none.")
+    ] = None,
+    hide: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"Leave it out. {_NAMES}")] = None,
+    isolate: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"Draw only this. {_NAMES}")
+    ] = None,
+    see_through: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[=AMOUNT]", help=f"From 0, solid, to 1. {_NAMES}")
+    ] = None,
+    explode: Annotated[
+        float | None, typer.Option(metavar="AMOUNT", help="Draw the parts apart; at 1, all stand clear.")
+    ] = None,
+    viewpoint: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One that the save has, with its look.")
+    ] = None,
+    plain: Annotated[bool, typer.Option("--plain", help="Leave out the look that was saved.")] = False,
 ) -> None:
-    """Draw each eye's picture of a scene on each screen of a site."""
-    from vrworkbench.scene.reading import read_scene
+    """Draw each eye's picture of a scene, or of a save as it was left, on each screen of a site."""
+    from vrworkbench.protocol.look_rules import viewpoint_named
+    from vrworkbench.scene.looking import Appearance
     from vrworkbench.site.reading import read_site
 
-    world, room = read_scene(scene), read_site(site)
+    world, room = _as_left(scene), read_site(site)
     heads = _heads(head or [], room)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file. Give -o a folder for the pictures.")
+    view = None if viewpoint is None else viewpoint_named(world.look, viewpoint)
+    options = LookOptions(hide or (), isolate or (), see_through or (), explode)
+    appearance = options.applied(world, Appearance() if plain else (view or world.look).appearance)
+
+    from msgspec.structs import replace
 
     from vrworkbench.cad.meshes import load_meshes
-    from vrworkbench.proxies.placement import home_placement
+    from vrworkbench.proxies.placement import to_world
+    from vrworkbench.proxies.proxies import Proxies
     from vrworkbench.proxies.scenery import Scenery
     from vrworkbench.spatial.pose import Pose
-    from vrworkbench.station.stills import draw_stills
-    from vrworkbench.tools.orbit import desktop_orbit
+    from vrworkbench.spatial.vectors import vector
+    from vrworkbench.station.compose import compose
+    from vrworkbench.station.stills import draw_stills, still_placement
+    from vrworkbench.station.studio import posed
 
-    scenery = Scenery(list(world.parts), load_meshes(world.parts, world.source))
+    parts = [replace(part, pose=part.goal) if assembled and part.goal else part for part in world.parts]
+    scenery = Scenery(parts, load_meshes(parts, world.source))
     if collision_shapes:
         from vrworkbench.cad.shapes import load_shapes
 
         scenery.shapes = load_shapes(scenery.parts, scenery.meshes)
-    placement = home_placement(room, world.placement)
-    if not heads:
-        heads = {viewer.name: viewer.position for viewer in room.viewers}
-        if orbit := desktop_orbit(room, scenery):
-            placement = orbit.placement
-    paths = draw_stills(scenery, placement, room, {name: Pose(at) for name, at in heads.items()}, folder)
+    proxies = posed(Proxies(scenery), world, appearance)
+    placement = still_placement(world, proxies, room, heads, view)
+    heads = heads or {viewer.name: viewer.position for viewer in room.viewers}
+    if section is not None:
+        corners, eye = proxies.sight.corners(), to_world(placement, Pose(next(iter(heads.values())))).position
+        plane = section_from(section, vector((corners.min(axis=0) + corners.max(axis=0)) / 2), eye)
+        posed(proxies, world, replace(appearance, section=plane))
+    frame, poses = compose(world, proxies, placement), {name: Pose(at) for name, at in heads.items()}
+    paths = draw_stills(scenery, placement, room, poses, folder, frame)
     output.result({"pictures": paths}, "\n".join(map(str, paths)))
+
+
+def _as_left(name: str) -> "Scene":
+    from vrworkbench.scene.reading import read_scene
+    from vrworkbench.scene.saving import is_save
+
+    if not is_save(name):
+        return read_scene(name)
+    from vrworkbench.cli.hosting import Opened
+    from vrworkbench.simulation.saves import open_save
+
+    state = open_save(Path(name))
+    return Opened(state.scene, state).as_left()
 
 
 def _heads(given: list[str], site: "Site") -> dict[str, "Vector"]:
@@ -71,10 +120,7 @@ def _heads(given: list[str], site: "Site") -> dict[str, "Vector"]:
     heads = {}
     for text in given:
         name, _, place = (piece.strip() for piece in text.rpartition("="))
-        try:
-            x, y, z = map(float, re.sub(r"[][()]", "", place).replace("−", "-").split(","))
-        except ValueError:
-            x = y = z = math.nan
+        x, y, z = found if len(found := numbers_in(place)) == 3 else [math.nan] * 3
         if not name or not math.hypot(x, y, z) <= MAX_DISTANCE:
             raise InputError(
                 f'--head "{text}": give a viewer\'s name and three numbers in metres, within '
