@@ -45,7 +45,7 @@ class Feeling(AddOn):
         for name, stylus in self._styluses.items():
             law, channel = laws.get(name) or _springs(name, stylus.settings, moment), stylus.channel
             if stepping:
-                channel.push(law and _in_device_frame(law, stylus.body))
+                channel.push(law and in_device_frame(law, stylus.body))
             else:
                 channel.stop()
             if law and (problem := channel.problem if stepping else "the simulation is not stepping."):
@@ -80,7 +80,7 @@ def _springs(name: str, settings: ForceSettings, moment: Moment) -> Law | None:
     return spring_law(to_room(moment.stage.placement, Pose(slack)).position, settings.spring)
 
 
-def _in_device_frame(law: Law, body: TrackedBody) -> Law | None:
+def in_device_frame(law: Law, body: TrackedBody) -> Law | None:
     """Calibration is taken as rigid about where the stylus is now, which a field never reaches far from."""
     sample = body.device.samples.get(body.sensor.number)
     if sample is None:

@@ -34,10 +34,13 @@ def add_ons(kit: Kit) -> Sequence[AddOn]:
 
 
 class Travel(AddOn):
-    """`keys` are the arrows that are down, or went down in this frame. `stylus` is the hand that drives."""
+    """`keys` are the arrows that are down, or went down in this frame. `stylus` is the hand that drives.
 
-    def __init__(self, kit: Kit, feeling: Feeling) -> None:
-        self.wanted = kit.avatar is not None
+    A `guided` one rides with whatever body it is given, and leaves the person no choices.
+    """
+
+    def __init__(self, kit: Kit, feeling: Feeling, guided: bool = False) -> None:
+        self.wanted = guided or kit.avatar is not None
         self.third_person = True
         self.technique = Technique()
         self.keys: set[str] = set()
@@ -47,7 +50,8 @@ class Travel(AddOn):
         self._feeling = feeling
         self._hand = next((hand for hand in kit.site.devices.hands if hand.travel), None)
         self._avatars = AvatarProxies()
-        self._asked = self.wanted  # for a body, which --avatar does by itself
+        self._guided = guided
+        self._given = self._asked = self.wanted  # a body; it is asked for only if nobody else does that
         self._down: set[str] = set()
         self._view: View | None = None
         self._left_at = Placement()  # where the world stood before the ride
@@ -55,6 +59,8 @@ class Travel(AddOn):
         self._began = self._updated_at = 0.0
 
     def actions(self) -> Sequence[Action]:
+        if self._guided or self._kit.replaying:
+            return ()
         return (
             Action("Travel as an avatar", self._switch, "control+t", menu="Avatar/Travel", is_on=self._is_on),
             Action("", self.switch_view, "f5", menu="Avatar/Third person", is_on=lambda: self.third_person),
@@ -79,7 +85,7 @@ class Travel(AddOn):
     def take(self, hand: HandInput, placement: Placement) -> HandInput:
         if not (self.wanted and self._hand and hand.name == self._hand.name):
             return hand
-        if "relax" in hand.buttons and self.stylus and "relax" not in self.stylus.buttons:
+        if self.stylus and "relax" in hand.buttons - self.stylus.buttons and not self._guided:
             self.switch_view()
         # After a leap of the world, tools are told that each hand is lost. The stylus is in the room.
         self.stylus = replace(
@@ -98,9 +104,9 @@ class Travel(AddOn):
         avatar = self._avatars.get(person or "")
         for event in moment.events:
             if isinstance(event, Rejoined):
-                self._asked = self._kit.avatar is not None
+                self._asked = self._given
             elif isinstance(event, AvatarLeft) and event.person == person and avatar is None:
-                self.wanted &= self._kit.replaying
+                self.wanted = self._guided
         if self.wanted and avatar and avatar.moves:
             self._ride(moment, avatar)
         elif self._view and not self.wanted:
@@ -119,7 +125,7 @@ class Travel(AddOn):
         self._place_world(moment, avatar, self._view)
         if (seconds := self.traveller.steering.recentring) is not None:
             moment.troubles.append(f"Recentring in {seconds:.1f} s: hold the stylus where it should rest.")
-        if moment.now < self._began + _HELP_SECONDS and self.technique == Technique():
+        if moment.now < self._began + _HELP_SECONDS and not self._guided:
             moment.labels.append(
                 Label(f"{_STYLUS_HELP}\n{_KEY_HELP}" if self._hand else _KEY_HELP, "lower right")
             )

@@ -49,7 +49,6 @@ def test_every_fault_stops_the_force_and_it_comes_back_gently(monkeypatch):
         push_until(channel, lambda: is_off_because("reported a fault"))
         pull()
         push_until(channel, lambda: is_off(server), law=None)
-        time.sleep(0.3)
         pull()
         push_until(channel, lambda: is_off_because("could not be worked out"), law=lambda _: 1 / 0)
         count, end = len(server.fields), time.monotonic() + 0.2

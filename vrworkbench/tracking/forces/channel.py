@@ -10,6 +10,7 @@ from vrworkbench.spatial.vectors import Vector
 from vrworkbench.tracking.device import Device
 from vrworkbench.tracking.forces.guard import Guard
 from vrworkbench.tracking.forces.shaping import Law, Shaper
+from vrworkbench.tracking.reports import Sample
 from vrworkbench.tracking.vrpn.client import FORCE_TIMEOUT, VrpnDriver
 from vrworkbench.tracking.vrpn.messages import ForceField
 
@@ -17,6 +18,8 @@ REST_AFTER_A_FAULT = 2.0
 
 _INTERVAL = 0.005
 _RENEW_AFTER = 0.04
+# After a longer one, the driver or the guard may have stopped the force, which must not then leap back.
+_LONGEST_GAP = 0.9 * FORCE_TIMEOUT
 
 
 def takes_forces(device: Device) -> bool:
@@ -78,31 +81,30 @@ class ForceChannel:
         with self._lock:
             law, sample, now = self._law, self._device.samples.get(0), time.monotonic()
             seconds, self._ticked_at = now - self._ticked_at, now
-            # After a long gap, someone else may have stopped the field: the driver or the guard.
-            if seconds > FORCE_TIMEOUT:
-                self._stop()
-                seconds = _INTERVAL
-            self.problem = self._why_not(now)
+            self.problem = self._why_not(sample, now)
             if sample is None or self.problem or self._closing:
                 self._stop()
             else:
-                self._follow(law, sample.pose.position, seconds, now)
+                self._follow(law, sample.pose.position, seconds if self._sent else _INTERVAL)
             return self._sent is not None
 
-    def _follow(self, law: Law | None, position: Vector, seconds: float, now: float) -> None:
+    def _follow(self, law: Law | None, position: Vector, seconds: float) -> None:
         try:
             field = self._shaper.next(law, position, seconds)
         except Exception as error:
             self._stop()
             self._failure = f"they could not be worked out ({error}). Start again."
             warn(f"{self._device.address}: forces are off: {self._failure}")
-        else:
-            if field != self._sent or now - self._sent_at > _RENEW_AFTER:
-                self._send(field)
-                self._sent_at = now
+            return
+        now = time.monotonic()
+        if self._sent and now - self._sent_at > _LONGEST_GAP:
+            self._stop()
+        elif field != self._sent or now - self._sent_at > _RENEW_AFTER:
+            self._send(field)
+            self._sent_at = now
 
-    def _why_not(self, now: float) -> str | None:
-        device, sample = self._device, self._device.samples.get(0)
+    def _why_not(self, sample: Sample | None, now: float) -> str | None:
+        device = self._device
         if self._failure:
             return self._failure
         if self._guard.ended:

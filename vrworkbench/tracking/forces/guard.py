@@ -20,7 +20,7 @@ PATIENCE = 0.4  # seconds without a word, while a force is on
 
 _ON, _OFF, _GONE = b"1", b"0", b""
 # The station's last field goes by another connection, and may reach the server after the first stop.
-_STOPS, _BETWEEN_STOPS = 2, 0.1
+_BETWEEN_STOPS = 0.1
 
 
 class Guard:
@@ -91,16 +91,16 @@ def _watch(address: str) -> None:
         ever_on |= word == _ON
     if ever_on:
         _stop(driver)
+        time.sleep(_BETWEEN_STOPS)
+        _stop(driver)
 
 
 def _stop(driver: VrpnDriver) -> None:
     """It calls only now: as a standing client it would keep the server from clearing a field by itself."""
-    for number in range(_STOPS):
-        time.sleep(_BETWEEN_STOPS if number else 0)
-        with suppress(Fault, OSError):
-            driver.connect()
-            driver.set_force(None)
-            driver.disconnect()
+    with suppress(Fault, OSError):
+        driver.connect()
+        driver.set_force(None)
+        driver.disconnect()
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class Shaper:
         change, allowed = subtract(wanted, before), settings.limit * seconds / SWING_SECONDS
         arrived = length(change) <= allowed
         if arrived and law is None:
-            self.field = None
+            self.stop()
             return None
         force = wanted if arrived else add_scaled(before, change, allowed / length(change))
         self.field = self._capped(position, force, slope)
