@@ -1,5 +1,7 @@
 """Small hand-made assemblies, in millimetres, for the tests of clashes and plans."""
 
+import itertools
+
 import manifold3d
 import numpy as np
 import trimesh
@@ -57,3 +59,38 @@ def placed(mesh, pose):
     """The mesh at a pose, as a solid in millimetres."""
     vertices = np.ascontiguousarray(pose.apply_all(mesh.vertices) / MM)
     return Manifold(manifold3d.Mesh64(vertices, np.ascontiguousarray(mesh.faces, np.uint64)))
+
+
+def worst_growth(scene, meshes, plan, step=0.5, ignore=()):
+    """Sweep a plan with mesh booleans, which the planner does not use.
+
+    Gives the most that any overlap grows on the way, in cubic millimetres, and the two parts. It also checks
+    that each step ends with nothing in front of it.
+    """
+    solids = {
+        part.name: placed(mesh, part.goal or part.pose)
+        for part, mesh in zip(scene.parts, meshes, strict=True)
+        if part.finish != "bench" and part.name not in ignore
+    }
+    boxes = {name: np.reshape(solid.bounding_box(), (2, 3)) for name, solid in solids.items()}
+    levels, worst = {None: set(solids)}, (0.0, "", "")
+    for index, taken in enumerate(plan.steps):
+        assert levels[taken.within] >= set(taken.parts)
+        levels[taken.within] -= set(taken.parts)
+        levels[index] = set(taken.parts)
+        assert taken.moves or not levels[taken.within]
+        offsets, moves = [np.zeros(3)], np.reshape(taken.moves, (-1, 3)) / MM
+        for move in moves:
+            count = int(np.linalg.norm(move) / step) + 1
+            offsets += list(offsets[-1] + np.outer(np.arange(1, count + 1) / count, move))
+        for name, other in itertools.product(taken.parts, sorted(levels[taken.within])):
+            low, high = boxes[name]
+            near = [
+                at for at in offsets if ((low + at < boxes[other][1]) & (high + at > boxes[other][0])).all()
+            ]
+            assert not near or near[-1] is not offsets[-1]
+            if near:
+                start = (solids[name] ^ solids[other]).volume()
+                most = max((solids[name].translate(tuple(at)) ^ solids[other]).volume() for at in near)
+                worst = max(worst, (most - start, name, other))
+    return worst

@@ -1,6 +1,7 @@
 """The pairs of parts whose real meshes overlap."""
 
 import math
+import time
 from collections.abc import Sequence
 
 import msgspec
@@ -39,12 +40,27 @@ def find_clashes(
     assembled: bool = False,
 ) -> list[Clash]:
     """Deepest first. With `assembled`, each part that has a goal is taken to be there."""
+    return clashes_within(math.inf, scene, meshes, tolerance=tolerance, assembled=assembled)[0]
+
+
+def clashes_within(
+    time_limit: float,
+    scene: Scene,
+    meshes: Sequence[Mesh] | None = None,
+    *,
+    tolerance: float | None = None,
+    assembled: bool = False,
+) -> tuple[list[Clash], bool]:
+    """Those found in so many seconds, and whether time ran out before every pair was looked at."""
     check_tolerance(tolerance)
+    deadline, timed_out = time.monotonic() + time_limit, False
     poses = [part.goal if assembled and part.goal else part.pose for part in scene.parts]
     bodies = bodies_of(scene.parts, meshes or load_meshes(scene.parts, scene.source), poses)
     known: dict[object, Overlap | None] = {}
     clashes = []
     for first, second in counted(_pairs(bodies, scene.source), "Looking for clashes", "pairs"):
+        if timed_out := time.monotonic() > deadline:
+            break
         # Assemblies repeat themselves: the same bolt in the same nut is measured once.
         relative = (first.pose.inverse() @ second.pose).row()
         key = (first.form, second.form, *(round(value, 10) for value in relative))
@@ -54,7 +70,7 @@ def find_clashes(
         if overlap := known[key]:
             point = vector(first.outward(overlap.point))
             clashes.append(Clash((first.name, second.name), overlap.depth, point))
-    return sorted(clashes, key=lambda clash: -clash.depth)
+    return sorted(clashes, key=lambda clash: -clash.depth), timed_out
 
 
 def _pairs(bodies: Sequence[Body], source: str) -> list[tuple[Body, Body]]:

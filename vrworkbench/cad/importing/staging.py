@@ -26,7 +26,7 @@ def stage(assembly: Assembly, findings: Findings, *, lay_out: bool) -> Scene:
     top = low[2] - 0.002 * size - (0.0 if lay_out else min(findings.drop, size))
     area = np.array([low[:2], high[:2]])
     if lay_out:
-        parts, area = _lay_out(parts, assembly.meshes, area, top, size)
+        parts, area = lay_in_rows(parts, assembly.meshes, area, top, size)
     margin = 0.2 * size if lay_out else 0.7 * size
     centre, edges = area.mean(axis=0), area[1] - area[0] + 2 * margin
     thickness = 0.06 * float(edges.max())
@@ -67,11 +67,11 @@ def _hold(bench: Part, part: Part, point: Floats) -> Mate:
     return Mate(f"{bench.name} + {part.name}", "fixed", (bench.name, part.name), frames)
 
 
-def _lay_out(
+def lay_in_rows(
     parts: list[Part], meshes: list[Mesh], assembled: Floats, top: float, size: float
 ) -> tuple[list[Part], Floats]:
     """Lay the loose parts in rows round the place of the assembly, each on a side where it rests."""
-    rests = {mesh: _resting(mesh) for mesh in set(meshes)}
+    rests = {mesh: resting_turn(mesh) for mesh in set(meshes)}
     boxes = {mesh: mesh.bounds(rest) for mesh, rest in rests.items()}
     gap = 0.05 * size
     cells = {
@@ -102,7 +102,7 @@ def _lay_out(
     return laid, area
 
 
-def _resting(mesh: Mesh) -> Pose:
+def resting_turn(mesh: Mesh) -> Pose:
     """The turn that puts the part on a broad face of its hull under its centre, with its length along x."""
     points = mesh.vertices - mesh.vertices.mean(axis=0)
     shares = volume_shares(mesh)

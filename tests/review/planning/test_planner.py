@@ -1,0 +1,320 @@
+import itertools
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+from support.solids import ASKEW, MM, Manifold, assembly, block, mesh_of, rod, worst_growth
+
+from vrworkbench.cad.meshes import load_meshes
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.review.planning.planner import find_plan
+from vrworkbench.review.planning.wording import blocked_lines, step_lines
+from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.reading import read_scene
+from vrworkbench.spatial.pose import IDENTITY, Pose
+
+POSES = pytest.mark.parametrize("pose", [IDENTITY, ASKEW], ids=["square", "askew"])
+CUBE = block((0, 10), (0, 10), (0, 10))
+SLAB = block((-10, 70), (-10, 70), (-10, 40))
+PLATE = block((-20, 20), (-20, 20), (0, 10))
+CUP = block((-20, 20), (-20, 20), (0, 30)) - block((-15, 15), (-15, 15), (5, 31))
+
+
+def planned(solids, fixed=(), pose=IDENTITY, growth=0.01):
+    scene, meshes = assembly(solids, fixed, pose)
+    plan = find_plan(scene, meshes)
+    assert sorted(plan.order + plan.blocked) == sorted(set(solids) - set(fixed))
+    if growth:
+        assert worst_growth(scene, meshes, plan)[0] < growth
+    return plan
+
+
+def tunnel(*corners, play=0.0):
+    """The slab, less what a 10 mm cube sweeps through these places."""
+    cube = block(*[(-play, 10 + play)] * 3)
+    legs = itertools.pairwise(corners)
+    return SLAB - sum((Manifold.batch_hull([cube.translate(at) for at in leg]) for leg in legs), Manifold())
+
+
+def cage(wall):
+    return block(*[(-5 - wall, 15 + wall)] * 3) - block(*[(-5, 15)] * 3)
+
+
+@POSES
+def test_a_pin_holds_a_lid_that_holds_a_cube(pose):
+    bolt = rod(2, -25, 25).rotate((0, 90, 0)).translate((0, 0, 25))
+    lid = block((-15, 15), (-15, 15), (20, 30)) - bolt
+    solids = {"cube": CUBE.translate((0, 0, 5)), "lid": lid, "pin": bolt, "cup": CUP - bolt}
+    assert planned(solids, ["cup"], pose).order == ["pin", "lid", "cube"]
+
+
+@POSES
+@pytest.mark.parametrize("play", [0, 0.2])
+@pytest.mark.parametrize(
+    "corners",
+    [
+        [(0, 0, 0), (40, 0, 0), (40, 0, 50)],
+        [(0, 0, 0), (40, 0, 0), (40, 40, 0), (40, 40, 50)],
+        [(0, 0, 0), (55, 0, 0), (23, 0, 0), (23, 55, 0), (23, 31, 0), (23, 31, 50)],
+        [(0, 0, 0), (0, 0, 20), (30, 0, 20), (30, 0, 0), (30, 80, 0)],
+    ],
+    ids=["two", "three", "side doors", "four"],
+)
+def test_sequences_of_moves(corners, play, pose):
+    plan = planned({"maze": tunnel(*corners, play=play), "key": CUBE}, ["maze"], pose)
+    assert plan.order == ["key"]
+    assert len(plan.steps[0].moves) == {3: 2, 4: 3, 6: 3, 5: 4}[len(corners)]
+
+
+@POSES
+def test_a_keyhole_in_the_middle_of_a_slot(pose):
+    plate = block((-30, 40), (-15, 15), (0, 3)) - Manifold.hull(
+        rod(2.1, -1, 4) + rod(2.1, -1, 4).translate((30, 0, 0))
+    )
+    plate -= rod(5.1, -1, 4).translate((17, 0, 0))
+    stud = rod(2, -3, 6) + rod(5, -3, -0.1) + rod(8, 3.1, 6)
+    plan = planned({"plate": plate, "stud": stud}, ["plate"], pose)
+    assert np.linalg.norm(plan.steps[0].moves[0]) == pytest.approx(17 * MM, abs=0.1 * MM)
+
+
+@POSES
+@pytest.mark.parametrize("wall", [5, 0.05])
+def test_nothing_steps_through_a_wall(wall, pose):
+    plan = planned({"cage": cage(wall), "cube": CUBE}, ["cage"], pose)
+    assert plan.blocked_by == {"cube": ("cage",)}
+    assert blocked_lines(plan) == ["cube: blocked by cage"]
+
+
+@POSES
+@pytest.mark.parametrize("sunk", [0.02, 0.9])
+def test_an_overlap_at_the_start_is_no_way_through_a_wall(sunk, pose):
+    solids = {"cage": cage(1), "cube": CUBE.translate((0, 0, -5 - sunk))}
+    assert planned(solids, ["cage"], pose).blocked == ["cube"]
+
+
+@POSES
+def test_a_part_that_is_buried_in_another_stays(pose):
+    assert planned({"slab": SLAB, "cube": CUBE}, ["slab"], pose).blocked == ["cube"]
+
+
+@POSES
+def test_duplicates_come_apart(pose):
+    assert not planned({"one": CUP, "other": CUP}, ["one"], pose, 0).blocked
+
+
+@POSES
+def test_thin_wire_links_meet_edge_to_edge(pose):
+    link = block((0, 100), (0, 100), (0, 0.3)) - block((0.3, 99.7), (0.3, 99.7), (-1, 1))
+    other = link.rotate((90, 0, 7)).translate((41, 33, -47))
+    plan = planned({"link": link, "other": other}, (), pose)
+    assert plan.blocked_by == {"link": ("other",), "other": ("link",)}
+
+
+@POSES
+@pytest.mark.parametrize(
+    ("bore", "shaft"),
+    [
+        (rod(5, -1, 11, 12), rod(5, -20, 10, 64)),
+        (rod(5, -1, 11, 24), rod(5, -20, 10, 24, 7.5)),
+        (rod(5, -1, 11), rod(5.05, -20, 10)),
+        (rod(5, -1, 11), rod(5.6, -20, 10)),
+        (rod(5, -1, 11), rod(5, -20, 10).translate((0.2, 0, 0))),
+        (rod(1, -1, 11), rod(5, -20, 10)),
+        (Manifold(), rod(5, -20, 10)),
+        (rod(4.2, -1, 11), sum((rod(5, z, z + 0.5) for z in range(-20, 10)), rod(4.1, -20, 10))),
+    ],
+    ids=[
+        "coarse bore",
+        "facets",
+        "press fit",
+        "tight",
+        "off axis",
+        "pilot hole",
+        "no hole",
+        "thread in plain",
+    ],
+)
+def test_a_headed_shaft_leaves_its_bore_head_first(bore, shaft, pose):
+    plan = planned({"plate": PLATE - bore, "bolt": shaft + rod(8, 10, 14)}, ["plate"], pose, 0.05)
+    (move,) = plan.steps[0].moves
+    assert move / np.linalg.norm(move) == pytest.approx(pose.turn((0, 0, 1)), abs=1e-5)
+
+
+@POSES
+@pytest.mark.parametrize(("bore", "lip"), [(5, 5.1), (4.95, 5.2), (4.5, 6.5)])
+def test_a_rivet_stays_however_tight_its_shank(bore, lip, pose):
+    rivet = rod(5, -3, 13, 96) + rod(lip, -3, 0, 96) + rod(8, 10, 13)
+    assert planned({"plate": PLATE - rod(bore, -1, 11, 96), "rivet": rivet}, ["plate"], pose).blocked == [
+        "rivet"
+    ]
+
+
+def test_a_faceted_shaft_passes_a_bore_that_it_was_not_in():
+    walls = {"near": PLATE - rod(5, -1, 11, 32), "far": (PLATE - rod(5, -1, 11, 12)).translate((0, 0, 30))}
+    solids = {**walls, "floor": PLATE.translate((0, 0, -10)), "pin": rod(5, 0, 25, 64)}
+    assert planned(solids, [*walls, "floor"], growth=40).order == ["pin"]
+
+
+@POSES
+def test_a_sub_assembly_comes_out_whole_and_then_apart(pose):
+    pin = rod(2, -15, 15).rotate((0, 90, 0)).translate((0, 0, 15))
+    solids = {
+        "cup": CUP,
+        "left": block((-15, 0), (-15, 15), (5, 25)) - pin,
+        "right": block((0, 15), (-15, 15), (5, 25)) - pin,
+        "pin": pin,
+    }
+    plan = planned(solids, ["cup"], pose)
+    assert set(plan.steps[0].parts) == {"left", "right", "pin"}
+    assert [step.within for step in plan.steps] == [None, 0, 0, 0]
+    assert not plan.blocked
+    assert "together" in step_lines(plan)[0]
+    assert step_lines(plan)[-1].endswith("is left")
+
+
+@POSES
+def test_a_sub_assembly_takes_a_sequence_of_moves(pose):
+    pin = rod(2, 0, 10).rotate((-90, 0, 0)).translate((5, 0, 5))
+    maze = tunnel((0, 0, 0), (40, 0, 0), (40, 0, 50))
+    plan = planned(
+        {"maze": maze, "key": CUBE - pin, "pin": pin, "spare": CUBE.translate((0, 0, 40))}, ["maze"], pose
+    )
+    assert not plan.blocked
+    assert [len(step.moves) for step in plan.steps if len(step.parts) == 2] == [2]
+
+
+def test_what_cannot_be_parted_still_comes_off_the_rest():
+    solids = {"cup": CUP, "cage": cage(1).translate((-5, -5, 21)), "cube": CUBE.translate((-5, -5, 21))}
+    plan = planned(solids | {"under": block((-15, 15), (-15, 15), (5, 15))}, ["cup"])
+    assert (plan.order, plan.blocked) == (["under"], ["cage", "cube"])
+
+
+@POSES
+def test_a_dovetail_slides_along_itself(pose):
+    tail = Manifold.hull(block((-8, 8), (-30, 30), (4, 4.001)) + block((-4, 4), (-30, 30), (10, 10.001)))
+    tail = tail.rotate((0, 0, 25))
+    assert planned({"plate": PLATE - tail, "tail": tail}, ["plate"], pose).order == ["tail"]
+
+
+def _boxes(**boxes):
+    """Fixed, from three (low, high) pairs each."""
+    spans = {name: np.array(box, float) * MM for name, box in boxes.items()}
+    return [
+        Part(name, box=tuple(np.ptp(span, axis=1)), pose=ASKEW @ Pose(tuple(span.mean(axis=1))), fixed=True)
+        for name, span in spans.items()
+    ]
+
+
+@pytest.mark.parametrize(("gap", "freed"), [(20.0, True), (19.9, False)])
+def test_a_sphere_leaves_a_tilted_box_by_a_gap_that_it_fits(gap, freed):
+    whole = (-31, 31)
+    walls = _boxes(
+        floor=(whole, whole, (-31, -30)),
+        left=((-31, -30), whole, whole),
+        right=((30, 31), whole, whole),
+        front=(whole, (-31, -30), whole),
+        back=(whole, (30, 31), whole),
+        lid=((-31, 30 - gap), whole, (30, 31)),
+    )
+    plan = find_plan(Scene((*walls, Part("ball", sphere=0.01, pose=ASKEW @ Pose((0, 0, -0.02))))))
+    assert (plan.order, plan.blocked) == ((["ball"], []) if freed else ([], ["ball"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "finish", "order"),
+    [("table", "bench", ["cube"]), ("bench", "metal", ["cube"]), ("floor", "metal", [])],
+)
+def test_only_the_bench_is_ignored(name, finish, order):
+    scene, meshes = assembly(
+        {"cover": CUP.rotate((180, 0, 0)).translate((0, 0, 30)), "cube": CUBE}, ["cover"]
+    )
+    floor = Part(name, box=(1, 1, 0.1), pose=Pose((0, 0, -0.05)), fixed=True, finish=finish)
+    plan = find_plan(replace(scene, parts=(*scene.parts, floor)), [*meshes, *load_meshes([floor], "")])
+    assert (plan.order, plan.blocked) == (order, [] if order else ["cube"])
+
+
+def test_with_nothing_fixed_every_part_is_in_the_order():
+    row = tuple(Part(f"box {n}", box=(0.1, 0.1, 0.1), pose=Pose((0, 0, 0.1 * n))) for n in range(3))
+    assert find_plan(Scene(row)).order == ["box 2", "box 1", "box 0"]
+    assert find_plan(Scene(tuple(replace(part, fixed=True) for part in row))).order == []
+    assert find_plan(Scene((Part("bench", box=(1, 1, 1), fixed=True),))).order == []
+
+
+def test_equal_boxes_in_a_blind_tube_come_out_in_turn():
+    cubes = {f"cube {n}": CUBE.translate((0, 0, 10 * n)) for n in range(4)}
+    tube = tunnel((0, 0, 0), (0, 0, 50)).rotate((180, 0, 0))
+    solids = {name: cube.rotate((180, 0, 0)) for name, cube in cubes.items()}
+    assert planned(solids | {"tube": tube}, ["tube"]).order == list(cubes)[::-1]
+
+
+@pytest.mark.parametrize("flaw", ["flipped", "inside out", "cracked", "sheet"])
+def test_a_dirty_cage_still_holds_and_a_dirty_cup_lets_go(flaw):
+    def dirty(solid):
+        mesh = mesh_of(solid)
+        faces = mesh.faces.copy()
+        if flaw == "cracked":
+            corners = mesh.vertices[faces]
+            corners += 1e-4 * (corners.mean(axis=1, keepdims=True) - corners)
+            return Mesh(corners.reshape(-1, 3), np.arange(faces.size).reshape(-1, 3))
+        if flaw == "sheet":
+            return Mesh(
+                mesh.vertices, faces[(np.abs(mesh.vertices[faces][..., 0] - 0.002) < 0.0175).all(axis=1)]
+            )
+        some = slice(None, None, 3 if flaw == "flipped" else 1)
+        faces[some] = faces[some, ::-1]
+        return Mesh(mesh.vertices, faces)
+
+    if flaw != "sheet":
+        assert planned({"cage": dirty(cage(1)), "cube": CUBE}, ["cage"], growth=0).blocked == ["cube"]
+    plan = planned({"cup": dirty(CUP), "cube": block((-15, 15), (-15, 15), (5, 20))}, ["cup"], growth=0)
+    assert plan.steps[0].moves[0][2] > 0
+
+
+def test_a_scene_that_starts_apart_is_planned_as_assembled():
+    scene = read_scene("engine")
+    plan = find_plan(scene)
+    assert plan.order == ["cylinder", "pin", "piston", "rod", "crankshaft"]
+    assert worst_growth(scene, load_meshes(scene.parts, ""), plan, step=8)[0] < 0.01
+
+
+def test_running_out_of_time_is_said():
+    plan = find_plan(*assembly({"cup": CUP, "cube": CUBE.translate((0, 0, 5))}, ["cup"]), time_limit=1e-9)
+    assert (plan.timed_out, plan.order, plan.blocked) == (True, [], ["cube"])
+    assert "time" in blocked_lines(plan)[0]
+
+
+def _random_blocks(seed):
+    """A grid of cells shared among parts, which interlock by chance; and whether each can go straight out."""
+    random = np.random.default_rng(seed)
+    owners = random.integers(0, 6, (3, 3, 3))
+    cells = {f"part {n}": np.argwhere(owners == n) for n in np.unique(owners)}
+    solids = {
+        name: sum((block(*[(0.01, 9.99)] * 3).translate(tuple(10.0 * cell)) for cell in own), Manifold())
+        for name, own in cells.items()
+    }
+    left = dict(cells)
+    while free := [
+        name
+        for name in left
+        if name != "part 0"
+        and any(
+            not any(
+                (
+                    (gaps := (other[:, None] - left[name]).reshape(-1, 3)) @ way == np.abs(gaps).sum(axis=1)
+                ).any()
+                for key, other in left.items()
+                if key != name
+            )
+            for way in (*np.eye(3), *-np.eye(3))
+        )
+    ]:
+        del left[free[0]]
+    return solids, set(cells) - set(left)
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.long) for n in range(3, 40))]
+)
+def test_random_interlocked_blocks_agree_with_counting_cells(seed):
+    solids, free = _random_blocks(seed)
+    assert free <= set(planned(solids, ["part 0"], ASKEW).order)

@@ -1,0 +1,216 @@
+"""Find an order in which the parts come out. Taking one out never blocks another, so any that can, may."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import networkx
+import numpy as np
+
+from vrworkbench.cad.collision.surface import unit
+from vrworkbench.cad.meshes import load_meshes
+from vrworkbench.errors import LOG, InputError
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.review.clash_solids import Body, Mask, bodies_of
+from vrworkbench.review.clashes import check_tolerance
+from vrworkbench.review.planning.detours import Effort, find_detour
+from vrworkbench.review.planning.groups import loose_groups, straight_group
+from vrworkbench.review.planning.obstacles import HOME, Obstacles, OutOfTime
+from vrworkbench.review.planning.ways import Ways
+from vrworkbench.scene.guiding import Plan, Step
+from vrworkbench.scene.model import Part, Scene
+from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.vectors import vector
+
+TIME_LIMIT = 120.0
+MAX_TIME_LIMIT = 86_400.0
+MAX_PARTS = 10_000
+
+_QUICK, _THOROUGH = Effort(places=16, ways=12), Effort(places=120, ways=24)
+_FEW = 12
+_MOST_FOR_SUPPORT = 400
+_MOST_NAMED = 6
+_PROGRESS_SECONDS = 2.0
+
+_Exit = tuple[list[Body], list[Floats]]
+
+
+def benches(scene: Scene) -> list[Part]:
+    """The fixed parts that are finished as a bench; if there are none, one that is called so."""
+    fixed = [part for part in scene.parts if part.fixed]
+    return [part for part in fixed if part.finish == "bench"] or [
+        part for part in fixed if part.name.lower() == "bench"
+    ]
+
+
+def up_of(scene: Scene) -> Floats:
+    return -unit(np.array(scene.gravity)) if any(scene.gravity) else np.array([0.0, 0.0, 1.0])
+
+
+def check_limits(tolerance: float | None, time_limit: float) -> None:
+    check_tolerance(tolerance)
+    if not 0 < time_limit <= MAX_TIME_LIMIT:
+        raise InputError(f"--time-limit is {time_limit}. Use up to {MAX_TIME_LIMIT:g} seconds.")
+
+
+def find_plan(
+    scene: Scene,
+    meshes: Sequence[Mesh] | None = None,
+    *,
+    tolerance: float | None = None,
+    time_limit: float = TIME_LIMIT,
+) -> Plan:
+    """For the scene as assembled: a part that has a goal is taken to be there."""
+    check_limits(tolerance, time_limit)
+    if len(scene.parts) > MAX_PARTS:
+        raise InputError(
+            f"{scene.source}: it has {len(scene.parts):,} parts, and a plan is limited to {MAX_PARTS:,}. "
+            "Plan a sub-assembly at a time."
+        )
+    meshes, ignored = meshes or load_meshes(scene.parts, scene.source), {part.name for part in benches(scene)}
+    deadline = time.monotonic() + time_limit
+    rows = [row for row, part in enumerate(scene.parts) if part.name not in ignored]
+    parts = [scene.parts[row] for row in rows]
+    bodies = bodies_of(parts, [meshes[row] for row in rows], [part.goal or part.pose for part in parts])
+    return _Planner(scene, bodies, tolerance, deadline).plan()
+
+
+class _Planner:
+    def __init__(self, scene: Scene, bodies: list[Body], tolerance: float | None, deadline: float) -> None:
+        self._scene, self._bodies, up = scene, bodies, up_of(scene)
+        self._ways = Ways(bodies, scene.mates, up)
+        self._obstacles = Obstacles(bodies, self._ways, tolerance, deadline)
+        # What is on top goes first, and then what is small: the reverse is how people would build it.
+        self._loose = sorted(
+            (body for body in bodies if not body.part.fixed),
+            key=lambda body: (-round(float((body.box @ up).min()), 4), body.size),
+        )
+        numbers = {body.name: body.number for body in bodies}
+        self._joints = networkx.Graph(
+            [
+                [numbers[name] for name in mate.parts]
+                for mate in scene.mates
+                if numbers.keys() >= {*mate.parts}
+            ]
+        )
+        self._steps: list[Step] = []
+        self._stoppers: dict[Body, Counter[Body]] = {body: Counter() for body in self._loose}
+        self._failed: dict[object, list[int]] = {}
+        self._said = time.monotonic()
+
+    def plan(self) -> Plan:
+        LOG.info("Planning: %s parts", f"{len(self._loose):,}")
+        # Sub-assemblies are taken apart as soon as they are out, so that their steps stand together.
+        levels: list[tuple[int | None, list[Body], Mask]] = [
+            (None, self._loose, np.ones(len(self._bodies), bool))
+        ]
+        stuck, timed_out = [], False
+        try:
+            while levels:
+                within, loose, present = levels[-1]
+                if len(loose) == 1 and within is not None:
+                    found: _Exit | None = (loose, [])
+                else:
+                    found = self._next(loose, present) if loose else None
+                if found is None:
+                    stuck.append(levels.pop())
+                    continue
+                group, moves = found
+                present[[body.number for body in group]] = False
+                levels[-1] = (within, [body for body in loose if present[body.number]], present)
+                names = tuple(body.name for body in group)
+                self._steps.append(Step(names, tuple(vector(move + 0.0) for move in moves), within))
+                if len(group) > 1:
+                    members = [body for body in loose if not present[body.number]]
+                    levels.append((len(self._steps) - 1, members, self._mask(group)))
+        except OutOfTime:
+            stuck, timed_out = stuck + levels, True
+        blocked = {body: present for _, loose, present in stuck for body in loose}
+        blocked_by = {
+            body.name: tuple(
+                other.name for other, _ in self._stoppers[body].most_common() if blocked[body][other.number]
+            )[:_MOST_NAMED]
+            for body in self._bodies
+            if body in blocked
+        }
+        return Plan(tuple(self._steps), blocked_by, {body.name: body.pose for body in self._loose}, timed_out)
+
+    def _mask(self, group: Sequence[Body]) -> Mask:
+        mask = np.zeros(len(self._bodies), bool)
+        mask[[body.number for body in group]] = True
+        return mask
+
+    def _next(self, loose: list[Body], present: Mask) -> _Exit | None:
+        """The simplest thing that works."""
+        alone = [[body] for body in loose]
+        searches: list[Callable[[], _Exit | None]] = [
+            lambda: self._straight(loose, present, self._ways.likely),
+            lambda: self._straight(loose, present, self._ways.every),
+            lambda: self._detour(iter(alone), present, _QUICK),
+            lambda: self._together(loose, present),
+            lambda: self._detour(loose_groups(self._obstacles, loose, present), present, _QUICK),
+            lambda: self._detour(iter(alone), present, _THOROUGH),
+            lambda: self._detour(loose_groups(self._obstacles, loose, present), present, _THOROUGH),
+        ]
+        if len(loose) > _FEW:  # among many parts, splitting them is far quicker than a search for each
+            searches.insert(2, searches.pop(3))
+        return next(filter(None, (search() for search in searches)), None)
+
+    def _progress(self) -> None:
+        if time.monotonic() - self._said > _PROGRESS_SECONDS:
+            self._said, freed = time.monotonic(), sum(len(step.parts) == 1 for step in self._steps)
+            LOG.info("Planning: %s of %s parts freed", f"{freed:,}", f"{len(self._loose):,}")
+
+    def _still_fails(self, attempt: object, present: Mask) -> bool:
+        self._progress()
+        return attempt in self._failed and bool(present[self._failed[attempt]].all())
+
+    def _supports(self, present: Mask) -> set[int]:
+        """The parts without which others would have no chain of mates to a fixed one, or to the rest."""
+        if present.sum() > _MOST_FOR_SUPPORT:
+            return set()
+        left = np.flatnonzero(present).tolist()
+        joints = networkx.Graph(self._joints.subgraph(left))
+        joints.add_edges_from((-1, number) for number in left if self._bodies[number].part.fixed)
+        return set(networkx.articulation_points(joints))
+
+    def _straight(
+        self, loose: list[Body], present: Mask, ways_of: Callable[[Sequence[Body]], list[int]]
+    ) -> _Exit | None:
+        """One part in one move. For choice it holds nothing else in place, and does not go down."""
+        supports, best = self._supports(present), None
+        for body in sorted(loose, key=lambda body: body.number in supports):
+            if best and (body.number in supports or len(loose) > _MOST_FOR_SUPPORT):
+                break
+            if self._still_fails((body, ways_of), present):
+                continue
+            stoppers = []
+            for way in ways_of([body]):
+                stopper = next(self._obstacles.blockers(body, way, present), None)
+                if stopper is None:
+                    if not self._ways.downward(way):
+                        return self._out([body], way, present)
+                    best = best or (body, way)
+                    break
+                stoppers.append(stopper)
+            else:
+                self._failed[body, ways_of] = [stopper.number for stopper in stoppers]
+                self._stoppers[body] = Counter(stoppers)
+        return self._out([best[0]], best[1], present) if best else None
+
+    def _out(self, group: list[Body], way: int, present: Mask) -> _Exit:
+        return group, [self._obstacles.way_clear(group, way, present & ~self._mask(group), HOME)]
+
+    def _together(self, loose: list[Body], present: Mask) -> _Exit | None:
+        found = straight_group(self._obstacles, loose, present, self._progress)
+        return self._out(*found, present) if found else None
+
+    def _detour(self, groups: Iterator[list[Body]], present: Mask, effort: Effort) -> _Exit | None:
+        for group in groups:
+            attempt = (frozenset(group), effort)
+            if not self._still_fails(attempt, present):
+                found = find_detour(self._obstacles, group, present & ~self._mask(group), effort)
+                if found.moves:
+                    return group, found.moves
+                self._failed[attempt] = [stopper.number for stopper in found.stoppers]
+        return None
