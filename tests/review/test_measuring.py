@@ -180,5 +180,5 @@ def test_skew_edges_are_as_far_apart_as_bounded_least_squares_finds(seed):
 )
 def test_published_diameters_of_other_peoples_parts(samples, file, millimetres):
     mesh = load_meshes([Part("sample", mesh=str(samples / "data/cad" / file))], "scene")[0]
-    found = Snapper(mesh).snap(vector(mesh.bounds().mean(axis=0) + (0.002, 0.001, 0)), MM, "round")
+    found = Snapper(mesh).snap(vector(np.add(mesh.bounds().mean(axis=0), (0.002, 0.001, 0))), MM, "round")
     assert 2 * found.radius == pytest.approx(millimetres * MM, abs=5 * MICRON)

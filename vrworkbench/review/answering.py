@@ -1,9 +1,6 @@
 """The answers to a station's questions. Run as a module, this is a surveyor's process."""
 
 import os
-import queue
-import sys
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -11,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from vrworkbench.files.framing import receive, send
+from vrworkbench.files.framing import become_worker, send
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.gaps import Solids
 from vrworkbench.review.questions import (
@@ -76,17 +73,7 @@ class Answers:
 
 
 def _serve() -> None:
-    messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # native libraries may print
-
-    def listen() -> None:
-        with suppress(EOFError):
-            while True:
-                messages.put(receive(sys.stdin.buffer))
-        os._exit(0)  # the station has gone, so stop even in the middle of a mesh
-
-    threading.Thread(target=listen, daemon=True).start()
+    messages, replies = become_worker()
     with suppress(AttributeError, OSError):
         os.nice(_NICENESS)
     answers, distinct = Answers(), list[Mesh]()
@@ -108,4 +95,7 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    try:
+        _serve()
+    finally:
+        os._exit(1)

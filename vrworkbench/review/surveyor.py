@@ -3,19 +3,15 @@
 The work is done in another process: python-fcl keeps Python's lock, so a thread would stall the frames.
 """
 
-import os
 import queue
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import msgspec
 import numpy as np
 
-from vrworkbench.files.framing import receive, send
+from vrworkbench.files.framing import Worker, end_worker, receive, send, start_worker
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.questions import Answer, NewMesh, NewParts, Question
 
@@ -34,7 +30,7 @@ class Surveyor:
         self._answered: deque[tuple[Answer, Listener]] = deque()
         self._open = 0
         self._thread: threading.Thread | None = None
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Worker | None = None
         self._starting = threading.Lock()
         self._closed = False
         self._places: dict[Mesh, int] = {}
@@ -101,27 +97,16 @@ class Surveyor:
         send(process.stdin, msgspec.msgpack.encode(question))
         return msgspec.msgpack.decode(receive(process.stdout), type=Answer)
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        paths = os.pathsep.join(filter(None, sys.path))
+    def _start(self) -> Worker:
         with self._starting:
             if self._closed:
                 raise EOFError
             self._places, self._told = {}, 0
-            # In a session of its own, it leaves Ctrl-C to this process, which ends it.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "vrworkbench.review.answering"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": paths},
-                start_new_session=True,
-            )
+            self._process = start_worker("vrworkbench.review.answering")
             return self._process
 
     def _end(self) -> None:
         with self._starting:
             process, self._process = self._process, None
         if process:
-            process.kill()
-            with suppress(OSError), process:
-                pass
+            end_worker(process)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from vrworkbench.scene.looking import Look
+from vrworkbench.scene.looking import Appearance
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import ZERO, Vector, length
 
@@ -43,9 +43,8 @@ class Picture(msgspec.Struct, frozen=True, omit_defaults=True):
     """Enough to draw a moment again. `poses` has the parts that were not where the scene starts them."""
 
     eye: Vector
-    up: Vector
-    span: float  # metres from its bottom to its top, at the pinned point
-    look: Look = Look()
+    target: Vector
+    appearance: Appearance = Appearance()
     poses: dict[str, Pose] = {}
 
 
@@ -84,7 +83,7 @@ def flaw(finding: Finding) -> str | None:
         return "only a circle, a cylinder or a sphere has a diameter. Pick one."
     sound = all(map(_is_sound, features)) and math.isfinite(finding.value or 0.0)
     if picture:
-        sound &= length(picture.eye) < _FAR and _is_unit(picture.up) and 1 / _FAR < picture.span < _FAR
+        sound &= length(picture.eye) < _FAR and 1 / _FAR < math.dist(picture.eye, picture.target) < _FAR
         sound &= all(
             length(pose.position) < _FAR and _is_unit(pose.rotation) for pose in picture.poses.values()
         )

@@ -20,7 +20,7 @@ from vrworkbench.simulation.parts import LivePart
 from vrworkbench.spatial.pose import Pose
 
 _RESTORABLE = 50
-_MOST_LOOK_BYTES = 2**16
+_MOST_APPEARANCE_BYTES = 2**16
 _UNMOVED = 1e-7
 
 
@@ -122,7 +122,7 @@ class Pinboard(Extension):
         self._last_number += 1
 
     def _taken(self, picture: Picture) -> Picture:
-        if len(msgspec.msgpack.encode(picture.look)) > _MOST_LOOK_BYTES:
+        if len(msgspec.msgpack.encode(picture.appearance)) > _MOST_APPEARANCE_BYTES:
             raise InputError(
                 "The picture was not pinned: too many parts are hidden. Hide their sub-assembly."
             )

@@ -1,29 +1,27 @@
 """A recording as a table of poses, or as a video."""
 
-import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
-from vrworkbench.errors import LOG, InputError, WorkbenchError, install_extra
-from vrworkbench.files.atomic import write_atomically
+from vrworkbench.errors import InputError
 from vrworkbench.files.table_writing import Cell, write_table
 from vrworkbench.proxies.placement import Stage, home_placement, to_world
+from vrworkbench.render.frame import Frame
 from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.station.add_ons import Moment
 from vrworkbench.station.company import Company
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.replaying import Reel, Replay
+from vrworkbench.station.video import check_video, write_video
 from vrworkbench.tools.orbit import desktop_orbit, work_points
 
 MAX_POSE_ROWS = 5_000_000
-_CONTAINERS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov"}
 
 
 def moments(start: float, end: float, interval: float) -> list[float]:
@@ -53,30 +51,18 @@ def export_video(
     reel: Reel, times: Sequence[float], rate: float, site: Site, turn: tuple[float, float], path: Path
 ) -> None:
     """What the site's first viewer sees on its first screen. `turn` orbits a desktop's view, in degrees."""
-    if path.suffix.lower() not in _CONTAINERS:
-        raise InputError(
-            f"{path}: unknown kind of video. End its name with one of: {', '.join(_CONTAINERS)}."
-        )
-    try:
-        import av
-    except ImportError:
-        raise WorkbenchError(f"a video needs PyAV. {install_extra('video')}") from None
+    check_video(path)
     from vrworkbench.display.offscreen import Offscreen
 
     scene, proxies, viewer = reel.recording.scene, reel.proxies, site.viewers[0]
     screen = site.screens[0]
-    width, height = (max(count // 2 * 2, 2) for count in screen.pixels)  # the codec wants even sizes
     if orbit := desktop_orbit(site, proxies.scenery):
         orbit.turn(*map(math.radians, turn))
     usual = orbit.placement if orbit else home_placement(site, scene.placement)
     framed = work_points(proxies.scenery)
-    company, content = Company(Replay(reel, 1.0, times[-1], leave_at_end=False)), io.BytesIO()
-    with (
-        closing(Offscreen(site, proxies.scenery)) as display,
-        av.open(content, "w", _CONTAINERS[path.suffix.lower()]) as video,
-    ):
-        stream = video.add_stream("h264", Fraction(rate).limit_denominator(1001))
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+    company = Company(Replay(reel, 1.0, times[-1], leave_at_end=False))
+
+    def frames() -> Iterator[Frame]:
         for number, seconds in enumerate(times):
             reel.show(seconds)
             proxies.sight.explode(scene, seconds if number else None)
@@ -91,9 +77,8 @@ def export_video(
             frame = compose(
                 scene, proxies, placement, time=seconds, marks=moment.glyphs, tags=tuple(moment.tags)
             )
-            pixels = display.picture(replace(frame, eyes=site_eyes(site, {})), screen, viewer.position)
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(width, height)))
-            if number % 100 == 99:
-                LOG.info("Video: frame %d of %d", number + 1, len(times))
-        video.mux(stream.encode(None))
-    write_atomically(path, content.getvalue())
+            yield replace(frame, eyes=site_eyes(site, {}))
+
+    with closing(Offscreen(site, proxies.scenery)) as display:
+        pictures = (display.picture(frame, screen, viewer.position) for frame in frames())
+        write_video(path, pictures, len(times), screen.pixels, rate)

@@ -1,10 +1,22 @@
-"""The station's part in findings."""
+"""The station's part in measuring and findings."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
+from vrworkbench.review.surveyor import Surveyor
 from vrworkbench.station.add_ons import AddOn
+from vrworkbench.station.clearances import Clearances
+from vrworkbench.station.findings_board import Board
+from vrworkbench.station.findings_tools import Tools
+from vrworkbench.station.findings_writer import ReportWriter
 from vrworkbench.station.kit import Kit
 
 
 def add_ons(kit: Kit) -> Sequence[AddOn]:
-    return ()
+    # Two, so that the search of a large mesh for its features does not hold up the gaps.
+    snapping, gauging = (
+        kit.stack.enter_context(closing(Surveyor(kit.proxies.scenery.meshes))) for _ in range(2)
+    )
+    board = Board(kit)
+    writer = kit.stack.enter_context(closing(ReportWriter(kit, board)))
+    return (board, Tools(kit, board, snapping), Clearances(kit, board, gauging), writer)

@@ -46,9 +46,7 @@ class Studio:
         appearance = appearance or (viewpoint or self._scene.look).appearance
         proxies = posed(self.proxies, self._scene, appearance, poses)
         screen, head = self._site.screens[0], self._site.viewers[0].position
-        side = size[0] / size[1] * screen.size[1] / screen.size[0] / 2
-        corners = (screen.point(0.5 - side, 0), screen.point(0.5 + side, 0), screen.point(0.5 - side, 1))
-        screen = Screen(screen.name, *corners, size)
+        screen = screen_of_size(screen, size)
         orbit = Orbit(screen, head, proxies.sight.corners())
         if viewpoint:
             orbit.look(viewpoint.eye, viewpoint.target)
@@ -78,3 +76,15 @@ def posed(proxies: Proxies, scene: Scene, appearance: Appearance, poses: Floats 
     proxies.sight.look = Look(appearance)
     proxies.sight.explode(scene)
     return proxies
+
+
+def screen_of_size(screen: Screen, size: tuple[int, int]) -> Screen:
+    """As high as the screen, and as wide as makes these pixels square."""
+    side = size[0] / size[1] * screen.size[1] / screen.size[0] / 2
+    return Screen(
+        screen.name,
+        screen.point(0.5 - side, 0),
+        screen.point(0.5 + side, 0),
+        screen.point(0.5 - side, 1),
+        size,
+    )

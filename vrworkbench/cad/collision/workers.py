@@ -2,8 +2,6 @@
 
 import os
 import queue
-import subprocess
-import sys
 import threading
 from collections.abc import Generator, Sequence
 from contextlib import suppress
@@ -11,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from vrworkbench.cad.collision.storing import encode
-from vrworkbench.files.framing import receive, send
+from vrworkbench.files.framing import Worker, become_worker, end_worker, receive, send, start_worker
 from vrworkbench.geometry.mesh import Mesh
 
 MOST_WORKERS = 8
@@ -27,7 +25,7 @@ def build_elsewhere(meshes: Sequence[Mesh]) -> Generator[tuple[int, bytes], None
     waiting = sorted(range(len(meshes)), key=lambda index: len(meshes[index].faces))
     finished: queue.SimpleQueue[tuple[int, bytes]] = queue.SimpleQueue()
 
-    def feed(worker: subprocess.Popen[bytes]) -> None:
+    def feed(worker: Worker) -> None:
         assert worker.stdin and worker.stdout
         with suppress(IndexError):
             while True:
@@ -40,53 +38,27 @@ def build_elsewhere(meshes: Sequence[Mesh]) -> Generator[tuple[int, bytes], None
                 if not reply:
                     return
 
-    workers: list[subprocess.Popen[bytes]] = []
-    environment = {
-        **os.environ,
-        "OPENBLAS_NUM_THREADS": "1",
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-    }
+    workers: list[Worker] = []
     try:
         for _ in range(min(worker_count(), len(meshes))):
-            # In a session of its own, a worker leaves Ctrl-C to this process, which ends it.
-            worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-                start_new_session=True,
-            )
-            workers.append(worker)
-            threading.Thread(target=feed, args=(worker,), daemon=True).start()
+            workers.append(start_worker(__name__))
+            threading.Thread(target=feed, args=(workers[-1],), daemon=True).start()
         for _ in meshes:
             yield finished.get()
     finally:
         waiting.clear()
         for worker in workers:
-            worker.kill()
-            with suppress(OSError), worker:
-                pass
+            end_worker(worker)
 
 
 def _serve() -> None:
-    jobs: queue.SimpleQueue[Mesh] = queue.SimpleQueue()
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # native libraries may print
-
-    def listen() -> None:
-        with suppress(EOFError):
-            while True:
-                vertices = np.frombuffer(receive(sys.stdin.buffer), dtype="<f8").reshape(-1, 3)
-                jobs.put(Mesh(vertices, np.frombuffer(receive(sys.stdin.buffer), dtype="<i8").reshape(-1, 3)))
-        os._exit(0)  # the parent has gone, so stop even in the middle of a mesh
-
-    threading.Thread(target=listen, daemon=True).start()
+    messages, replies = become_worker()
     try:
         from vrworkbench.cad.collision.building import build_shape
 
         while True:
-            send(replies, encode(build_shape(jobs.get())))
+            vertices, faces = (np.frombuffer(messages.get(), kind).reshape(-1, 3) for kind in ("<f8", "<i8"))
+            send(replies, encode(build_shape(Mesh(vertices, faces))))
     finally:
         os._exit(1)
 
