@@ -7,7 +7,7 @@ from typing import Any
 
 from vrworkbench.behaviours import limits
 from vrworkbench.behaviours.functions import FUNCTIONS, Functions, Wait
-from vrworkbench.behaviours.handlers import Job, Turnstile, limit
+from vrworkbench.behaviours.handlers import UNNAMED, Job, Turnstile, limit
 from vrworkbench.behaviours.limits import Allowances, ScriptStopped
 from vrworkbench.behaviours.messages import NEVER, Outcome
 from vrworkbench.behaviours.overlapping import TOP_LEVEL
@@ -84,7 +84,7 @@ class Behaviour:
         self.sandbox.close(spoilt=not error.harmless)
 
     def _fresh_name(self) -> str:
-        return f"script: {self._allowances.step}.{next(self._numbers)} {self.name[:60]}"
+        return f"{UNNAMED}{self._allowances.step}.{next(self._numbers)} {self.name[:60].replace(':', '')}"
 
     def _read_inbox(self) -> None:
         for _ in range(len(self.inbox)):

@@ -25,6 +25,7 @@ EVENT_HANDLERS = {
     "change": ("variable", "value"),
     "finish": ("action", "outcome"),
 }
+UNNAMED = "do() "  # how the names begin under which a script runs steps of its own
 _DECLARED = "Handled by the script."
 
 
@@ -82,7 +83,7 @@ def job_for(event: Event, part: str, handlers: dict[str, Handler], commands: set
             name, given = "trigger" if event.entered else "trigger_end", (event.trigger, event.other)
         case tell.VariableChanged():
             name, given = "change", (event.variable, event.value)
-        case tell.ActionFinished() if ": " not in event.action:
+        case tell.ActionFinished() if not event.action.startswith(UNNAMED):
             name, given = "finish", (event.action, event.outcome)
         case Grabbed() | Released():
             name, given = "grab" if isinstance(event, Grabbed) else "release", (part, event.hand)

@@ -20,29 +20,32 @@ _SCOPES = (
     *(ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp),
 )
 
-# A task's error comes out, with its line, only where the task is awaited.
+# A task's error comes out, with its line, only where the main loop awaits that task.
 PRELUDE = """
 import asyncio as _asyncio
 _handlers = {}
 _tasks = {}
-async def _run(number, handler, arguments):
-    failed = True
+async def _run(handler, arguments):
+    _seen.clear()
+    result = handler[0](**arguments)
+    if handler[1]:
+        await result
+async def _watch(number):
     try:
-        _seen.clear()
-        result = handler[0](**arguments)
-        if handler[1]:
-            await result
-        failed = False
+        await _tasks[number]
+    except BaseException:
+        _ended(number, True)
+    else:
         _tasks.pop(number)
-    finally:
-        _ended(number, failed)
+        _ended(number, False)
 """
 _ENDING = """
 while True:
     _job = await _next()
     if _job[1] is None:
         await _tasks[_job[0]]
-    _tasks[_job[0]] = _asyncio.create_task(_run(_job[0], _handlers[_job[1]], _job[2]))
+    _tasks[_job[0]] = _asyncio.create_task(_run(_handlers[_job[1]], _job[2]))
+    _asyncio.create_task(_watch(_job[0]))
 """
 
 

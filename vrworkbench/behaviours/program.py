@@ -78,6 +78,8 @@ def compile_script(text: str) -> Program:
 
 def _compile(text: str) -> Program:
     module = ast.parse(text)
+    # These would have to come first, and change nothing in the sandbox.
+    module.body = [node for node in module.body if getattr(node, "module", None) != "__future__"]
     loops = {node.lineno: node.end_lineno or 0 for node in ast.walk(module) if isinstance(node, ast.While)}
     handlers = overlapping.find_handlers(module)
     prelude = statements(_PRELUDE + (overlapping.PRELUDE if handlers else ""), 0)

@@ -231,7 +231,7 @@ class Sandbox:
                         raise ScriptStopped(str(limits.CHARACTERS))
         except ScriptStopped as error:
             # An error raised here would wait for the script to pause.
-            self._overflow = error
+            self._overflow, self._unfinished = error, ""
             self._kill()
 
     def _see(self, mark: int) -> None:
