@@ -1,4 +1,4 @@
-"""Scenes that can leave this computer: each mesh goes by the digest of its content, and no path is told."""
+"""Scenes that can leave this computer: meshes and characters go by their digests, and no path is told."""
 
 from pathlib import Path
 
@@ -6,12 +6,17 @@ from msgspec.structs import replace
 
 from vrworkbench.cad import mesh_files
 from vrworkbench.cad.meshes import load_meshes
-from vrworkbench.scene.mesh_store import digest_of
+from vrworkbench.files.text import read_bytes
+from vrworkbench.geometry.character import MAX_PACKED_BYTES
+from vrworkbench.protocol.avatars import CharacterAdded
+from vrworkbench.protocol.events import Event, PartAdded
+from vrworkbench.scene.avatars import CharacterFile
+from vrworkbench.scene.mesh_store import digest_of, local_character
 from vrworkbench.scene.model import Part, Scene
 
 
 class PortableMeshes:
-    """`contents` has, by digest, the repaired mesh in metres of every part that has passed through."""
+    """`contents` has, by digest, the repaired mesh in metres of every part, and every packed character."""
 
     def __init__(self) -> None:
         self.contents: dict[str, bytes] = {}
@@ -28,7 +33,24 @@ class PortableMeshes:
 
     def scene(self, scene: Scene) -> Scene:
         parts = tuple(self.part(part, scene.source) for part in scene.parts)
-        return replace(scene, parts=parts, source=scene_title(scene.source))
+        avatars = replace(scene.avatars, characters=tuple(map(self.character, scene.avatars.characters)))
+        return replace(scene, parts=parts, avatars=avatars, source=scene_title(scene.source))
+
+    def character(self, character: CharacterFile) -> CharacterFile:
+        if character.file not in self._digests:
+            from vrworkbench.cad.characters.loading import packed_character  # brings in Pillow
+
+            content = packed_character(Path(character.file))
+            digest = self._digests[character.file] = digest_of(content)
+            self.contents[digest] = content
+        return CharacterFile(character.name, self._digests[character.file])
+
+    def event(self, event: Event) -> Event:
+        """The event as another computer is told it. What it brings into the scene joins `contents`."""
+        if isinstance(event, CharacterAdded) and event.digest not in self.contents:
+            cached = local_character(event.digest, event.digest, "scene")
+            self.contents[event.digest] = read_bytes(Path(cached.file), MAX_PACKED_BYTES)
+        return PartAdded(event.id, self.part(event.part)) if isinstance(event, PartAdded) else event
 
 
 def scene_title(source: str) -> str:

@@ -1,7 +1,9 @@
 """What a scene holds of avatars, and the `[avatars]` table of its file."""
 
 import math
-from typing import Literal, get_args
+import os
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -10,6 +12,7 @@ from vrworkbench.files.settings import Settings
 from vrworkbench.spatial.vectors import ZERO, Vector, length
 
 BUILT_IN = "mannequin"
+GAITS = ("idle", "walk", "run")
 MAX_AVATARS = 64
 MAX_CHARACTERS = 32
 MAX_DISTANCE = 10_000.0
@@ -93,6 +96,26 @@ def read_avatars(file: Settings) -> Avatars:
         characters=characters,
         standing=tuple(_avatar(each, names) for each in _at_most(table, "standing", MAX_AVATARS)),
     )
+
+
+def avatars_table(avatars: Avatars, folder: Path) -> dict[str, Any]:
+    """The `[avatars]` table of a file in `folder`, with defaults left out."""
+    if avatars == Avatars():
+        return {}
+    table = {key: getattr(avatars, key) for key in ("height", "mass", "strength", "max_slope", "everyone")}
+    table |= {"heading": math.degrees(avatars.heading), "default": avatars.character, "start": avatars.start}
+    table["character"] = [
+        {"name": each.name, "file": Path(os.path.relpath(each.file, folder)).as_posix()}
+        for each in avatars.characters
+    ]
+    table["standing"] = [
+        {"name": each.name, "position": each.position, "heading": math.degrees(each.heading)}
+        | {"character": each.character, "controllers": each.controllers}
+        | ({"clip": each.clips[0].clip} if each.clips else {})
+        for each in avatars.standing
+        if not each.away
+    ]
+    return {key: value for key, value in table.items() if value not in (None, [])}
 
 
 def _at_most(table: Settings, key: str, limit: int) -> list[Settings]:

@@ -1,4 +1,4 @@
-"""Meshes that came from a host, a save or a recording, kept in the cache under the digest of their content.
+"""Meshes and characters from a host, a save or a recording, cached under the digest of their content.
 
 A digest is all that another computer can say of a file here, so it can neither choose nor read a path.
 """
@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from vrworkbench.errors import InputError
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.folders import cache_folder
+from vrworkbench.scene.avatars import CharacterFile
 from vrworkbench.scene.model import Part, Scene
 
-_START = b"ply\nformat binary_little_endian 1.0\ncomment vrworkbench"
+_STARTS = (b"ply\nformat binary_little_endian 1.0\ncomment vrworkbench", b"vrworkbench character ")
 
 
 def digest_of(content: bytes) -> str:
@@ -34,14 +35,15 @@ def holds(digest: str, source: str) -> bool:
 
 
 def keep(digest: str, content: bytes, source: str) -> None:
-    if digest_of(content) != digest or not content.startswith(_START):
+    if digest_of(content) != digest or not content.startswith(_STARTS):
         raise InputError(f"{source}: one of its meshes is damaged. Get the scene again.")
     if not holds(digest, source):
         write_atomically(_path(digest, source), content)
 
 
 def digests(scene: Scene) -> list[str]:
-    return [part.mesh for part in scene.parts if part.mesh is not None]
+    meshes = [part.mesh for part in scene.parts if part.mesh is not None]
+    return [*meshes, *(character.file for character in scene.avatars.characters)]
 
 
 def local_part(part: Part, source: str) -> Part:
@@ -50,7 +52,13 @@ def local_part(part: Part, source: str) -> Part:
 
 
 def local_scene(scene: Scene, source: str) -> Scene:
-    return replace(scene, parts=tuple(local_part(part, source) for part in scene.parts))
+    characters = tuple(local_character(each.name, each.file, source) for each in scene.avatars.characters)
+    parts = tuple(local_part(part, source) for part in scene.parts)
+    return replace(scene, parts=parts, avatars=replace(scene.avatars, characters=characters))
+
+
+def local_character(name: str, digest: str, source: str) -> CharacterFile:
+    return CharacterFile(name, str(_path(digest, source)))
 
 
 def _path(digest: str, source: str) -> Path:

@@ -34,7 +34,7 @@ Json = dict[str, Any]
 Key = int | str  # glTF 2 numbers its objects; glTF 1 names them
 
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _DRACO = "KHR_draco_mesh_compression"
 _GENERATED_NAME = re.compile(r"(NAUO|node|mesh|object|geometry|instance)?[ _.-]?\d*|=>.*", re.IGNORECASE)
@@ -45,7 +45,7 @@ def read(path: Path, data: bytes, folder: Folder) -> Model:
 
 
 def read_tree(path: Path, data: bytes, folder: Folder) -> Node:
-    return _Document(path, data, folder).root()
+    return Document(path, data, folder).root()
 
 
 def _unpack(data: bytes) -> tuple[bytes, memoryview]:
@@ -58,7 +58,7 @@ def _unpack(data: bytes) -> tuple[bytes, memoryview]:
     return data[20 : 20 + length], memoryview(data)[20 + length + (8 if version > 1 else 0) :]
 
 
-class _Document:
+class Document:
     def __init__(self, path: Path, data: bytes, folder: Folder) -> None:
         self._path, self._folder = path, folder
         text, self._chunk = _unpack(data)
@@ -132,13 +132,13 @@ class _Document:
         ]
         name = next((name for name in names if not _GENERATED_NAME.fullmatch(name)), names[0] or names[-1])
         children = [self._node(child, depth + 1) for child in entry.get("children", ())]
-        node = Node(name, self._mesh(meshes) if meshes else None, children, _matrix(entry))
+        node = Node(name, self._mesh(meshes) if meshes else None, children, node_matrix(entry))
         if copies := entry.get("extensions", {}).get("EXT_mesh_gpu_instancing"):
             columns = {kind.lower(): self._accessor(index) for kind, index in copies["attributes"].items()}
             count = min(map(len, columns.values()))
             limits.check_count(self._path, count, limits.MAX_PARTS, "parts")
             for row in range(count):
-                matrix = _matrix({kind: column[row] for kind, column in columns.items()})
+                matrix = node_matrix({kind: column[row] for kind, column in columns.items()})
                 children.append(Node(name, node.mesh, matrix=matrix))
             node.mesh = None
         self._nodes[key] = node
@@ -160,7 +160,7 @@ class _Document:
             return None
         color = self._base_color(primitive)
         if draco := primitive.get("extensions", {}).get(_DRACO):
-            return make_mesh(*self._draco[draco["bufferView"]], None if color is None else _srgb(color))
+            return make_mesh(*self._draco[draco["bufferView"]], None if color is None else srgb(color))
         vertices = self._accessor(attributes["POSITION"])
         if "indices" in primitive:
             corners = self._accessor(primitive["indices"]).ravel().astype(np.int64)
@@ -174,7 +174,7 @@ class _Document:
             color = tints.take(faces.reshape(-1, 3), axis=0, mode="clip").mean(axis=1) * (
                 1 if color is None else color
             )
-        return make_mesh(vertices, faces, None if color is None else _srgb(color))
+        return make_mesh(vertices, faces, None if color is None else srgb(color))
 
     def _base_color(self, primitive: Json) -> Floats | None:
         """A fault in a material costs only its colour."""
@@ -247,7 +247,7 @@ class _Document:
         return self._buffers[key]
 
 
-def _matrix(entry: Json) -> Floats:
+def node_matrix(entry: Json) -> Floats:
     if "matrix" in entry:
         matrix = np.array(entry["matrix"], dtype=float).reshape(4, 4).T
         matrix[3] = (0, 0, 0, 1)
@@ -259,6 +259,6 @@ def _matrix(entry: Json) -> Floats:
     return matrix
 
 
-def _srgb(linear: Floats) -> Colors:
+def srgb(linear: Floats) -> Colors:
     linear = np.clip(linear, 0, 1)
     return color_bytes(np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055))

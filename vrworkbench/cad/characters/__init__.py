@@ -1,0 +1,1 @@
+"""Private. Read skinned characters."""

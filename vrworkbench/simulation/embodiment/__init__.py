@@ -1,0 +1,1 @@
+"""Private. Avatars in the simulation: bodies that walk, hands that push, and ragdolls."""
