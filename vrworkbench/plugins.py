@@ -23,6 +23,10 @@ def origin(group: str, name: str) -> str:
     return _origin(_entries(group)[name])
 
 
+def failure(origin: str, error: Exception) -> str:
+    return f"{origin} failed ({type(error).__name__}: {error}). Update that package, or uninstall it."
+
+
 @cache
 def _entries(group: str) -> dict[str, EntryPoint]:
     found: dict[str, EntryPoint] = {}
@@ -41,7 +45,4 @@ def _load(entry: EntryPoint) -> Any:
     try:
         return entry.load()
     except Exception as error:
-        raise WorkbenchError(
-            f"{_origin(entry)} cannot be loaded ({type(error).__name__}: {error}). "
-            "Update that package, or uninstall it."
-        ) from error
+        raise WorkbenchError(failure(_origin(entry), error)) from error

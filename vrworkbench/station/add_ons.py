@@ -14,6 +14,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
 from vrworkbench.station.overlays import GlyphRow
 from vrworkbench.tools.inputs import HandInput
+from vrworkbench.tools.orbit import Orbit
 from vrworkbench.tools.spring_hand import SpringHand
 
 _MODIFIERS = ("control", "shift")
@@ -69,6 +70,7 @@ class Moment:
     quit: bool = False
     placement: Placement = field(default_factory=Placement)  # the stage's, or a desk's orbiting view
     actions: Sequence[Action] = ()  # those of every add-on
+    orbit: Orbit | None = None  # a desktop's view
 
 
 class AddOn:

@@ -31,7 +31,8 @@ class Errands(AddOn):
 
     def actions(self) -> Sequence[Action]:
         return [
-            Action(each.help, partial(self._start, each), each.key, each.button) for each in self._errands
+            Action(each.help, partial(self._start, each), each.key, each.button, menu=f"Work/{each.help}")
+            for each in self._errands
         ]
 
     def update(self, moment: Moment) -> None:

@@ -21,4 +21,5 @@ class Kit:
     tracked: TrackedInputs
     stack: ExitStack  # unwound however the station ends, before its devices close
     replaying: bool = False  # commands have no effect
+    avatar: str | None = None  # the character asked for, or "" for the scene's own
     tool: str = SPRINGS  # what this station's grips work

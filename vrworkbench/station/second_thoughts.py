@@ -14,8 +14,14 @@ class SecondThoughts(AddOn):
 
     def actions(self) -> Sequence[Action]:
         return (
-            Action("Undo your last move", lambda _: self._commands.append(Undo()), "control+z", "undo"),
-            Action("Redo it", lambda _: self._commands.append(Redo()), "control+y", "redo"),
+            Action(
+                "Undo your last move",
+                lambda _: self._commands.append(Undo()),
+                "control+z",
+                "undo",
+                menu="Work/Undo",
+            ),
+            Action("Redo it", lambda _: self._commands.append(Redo()), "control+y", "redo", menu="Work/Redo"),
             Action("", lambda _: self._commands.append(Redo()), "control+shift+z"),
             Action("Send the part at the hand home", self._homing.append, "backspace", "send home"),
         )

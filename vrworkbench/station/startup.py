@@ -18,7 +18,7 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.site.model import Site
-from vrworkbench.station import avatars, findings, guide, looking, objects
+from vrworkbench.station import avatars, findings, guide, looking, objects, plugged_tools, travel
 from vrworkbench.station.add_ons import AddOn
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
@@ -75,6 +75,7 @@ def open_station(
     check: Callable[[], None] = lambda: None,
     add_ons: Sequence[AddOn] = (),
     equipped: bool = False,
+    avatar: str | None = None,
 ) -> Iterator[Station]:
     """A station of the simulation at `address`, which plays `rows` once that is stepping.
 
@@ -89,8 +90,8 @@ def open_station(
         playback = None if rows is None else stack.enter_context(closing(Playback(rows, connection)))
         tracked = stack.enter_context(closing(TrackedInputs(site.devices)))
         if equipped:
-            kit = Kit(scene, site, proxies, connection, tracked, stack, connection.replaying)
-            modules = (objects, avatars, looking, findings, guide)
+            kit = Kit(scene, site, proxies, connection, tracked, stack, connection.replaying, avatar)
+            modules = (travel, objects, avatars, looking, findings, guide, plugged_tools)
             add_ons = [*add_ons, *(add_on for module in modules for add_on in module.add_ons(kit))]
         yield Station(scene, site, proxies, display, connection, tracked, playback, check, add_ons)
 

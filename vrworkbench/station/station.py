@@ -176,7 +176,7 @@ class Station:
         }
         send, button_help = self._connection.send, self._bindings.button_help
         moment = Moment(now, events, self._proxies, self.stage, heads, hands, send, button_help)
-        moment.placement, moment.actions = placement, self._bindings.actions
+        moment.placement, moment.actions, moment.orbit = placement, self._bindings.actions, self._orbit
         for add_on in self._add_ons:
             add_on.update(moment)
         self._news.say(moment.news, now)

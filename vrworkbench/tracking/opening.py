@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from vrworkbench import plugins
 from vrworkbench.errors import unknown
 from vrworkbench.tracking.address import Address, parse_address
 from vrworkbench.tracking.device import Device, Listener
@@ -36,6 +37,11 @@ DRIVERS = {
     "openxr": DriverEntry("vrworkbench.station.headset_device:OpenXrDriver", "openxr:", "OpenXR headset"),
     "simulated": DriverEntry(f"{_HERE}.simulated:SimulatedDriver", "simulated:", "Swaying or scripted poses"),
     "replay": DriverEntry(f"{_HERE}.vrpn.replay:ReplayDriver", "replay:session.vrpn", "VRPN log file"),
+}
+DRIVERS |= {
+    name: DriverEntry(f"{_HERE}.plugged:PluggedDriver", f"{name}:", plugins.origin(plugins.DEVICES, name))
+    for name in plugins.find(plugins.DEVICES)
+    if name not in DRIVERS
 }
 
 

@@ -6,6 +6,7 @@ import struct
 import zlib
 from pathlib import Path
 
+from vrworkbench import plugins
 from vrworkbench.cad.readers import limits
 from vrworkbench.cad.readers.folder import Folder
 from vrworkbench.cad.readers.model import DamagedError, Model
@@ -22,6 +23,11 @@ _READERS = {
     ".stl": ("STL", "stl", "read"),
     ".ply": ("PLY", "ply", "read"),
     ".off": ("OFF", "ply", "read_off"),
+}
+_READERS |= {
+    f".{name}": (name.upper(), "plugged", "read")
+    for name in plugins.find(plugins.LOADERS)
+    if f".{name}" not in _READERS
 }
 _SIGNATURES = {b"ISO-10303-21": ".step", b"glTF": ".glb", b"ply\n": ".ply", b"ply\r": ".ply"}
 _NAMES = ", ".join(dict.fromkeys(name for name, _, _ in _READERS.values()))
@@ -65,9 +71,10 @@ def read_model(path: Path, folder: Folder, data: bytes | None = None) -> Model:
     suffix = path.suffix.lower()
     if suffix not in _READERS and data.lstrip().startswith(b"solid"):
         suffix = ".stl"
-    if suffix != ".stl" or len(data) % 50 != 34:  # a binary STL's header may say anything
+    plugged = suffix in _READERS and _READERS[suffix][1] == "plugged"
+    if not plugged and (suffix != ".stl" or len(data) % 50 != 34):  # a binary STL's header may say anything
         suffix = next((meant for start, meant in _SIGNATURES.items() if data.startswith(start)), suffix)
-    if suffix not in _READERS or path.suffix.lower() == ".ifc":
+    if suffix not in _READERS or (path.suffix.lower() == ".ifc" and ".ifc" not in _READERS):
         raise InputError(
             f'{path}: "{path.suffix}" is not a format that is read. Export it as one of: {_NAMES}.'
         )
@@ -100,7 +107,7 @@ def files_in(source: Path, folder: Folder, but: Path | None) -> list[Path]:
             and (here / name).resolve() != but
         )
         for path in (here / name for name in sorted(files) if not name.startswith((".", "~$"))):
-            if path.suffix.lower() in _CLOSED:
+            if path.suffix.lower() in _CLOSED and path.suffix.lower() not in _READERS:
                 warn(f"{path}: left out, since this format is not read. Export it as one of: {_NAMES}.")
             elif path.suffix.lower() in _READERS and not folder.holds(path):
                 warn(f"{path}: left out, since it links to a file outside the folder. Copy that file in.")

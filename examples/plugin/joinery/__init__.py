@@ -1,0 +1,1 @@
+"""An example package. It imports nothing of vrworkbench but `vrworkbench.api`."""
