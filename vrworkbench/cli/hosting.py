@@ -1,7 +1,5 @@
 """What `run` and `serve` have in common: opening a scene or a save, and keeping and sharing it."""
 
-import math
-import re
 import shlex
 import sys
 import time
@@ -19,15 +17,14 @@ from vrworkbench.cli.aid_option import with_aid
 from vrworkbench.errors import LOG, InputError, warn
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.folders import data_folder
-from vrworkbench.protocol.commands import AddMate, AddPart
 from vrworkbench.protocol.session import Role
 from vrworkbench.scene.model import Scene
 from vrworkbench.scene.reading import read_scene
-from vrworkbench.scene.saving import SUFFIX, damaged, is_save, read_save, write_save
+from vrworkbench.scene.saving import SUFFIX, is_save
 from vrworkbench.scene.state import SceneState
 from vrworkbench.server.autosave import Autosave, last_session, left_behind, set_aside
 from vrworkbench.server.process import SimulationProcess
-from vrworkbench.simulation.checks import checked
+from vrworkbench.simulation.saves import open_save, write_whole
 from vrworkbench.transport.invitation import is_loopback, listening_endpoint, write_invitation
 
 
@@ -114,23 +111,8 @@ def open_scene(name: str | Path, *, resume: bool = False, may_ask: bool = False)
 
 
 def _open_save(path: Path) -> Opened:
-    state = read_save(path)
-    scene = state.scene
-    try:
-        room = scene.placement
-        if not (
-            1e-4 <= room.scale <= 1e4 and 0 < scene.hand_strength <= 1e6 and math.hypot(*scene.gravity) <= 200
-        ):
-            raise InputError("its scale, hand strength or gravity is out of range")
-        for mate in scene.mates:
-            checked(AddMate(mate))
-        for part, placed in zip(scene.parts, state.parts, strict=True):
-            checked(AddPart(replace(part, goal=placed.pose)))
-            if part.color and not re.fullmatch(r"#[0-9a-f]{6}", part.color):
-                raise InputError(f'part "{part.name}": its color is not a color')
-    except InputError as error:
-        raise damaged(path, str(error).partition(", so the")[0]) from None
-    return Opened(scene, state)
+    state = open_save(path)
+    return Opened(state.scene, state)
 
 
 def _keep_earlier(path: Path) -> None:
@@ -159,16 +141,25 @@ class Host:
             source if is_save(source) else data_folder() / "saves" / f"{self._name}{SUFFIX}"
         )
         self._own_save = self._save_path.resolve() == source.resolve()
+        self._saved_findings = () if opened.resumed else opened.scene.findings.pinned
 
     def save(self, state: SceneState | None = None) -> str:
         state = state or self.simulation.state()
-        scene = self._meshes.scene(state.scene)
-        used = {part.mesh: self._meshes.contents[part.mesh] for part in scene.parts if part.mesh}
         if not self._own_save:
             _keep_earlier(self._save_path)
             self._own_save = True
-        write_save(self._save_path, replace(state, scene=scene), used)
+        write_whole(self._save_path, state, self._meshes)
+        self._saved_findings = state.scene.findings.pinned
         return f"Saved as {self._save_path}"
+
+    def keep_findings(self) -> None:
+        """Save those that would be lost, in a file of their own: nobody asked for an open save to change."""
+        state = self.simulation.last_state()
+        if state and state.scene.findings.pinned and state.scene.findings.pinned != self._saved_findings:
+            path = data_folder() / "saves" / f"{self._name}-findings{SUFFIX}"
+            _keep_earlier(path)
+            write_whole(path, state, self._meshes)
+            LOG.info("The findings had not been saved, so the scene is kept as %s", shlex.quote(str(path)))
 
     def invite(self) -> str:
         """With no file named, it writes both kinds of invitation into the data folder."""
@@ -200,6 +191,7 @@ def hosting(opened: Opened, options: HostOptions) -> Iterator[Host]:
         _keep_earlier(options.record)
         write_atomically(options.record, b"")
     autosave, orderly = Autosave(opened.scene.source), False
+    host: Host | None = None
     if opened.resumed:
         autosave.write(msgspec.json.encode(opened.state))
         if autosave.path.exists():
@@ -217,8 +209,11 @@ def hosting(opened: Opened, options: HostOptions) -> Iterator[Host]:
             LOG.info("%s", host.save(state))
         elif options.save:
             warn(f"{options.save}: the run ended before the simulation had started, so nothing was saved.")
+        host.keep_findings()
         orderly = True
     except KeyboardInterrupt:
+        if host:
+            host.keep_findings()
         orderly = True
         raise
     finally:

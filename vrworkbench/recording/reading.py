@@ -14,11 +14,12 @@ from msgspec.structs import replace
 
 from vrworkbench.errors import InputError, warn
 from vrworkbench.files.text import read_bytes
-from vrworkbench.protocol.commands import AddPart, Command
+from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, PartAdded
 from vrworkbench.protocol.presence import Presence
 from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
 from vrworkbench.recording.format import FORMAT, PROFILE, TOPICS, Opening
+from vrworkbench.recording.parts import with_parts
 from vrworkbench.scene import mesh_store
 from vrworkbench.scene.model import Scene
 from vrworkbench.scene.saving import check_references, damaged
@@ -96,7 +97,7 @@ class Recording:
 
     def commands(self, step: int) -> list[Command]:
         return [
-            AddPart(mesh_store.local_part(each.part, str(self.path))) if isinstance(each, AddPart) else each
+            with_parts(each, lambda part: mesh_store.local_part(part, str(self.path)))
             for _, batch in self._commands.between(step - 1, step)
             for each in batch
         ]

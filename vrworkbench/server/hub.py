@@ -9,8 +9,9 @@ import msgspec
 from vrworkbench.cad.portable import PortableMeshes
 from vrworkbench.errors import InputError
 from vrworkbench.protocol import limits, session
+from vrworkbench.protocol.avatars import LeaveAvatar
 from vrworkbench.protocol.commands import Command
-from vrworkbench.protocol.events import Event, Notice, PartAdded
+from vrworkbench.protocol.events import Event, Notice
 from vrworkbench.protocol.moves import Moves
 from vrworkbench.scene.model import Scene
 from vrworkbench.server.peers import Peer
@@ -117,12 +118,7 @@ class Hub:
         return named or self._askers or self.people
 
     def _as_told(self, events: list[Event], remote: bool) -> list[Event]:
-        return [
-            PartAdded(event.id, self.meshes.part(event.part))
-            if remote and isinstance(event, PartAdded)
-            else event
-            for event in events
-        ]
+        return [self.meshes.event(event) for event in events] if remote else events
 
     def _read(self, peer: Peer, content: bytes, clock: float) -> None:
         peer.hear(self._now)
@@ -219,6 +215,8 @@ class Hub:
     def _leave(self, peer: Peer) -> None:
         if peer.person:
             self._commands += peer.let_go()
+            if peer.remote:  # the host's own body stays, so that the last save has it
+                self._commands.append(LeaveAvatar(peer.person))
             self.people.remove(peer)
             if peer.remote and not peer.expelled:
                 self.tell_keepers(session.Report(f"{peer.person} left."))

@@ -9,6 +9,7 @@ from vrworkbench.protocol.commands import AddPart, Command
 from vrworkbench.protocol.events import Event, PartAdded
 from vrworkbench.protocol.presence import Presence
 from vrworkbench.recording.format import HASH_STEPS, SNAPSHOT_STEPS, Opening
+from vrworkbench.recording.parts import with_parts
 from vrworkbench.recording.writing import RecordingWriter
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.scene.state import SceneState
@@ -38,7 +39,7 @@ class Recorder:
         added = {event.part.name for event in events if isinstance(event, PartAdded)}
         # A part that was refused changed nothing, and may have no mesh to record.
         commands = [
-            AddPart(self._part(command.part)) if isinstance(command, AddPart) else command
+            with_parts(command, self._part)
             for command in commands
             if not isinstance(command, AddPart) or command.part.name in added
         ]
@@ -64,10 +65,9 @@ class Recorder:
         self.writer.close()
 
     def _portable(self, events: list[Event]) -> list[Event]:
-        return [
-            PartAdded(each.id, self._part(each.part)) if isinstance(each, PartAdded) else each
-            for each in events
-        ]
+        portable = [self._meshes.event(event) for event in events]
+        self._write_meshes()
+        return portable
 
     def _part(self, part: Part) -> Part:
         portable = self._meshes.part(part)

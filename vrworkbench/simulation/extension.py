@@ -1,6 +1,6 @@
 """What plugs into the step: interactive objects, avatars, and the review state that everyone shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from vrworkbench.physics.body import Body
@@ -8,6 +8,7 @@ from vrworkbench.physics.world import World
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event
 from vrworkbench.scene.model import Scene
+from vrworkbench.simulation.hands import Hand
 from vrworkbench.simulation.islands import Islands
 from vrworkbench.simulation.mating import Mating
 from vrworkbench.simulation.overlaps import Overlaps
@@ -36,6 +37,7 @@ class Core:
     part: Callable[[str], LivePart]  # raises for an unknown name
     obey: Callable[[Command], None]  # as if a station had sent it; raises if refused
     steps: Callable[[], int]
+    hands: Callable[[], Mapping[str, Hand]]
 
 
 class Extension:

@@ -111,6 +111,7 @@ class Simulation:
             part=self._part,
             obey=lambda command: self._obey(self._model.command(checked(command))),
             steps=lambda: self.steps,
+            hands=lambda: self._hands,
         )
 
     def __enter__(self) -> Self:

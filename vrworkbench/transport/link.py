@@ -43,6 +43,7 @@ class StationLink:
     """
 
     def __init__(self, address: Address, name: str | None = None) -> None:
+        self.address = address
         self.person: str | None = None
         self.role: session.Role = "owner"
         self.closed_by_host = False
