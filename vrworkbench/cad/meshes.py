@@ -17,7 +17,7 @@ from vrworkbench.cad.sizes import likely_unit, metric
 from vrworkbench.errors import InputError, warn
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.scene.model import Part
-from vrworkbench.scene.reading import MAX_DISTANCE, MIN_SIZE
+from vrworkbench.scene.part_reading import MAX_DISTANCE, MIN_SIZE
 from vrworkbench.spatial.units import METRES_PER_UNIT
 
 _SUSPICIOUS_SIZE = 15.0  # metres, for one part whose unit is left to the default

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from vrworkbench.geometry.mesh import Shape
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import ZERO, Vector, X, Y, Z, add, cross, subtract, vector
+
+if TYPE_CHECKING:
+    from vrworkbench.physics.axes import Axis
 
 # No moment of inertia is simulated below this share of the largest: a needle would spin wildly.
 _LEAST_INERTIA_SHARE = 0.05
@@ -50,6 +54,7 @@ class Body:
         # What the solver uses, which may be more than the truth, and never less.
         self.mass = mass
         self.inertia = form.inertia
+        self.least_mass = self.least_inertia = 0.0  # that keep the springs of its joints stable
         # Bodies that are both `nested` pass through each other.
         self.nested = False
 
@@ -113,6 +118,9 @@ class Joint:
     # Where `second` is not yet on the joint: the motion, in the world frame, that is to bring it there.
     correction: Pose | None = None
     strength: float = 1e4  # the most that a joint closing a loop or making a correction can bear
+    # Freedoms that their maker drives, in order from the first piece. Three make a ball joint.
+    axes: "list[Axis]" = field(default_factory=list)
+    passive: bool = True  # it has no limit, spring or motor that closing a loop would cost it
 
 
 @dataclass(eq=False)

@@ -110,6 +110,21 @@ class Contacts:
                 found.append((max(min(nearest[8] for nearest in points) / UNITS, 0.0), body))
         return found
 
+    def in_region(
+        self, sizes: tuple[float, ...], pose: Pose, radius: float, within: float
+    ) -> list[tuple[float, Body]]:
+        """The bodies `within` a distance of an `Engine.region` of this `radius`, each with its own."""
+        engine, where, found = self._engine, inward(pose.position), []
+        for body in self._within(where, where, (radius + within) * UNITS):
+            identity, link = self.handles[body]
+            points = engine.getClosestPoints(
+                -1, identity, within * UNITS, linkIndexB=link, collisionShapeA=engine.region(sizes),
+                collisionShapePositionA=where, collisionShapeOrientationA=pose.rotation,
+            )  # fmt: skip
+            if points:
+                found.append((min(nearest[8] for nearest in points) / UNITS, body))
+        return found
+
     def _within(self, low: Vector, high: Vector, margin: float) -> list[Body]:
         low = (low[0] - margin, low[1] - margin, low[2] - margin)
         high = (high[0] + margin, high[1] + margin, high[2] + margin)

@@ -79,6 +79,7 @@ class Engine:
             enableFileCaching=0,
         )
         self._shapes: dict[Form, int] = {}
+        self._regions: dict[tuple[float, ...], int] = {}
         # Without a visual shape, each new body's collision mesh is read again, for an unused renderer.
         self.no_picture = self.createVisualShape(pybullet.GEOM_BOX, halfExtents=(1, 1, 1))
         self.point = self.createCollisionShape(pybullet.GEOM_SPHERE, radius=1e-3)
@@ -95,6 +96,19 @@ class Engine:
         if form not in self._shapes:
             self._shapes[form] = self._create_shape(form)
         return self._shapes[form]
+
+    def region(self, sizes: tuple[float, ...]) -> int:
+        """A sphere's radius, a cylinder's radius and height, or a box's three edges."""
+        if sizes not in self._regions:
+            given = [size * UNITS for size in sizes]
+            if len(given) == 3:
+                shape = self.createCollisionShape(pybullet.GEOM_BOX, halfExtents=[edge / 2 for edge in given])
+            elif len(given) == 2:
+                shape = self.createCollisionShape(pybullet.GEOM_CYLINDER, radius=given[0], height=given[1])
+            else:
+                shape = self.createCollisionShape(pybullet.GEOM_SPHERE, radius=given[0])
+            self._regions[sizes] = int(shape)
+        return self._regions[sizes]
 
     def _create_shape(self, form: Form) -> int:
         if form.shape.box:

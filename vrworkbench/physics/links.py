@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from vrworkbench.physics.axes import Axis
 from vrworkbench.physics.body import Body, Joint, Linkage, Piece
 from vrworkbench.physics.engine import MAX_LINKS
 from vrworkbench.spatial.pose import IDENTITY, Pose
@@ -23,6 +24,7 @@ class Link:
     freedom: Literal["turn", "slide"] | None = None
     axis: Vector = ZERO
     mass: float = 0.0
+    driven: Axis | None = None
 
 
 @dataclass(eq=False)
@@ -51,7 +53,8 @@ class Layout:
         self.riders: list[Body] = []
         self._branches, self.closures = _spanning_forest(linkage)
         extras = [body for piece in linkage.pieces for body in piece.bodies[1:]]
-        room = max(MAX_LINKS - len(linkage.pieces) - 2 * len(linkage.joints), 0)
+        hidden = sum(max(len(joint.axes), 2) for joint in linkage.joints)
+        room = max(MAX_LINKS - len(linkage.pieces) - hidden, 0)
         self.riders = sorted(extras, key=lambda body: -body.form.radius)[room:]
         grounded = any(None in (joint.first, joint.second) for joint in linkage.joints)
         heaviest_first = sorted(linkage.pieces, key=lambda piece: -piece.bodies[0].mass)
@@ -70,6 +73,7 @@ class Layout:
                 guided = joint.second or joint.first
                 mass = _CARRIAGE_SHARE * guided.bodies[0].mass if guided else 1.0
                 carriage = Link(link, Pose(joint.point), None, joint, "slide", joint.axis, mass)
+                carriage.driven = joint.axes[0] if joint.axes else None
                 self.carriages[joint] = (tree, tree.add(carriage))
         for joint in self._branches:
             child = joint.second if joint.first is piece else joint.first
@@ -78,9 +82,13 @@ class Layout:
             # Turning the axis round makes a joint read the same from either side.
             axis = joint.axis if joint.first is piece else scale(joint.axis, -1.0)
             end = link
-            if joint.slide:
+            for driven in joint.axes if joint.first is piece else reversed(joint.axes):
+                direction = scale(driven.direction, 1.0 if joint.first is piece else -1.0)
+                freedom: Literal["turn", "slide"] = "slide" if driven.slides else "turn"
+                end = tree.add(Link(end, Pose(joint.point), None, joint, freedom, direction, driven=driven))
+            if joint.slide and not joint.axes:
                 end = tree.add(Link(end, Pose(joint.point), None, joint, "slide", axis))
-            if joint.turns:
+            if joint.turns and not joint.axes:
                 end = tree.add(Link(end, Pose(joint.point), None, joint, "turn", axis))
             self._grow(tree, child, tree.add(Link(end, child.bodies[0].centre, child.bodies[0])))
 
@@ -90,7 +98,7 @@ def _spanning_forest(linkage: Linkage) -> tuple[list[Joint], list[Joint]]:
     tree_of: dict[Piece | None, set[Piece | None]] = {piece: {piece} for piece in [None, *linkage.pieces]}
     branches, closures = [], []
     for joint in sorted(
-        linkage.joints, key=lambda joint: (not joint.slide, bool(joint.first and joint.second))
+        linkage.joints, key=lambda joint: (not joint.slide, joint.passive, bool(joint.first and joint.second))
     ):
         if joint.correction or tree_of[joint.first] is tree_of[joint.second]:
             closures.append(joint)

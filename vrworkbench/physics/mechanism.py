@@ -1,8 +1,10 @@
 """A linkage set in motion inside the engine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vrworkbench.errors import WorkbenchError
+from vrworkbench.physics.axes import Axis
 from vrworkbench.physics.body import Body, Joint, Linkage, Piece
 from vrworkbench.physics.engine import MAX_LINKS, UNITS, Engine, Handle, inward, outward
 from vrworkbench.physics.links import Layout, Link, Tree
@@ -54,6 +56,10 @@ class Motion:
 
 
 class Mechanism:
+    # Bodies that weigh only what they truly do, however heavy the solver takes them to be.
+    buoyed: Sequence[Body] = ()
+    _axes: Sequence[Axis] = ()
+
     def __init__(self, engine: Engine, linkage: Linkage, inner_contact: bool) -> None:
         self._engine = engine
         self.inner_contact = inner_contact and len(linkage.pieces) > 1
@@ -87,6 +93,8 @@ class Mechanism:
     def remove(self) -> None:
         for body in self.bodies:
             body.set_state(body.centre, body.velocity, body.spin)
+        for axis in self._axes:
+            axis.unbind()
         for constraint in self._constraints:
             self._engine.removeConstraint(constraint)
         for identity in self._ids.values():
@@ -109,6 +117,11 @@ class Mechanism:
     def prepare(self) -> None:
         """Work that the engine leaves undone before a step."""
         engine = self._engine
+        for body in self.buoyed:
+            lift = inward(scale(engine.gravity, body.true_mass - body.mass))
+            engine.applyExternalForce(
+                *self.handles[body], lift, inward(body.centre.position), engine.WORLD_FRAME
+            )
         # The engine's limits act only once passed, so arrive at an end stop exactly.
         for handle, low, high in self._stops:
             place, rate, _, _ = engine.getJointState(*handle)
@@ -188,6 +201,22 @@ class Mechanism:
         engine = self._engine
         self._freedoms.append(handle)
         first, second = (_velocities(piece, joint.point) for piece in (joint.first, joint.second))
+        if axis := link.driven:
+            side = 0 if axis.slides else 1
+            engine.resetJointState(
+                *handle, 0, dot(subtract(second[side], first[side]), axis.dual) * axis.length
+            )
+            if axis.limits:
+                low, high = (limit * axis.length for limit in axis.limits)
+                engine.changeDynamics(
+                    *handle, jointLowerLimit=low, jointUpperLimit=high, jointLimitForce=1e12
+                )
+                # Stopping a joint outright takes momentum away, which only the ground may do.
+                if len(joint.axes) == 1 and None in (joint.first, joint.second):
+                    self._stops.append((handle, low, high))
+            axis.bind(engine, handle)
+            self._axes = [*self._axes, axis]
+            return
         if link.freedom == "turn":
             engine.resetJointState(*handle, 0, dot(subtract(second[1], first[1]), joint.axis))
             engine.setJointMotorControl2(
@@ -222,7 +251,7 @@ class Mechanism:
             scale(joint.axis, -1.0),
             *([] if joint.turns else [perpendicular(joint.axis)]),
         ]
-        for direction in directions:
+        for direction in [ZERO] if len(joint.axes) == 3 else directions:
             point = add_scaled(joint.point, direction, arm)
             pivot = inward(second_from_world.apply(point))
             constraint = engine.createConstraint(

@@ -10,12 +10,13 @@ from vrworkbench.physics.mechanism import MAX_SPEED, Mechanism
 from vrworkbench.physics.tunnelling import Blow, change_velocity, guard
 from vrworkbench.physics.wedging import WEDGING_STEPS, ease_if_wedged
 from vrworkbench.spatial.pose import Pose
-from vrworkbench.spatial.vectors import ZERO, Vector, scale, vector
+from vrworkbench.spatial.vectors import ZERO, Vector, add, scale, vector
 
 # The engine keeps about this many bytes of every body made, until it is reset.
 _WASTE_PER_BODY = 6000
 _WASTE_PER_HULL = 400
 MAX_WASTE = 32 * 2**20
+_UNTIDY = 20  # times what the bodies themselves take
 
 # Joints and stacks need a converged solver. Between a few loose bodies, the slight give of an
 # unconverged one stands in for the elasticity that frees a real peg when it wedges in its bore.
@@ -28,11 +29,15 @@ _RESTING_MEMORY = 0.002
 _RESTING_DRIFT = 30e-6  # three steps of free fall
 
 
+def _bytes_of(body: Body) -> int:
+    return _WASTE_PER_BODY + _WASTE_PER_HULL * len(body.form.shape.hulls)
+
+
 class World:
     """Bodies that belong to no mechanism are still: others collide with them, and they cost nothing."""
 
     def __init__(self, gravity: Vector, step_seconds: float) -> None:
-        self._engine = Engine(gravity, step_seconds)
+        self.engine = self._engine = Engine(gravity, step_seconds)
         self.contacts = Contacts(self._engine)
         self.mechanisms: dict[Mechanism, None] = {}
         self._forms: dict[Shape, Form] = {}
@@ -61,7 +66,8 @@ class World:
 
     def weigh(self, body: Body, mass: float, least_inertia: float = 0.0) -> None:
         """Have the solver use this mass and at least this inertia. The true ones are never undercut."""
-        body.mass = max(mass, body.true_mass)
+        body.mass = max(mass, body.true_mass, body.least_mass)
+        least_inertia = max(least_inertia, body.least_inertia)
         body.inertia = vector(max(moment * body.mass, least_inertia) for moment in body.form.inertia)
         if body in self.contacts.motions and body in self.contacts.handles:
             self._engine.set_inertia(body, self.contacts.handles[body])
@@ -81,13 +87,16 @@ class World:
         for member in lifted:
             self.contacts.leave(member)
             self._unplaced[member] = None
-            self._waste += _WASTE_PER_BODY + _WASTE_PER_HULL * len(member.form.shape.hulls)
+            self._waste += _bytes_of(member)
 
     def animate(self, linkage: Linkage, inner_contact: bool = True) -> Mechanism:
         for piece in linkage.pieces:
             for body in piece.bodies:
                 self.lift(body)
-        mechanism = Mechanism(self._engine, linkage, inner_contact)
+        return self.adopt(Mechanism(self._engine, linkage, inner_contact))
+
+    def adopt(self, mechanism: Mechanism) -> Mechanism:
+        """Take in a mechanism that was made of lifted bodies."""
         self.mechanisms[mechanism] = None
         for motion in mechanism.motions:
             for body in motion.bodies:
@@ -106,6 +115,12 @@ class World:
     @property
     def wasteful(self) -> bool:
         return self._waste > MAX_WASTE
+
+    @property
+    def untidy(self) -> bool:
+        """Whether the waste is large beside the scene itself, so that `renew` is worth a quiet moment."""
+        least = _UNTIDY * _WASTE_PER_BODY * len(self._bodies)
+        return self._waste > least and self._waste > _UNTIDY * sum(map(_bytes_of, self._bodies))
 
     def renew(self) -> None:
         """Give back the engine's wasted memory, which lifts every body."""
@@ -126,7 +141,10 @@ class World:
             identity, link, inward(force), inward(body.centre.position), engine.WORLD_FRAME
         )
         engine.applyExternalTorque(identity, link, scale(torque, UNITS**2), engine.WORLD_FRAME)
-        self.contacts.motions[body].push = (force, torque)
+        motion = self.contacts.motions[body]
+        motion.push = (
+            (add(motion.push[0], force), add(motion.push[1], torque)) if motion.push else (force, torque)
+        )
 
     def _iterations(self) -> int:
         if len(self.mechanisms) > _FEW or not all(mechanism.alone for mechanism in self.mechanisms):

@@ -56,7 +56,10 @@ class DefineKind(BaseCommand, frozen=True):
 
 
 class AddObject(BaseCommand, frozen=True):
+    """With `replacing`, one of that name makes way for it, and others' links to that name hold."""
+
     object: PlacedObject
+    replacing: bool = False
 
 
 class RemoveObject(BaseCommand, frozen=True):
@@ -93,7 +96,7 @@ class KindDefined(BaseEvent, frozen=True):
 
 
 class ObjectPlaced(BaseEvent, frozen=True):
-    """An object was added or changed, or one of its lasting links was. It has no `progress`."""
+    """An object or one of its lasting links is new or changed. Its `progress` only names its actions."""
 
     object: PlacedObject
 
@@ -148,6 +151,13 @@ class ContactChanged(BaseEvent, frozen=True):
     touching: bool
 
 
+class ObjectSaid(BaseEvent, frozen=True):
+    """A line for everyone to read."""
+
+    object: str
+    text: str
+
+
 ObjectCommand = (
     SendCommand
     | SetVariable
@@ -169,4 +179,5 @@ ObjectEvent = (
     | ActionStarted
     | ActionFinished
     | ContactChanged
+    | ObjectSaid
 )

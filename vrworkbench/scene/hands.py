@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from vrworkbench.errors import unknown
 from vrworkbench.files.table_writing import write_table
 from vrworkbench.files.tables import Table, parse_number, read_table
-from vrworkbench.scene.reading import MAX_DISTANCE
+from vrworkbench.scene.part_reading import MAX_DISTANCE
 from vrworkbench.spatial.pose import Pose
 
 Attachment = Literal["hand", "mass", "box"]

@@ -72,6 +72,7 @@ class TriggerState(msgspec.Struct, frozen=True, omit_defaults=True):
     fired: int = 0
     due: int | None = None  # steps from now
     inside: tuple[str, ...] = ()
+    owed: int = 0  # how many of its firings have yet to be left
 
 
 class Progress(msgspec.Struct, frozen=True, omit_defaults=True):

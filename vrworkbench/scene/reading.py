@@ -1,14 +1,15 @@
 """Read a scene file."""
 
-import re
 from pathlib import Path
 
-from vrworkbench.errors import InputError, unknown, warn
+from msgspec.structs import replace
+
+from vrworkbench.errors import InputError, unknown
 from vrworkbench.files.folders import library_folder
 from vrworkbench.files.settings import Settings, read_settings
+from vrworkbench.scene.avatars import read_avatars
 from vrworkbench.scene.model import (
     AIDS,
-    FINISHES,
     MATE_KINDS,
     MAX_PARTS,
     Group,
@@ -17,34 +18,25 @@ from vrworkbench.scene.model import (
     Placement,
     Scene,
 )
+from vrworkbench.scene.object_placing import read_objects
+from vrworkbench.scene.object_reading import read_materials, with_material
+from vrworkbench.scene.part_reading import PART_KEYS, positive, read_part, read_pose
 from vrworkbench.spatial import vectors
 from vrworkbench.spatial.pose import IDENTITY, Pose
 from vrworkbench.spatial.rotations import from_axes
-from vrworkbench.spatial.units import METRES_PER_UNIT
 from vrworkbench.spatial.vectors import ZERO, Vector
 
 FORMAT = 1
-MAX_DISTANCE = 10_000.0
-MIN_SIZE = 1e-5
 MAX_NESTING = 64
-MAX_BOXES = 10_000
-MAX_DECLARED_FACES = 100
 
-_SHAPES = ("mesh", "box", "sphere")
 _SCENE_KEYS = (
     *("format", "gravity", "hand_strength", "jig", "aid", "attraction_distance"),
-    *("room", "group", "part", "mate"),
-)
-_PART_KEYS = (
-    *("name", *_SHAPES, "unit", "position", "rotation", "goal_position", "goal_rotation", "parent"),
-    *("mass", "density", "friction", "fixed", "color", "finish", "collision_boxes", "script"),
-    *("attracted", "attracting", "centres", "squares"),
+    *("room", "group", "part", "mate", "material", "object", "uses", "avatars"),
 )
 _MATE_KEYS = (
     *("name", "kind", "parts", "points", "axes", "references", "travel", "stroke", "keyed", "reversible"),
     *("engage_distance", "engage_angle", "break_stretch", "breakable"),
 )
-_PART = Part("")
 _MATE = Mate("", "fixed", ("", ""), (IDENTITY, IDENTITY))
 _SCENE = Scene()
 
@@ -74,9 +66,12 @@ def read_scene(name: str | Path) -> Scene:
     file.allow(_SCENE_KEYS)
     groups, world_from_group = _groups(file.tables("group"))
     tables = file.tables("part")
-    if not 0 < len(tables) <= MAX_PARTS:
-        raise file.error(f"there are {len(tables):,} [[part]] tables. A scene needs 1 to {MAX_PARTS:,}.")
-    parts = tuple(_part(table, world_from_group) for table in tables)
+    materials = read_materials(file)
+    _check_count(file, len(tables), at_least=0)
+    parts = tuple(_part(with_material(table, materials), world_from_group) for table in tables)
+    objects, objects_parts = read_objects(file, tables, parts)
+    parts += objects_parts
+    _check_count(file, len(parts), at_least=1)
     gravity = file.vector("gravity", _SCENE.gravity)
     if vectors.length(gravity) > 200:
         raise file.error("gravity is above the limit of 200. Give it in m/s², such as [0, 0, -9.81].")
@@ -98,16 +93,14 @@ def read_scene(name: str | Path) -> Scene:
             "attraction_distance", _SCENE.attraction_distance, above=0, at_most=1
         ),
         source=str(path),
+        objects=objects,
+        avatars=read_avatars(file),
     )
 
 
-def _pose(table: Settings, prefix: str = "") -> Pose:
-    position = table.vector(f"{prefix}position", ZERO)
-    if vectors.length(position) > MAX_DISTANCE:
-        raise table.error(
-            f"{prefix}position is over {MAX_DISTANCE:,.0f} m from the origin. Give it in metres."
-        )
-    return Pose(position, table.rotation(f"{prefix}rotation"))
+def _check_count(file: Settings, parts: int, at_least: int) -> None:
+    if not at_least <= parts <= MAX_PARTS:
+        raise file.error(f"there are {parts:,} [[part]] tables. A scene needs 1 to {MAX_PARTS:,}.")
 
 
 def _parent(table: Settings, groups: dict[str, Pose] | dict[str, Settings]) -> str | None:
@@ -122,11 +115,11 @@ def _groups(tables: list[Settings]) -> tuple[tuple[Group, ...], dict[str, Pose]]
     named = {table.allow(("name", "parent", "position", "rotation")).text("name"): table for table in tables}
     world_from_group = {}
     for name, table in named.items():
-        pose, above = _pose(table), _parent(table, named)
+        pose, above = read_pose(table), _parent(table, named)
         for _ in range(MAX_NESTING):
             if above is None:
                 break
-            pose, above = _pose(named[above]) @ pose, _parent(named[above], named)
+            pose, above = read_pose(named[above]) @ pose, _parent(named[above], named)
         else:
             raise table.error(f"its parents form a loop, or nest over {MAX_NESTING} deep. Remove a parent.")
         world_from_group[name] = pose
@@ -134,85 +127,12 @@ def _groups(tables: list[Settings]) -> tuple[tuple[Group, ...], dict[str, Pose]]
 
 
 def _part(table: Settings, world_from_group: dict[str, Pose]) -> Part:
-    table.allow(_PART_KEYS)
-    shapes = [key for key in _SHAPES if key in table]
-    if len(shapes) != 1:
-        raise table.error(f"has {' and '.join(shapes) or 'no shape'}. Give it one of: {', '.join(_SHAPES)}.")
-    box = table.vector("box") if "box" in table else None
-    if box and not all(MIN_SIZE <= edge <= MAX_DISTANCE for edge in box):
-        raise table.error(f"box is {list(box)}. Use edge lengths from {MIN_SIZE:g} to {MAX_DISTANCE:g} m.")
-    unit = table.choice("unit", METRES_PER_UNIT, "m")
-    if unit != "m" and "mesh" not in table:
-        warn(f"{table.place}: unit applies only to a mesh; its {shapes[0]} is in metres.")
-    if "script" in table:
-        warn(f"{table.place}: this release does not run scripts, so {table.path('script').name} is left out.")
+    table.allow((*PART_KEYS, "parent", "script", "material"))
+    part = read_part(table, lambda table: str(table.path("mesh").absolute()))
     parent = _parent(table, world_from_group)
     world_from_parent = IDENTITY if parent is None else world_from_group[parent]
-    has_goal = "goal_position" in table or "goal_rotation" in table
-    return Part(
-        name=table.text("name"),
-        mesh=str(table.path("mesh").absolute()) if "mesh" in table else None,
-        unit=unit,
-        box=box,
-        sphere=table.number("sphere", at_least=MIN_SIZE, at_most=MAX_DISTANCE) if "sphere" in table else None,
-        pose=world_from_parent @ _pose(table),
-        goal=world_from_parent @ _pose(table, "goal_") if has_goal else None,
-        mass=_positive(table, "mass"),
-        density=table.number("density", _PART.density, above=0),
-        friction=table.number("friction", _PART.friction, at_least=0, at_most=10),
-        fixed=table.flag("fixed", False),
-        color=_color(table),
-        finish=table.choice("finish", FINISHES, _PART.finish),
-        parent=parent,
-        collision_boxes=_collision_boxes(table),
-        attracted=_normals(table, "attracted"),
-        attracting=_normals(table, "attracting"),
-        centres=table.flag("centres", False),
-        squares=table.number("squares", at_least=MIN_SIZE, at_most=MAX_DISTANCE)
-        if "squares" in table
-        else None,
-    )
-
-
-def _normals(table: Settings, key: str) -> tuple[Vector, ...] | None:
-    normals = tuple(map(vectors.vector, table.rows(key, 3))) if key in table else None
-    if not are_sound_normals(normals):
-        raise table.error(
-            f"{key} takes up to {MAX_DECLARED_FACES} directions that are not zero, such as [[0, 0, 1]]."
-        )
-    return normals
-
-
-def are_sound_normals(normals: tuple[Vector, ...] | None) -> bool:
-    given = normals or ()
-    return len(given) <= MAX_DECLARED_FACES and all(1e-9 < vectors.length(each) < 1e9 for each in given)
-
-
-def _collision_boxes(table: Settings) -> tuple[tuple[float, ...], ...]:
-    boxes = tuple(table.rows("collision_boxes", 6)) if "collision_boxes" in table else ()
-    if len(boxes) > MAX_BOXES or not all(map(is_sound_box, boxes)):
-        raise table.error(
-            f"collision_boxes takes up to {MAX_BOXES:,} boxes, each a centre x, y, z and three edge lengths "
-            "above 0, in metres."
-        )
-    return boxes
-
-
-def is_sound_box(box: tuple[float, ...]) -> bool:
-    return len(box) == 6 and all(abs(value) <= MAX_DISTANCE for value in box) and min(box[3:]) >= MIN_SIZE
-
-
-def _positive(table: Settings, key: str) -> float | None:
-    return table.number(key, above=0) if key in table else None
-
-
-def _color(table: Settings) -> str | None:
-    if "color" not in table:
-        return None
-    found = re.fullmatch(r"#?([0-9a-f]{6}|[0-9a-f]{3})", table.text("color").strip().lower())
-    if not found:
-        raise table.error(f'color is "{table.text("color")}". Use six hexadecimal digits, such as "#c0392b".')
-    return "#" + (found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1]))
+    goal = part.goal and world_from_parent @ part.goal
+    return replace(part, pose=world_from_parent @ part.pose, goal=goal, parent=parent)
 
 
 def _mates(tables: list[Settings], parts: dict[str, None]) -> tuple[Mate, ...]:
@@ -255,9 +175,9 @@ def _mate(table: Settings, name: str, parts: tuple[str, str]) -> Mate:
         stroke=(low, high),
         keyed=table.flag("keyed", False),
         reversible=table.flag("reversible", False),
-        engage_distance=_positive(table, "engage_distance"),
+        engage_distance=positive(table, "engage_distance"),
         engage_angle=table.number("engage_angle", _MATE.engage_angle, above=0, at_most=60),
-        break_stretch=_positive(table, "break_stretch"),
+        break_stretch=positive(table, "break_stretch"),
         breakable=table.flag("breakable", True),
     )
 

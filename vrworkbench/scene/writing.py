@@ -1,5 +1,6 @@
 """Write a scene file."""
 
+import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +10,10 @@ import msgspec
 import tomlkit
 
 from vrworkbench.files.atomic import write_atomically
+from vrworkbench.scene.avatars import avatars_table
 from vrworkbench.scene.model import Mate, Part, Scene
+from vrworkbench.scene.object_reading import definition, overlaid, tables_of
+from vrworkbench.scene.objects import Kind, PlacedObject
 from vrworkbench.scene.reading import FORMAT
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import NO_ROTATION
@@ -22,12 +26,25 @@ def write_scene(scene: Scene, path: Path) -> None:
 
 def scene_document(scene: Scene, folder: Path) -> dict[str, Any]:
     """The scene as the tables of a file in `folder`, with defaults left out."""
-    document = {"format": FORMAT, **_changed(scene, but=("parts", "mates", "groups", "placement", "source"))}
-    sections = {
+    apart = ("parts", "mates", "groups", "placement", "source", "objects", "avatars")
+    document = {"format": FORMAT, **_changed(scene, but=apart)}
+    kinds = {kind.name: kind for kind in scene.objects.kinds}
+    scripts = {one.part: _script(kinds[one.kind], folder) for one in scene.objects.placed if one.part}
+    objects = [one for one in scene.objects.placed if not one.part]
+    theirs = {one.part_name(part) for one in objects for part in definition(kinds[one.kind], one).parts}
+    sections: dict[str, Any] = {
+        "uses": [_relative(kind.source, folder) for kind in kinds.values() if kind.source],
         "room": _changed(scene.placement),
         "group": [_changed(group) for group in scene.groups],
-        "part": [_part(part, folder) for part in scene.parts],
+        "part": [
+            _part(part, folder) | scripts.get(part.name, {})
+            for part in scene.parts
+            if part.name not in theirs
+        ],
         "mate": [_mate(mate) for mate in scene.mates],
+        "material": json.loads(scene.objects.materials),
+        "object": [_object(one, kinds, folder) for one in objects],
+        "avatars": avatars_table(scene.avatars, folder),
     }
     return document | {key: tables for key, tables in sections.items() if tables}
 
@@ -54,8 +71,39 @@ def _pose(pose: Pose, prefix: str = "") -> dict[str, Any]:
 def _part(part: Part, folder: Path) -> dict[str, Any]:
     table = _changed(part, but=("pose", "goal")) | _pose(part.pose)
     if part.mesh:
-        table["mesh"] = Path(os.path.relpath(part.mesh, folder)).as_posix()
+        table["mesh"] = _relative(part.mesh, folder)
     return table | _pose(part.goal, "goal_") if part.goal else table
+
+
+def _relative(path: str, folder: Path) -> str:
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def _script(kind: Kind, folder: Path) -> dict[str, Any]:
+    return {"script": _relative(kind.script.source, folder)} if kind.script and kind.script.source else {}
+
+
+def _object(placed: PlacedObject, kinds: dict[str, Kind], folder: Path) -> dict[str, Any]:
+    """With the path of its file, or else with all its tables."""
+    kind = kinds[placed.kind]
+    table = {"name": placed.name} | _pose(placed.pose)
+    own = tables_of(placed.changes, placed.name)
+    if kind.source:
+        table["file"] = _relative(kind.source, folder)
+    else:
+        own = overlaid(tables_of(kind.tables, placed.name), own, keep_removals=False)
+        table |= _script(kind, folder)
+    meshes = {file.written: file.mesh for file in kind.meshes}
+    for part in own.tables("part"):
+        if "mesh" in part:
+            part.values["mesh"] = _relative(meshes[part.text("mesh")], folder)
+    links = {
+        "parent": placed.parent,
+        "controls": list(placed.controls),
+        "attached_to": [other for _, other in placed.attached],
+        "variables": dict(placed.variables),
+    }
+    return table | {key: value for key, value in (links | own.values).items() if value and key != "format"}
 
 
 def _mate(mate: Mate) -> dict[str, Any]:

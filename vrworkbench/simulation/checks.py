@@ -8,7 +8,7 @@ from vrworkbench.errors import InputError, unknown
 from vrworkbench.protocol.commands import AddMate, AddPart, Command, Grab, MoveHand
 from vrworkbench.scene.hands import MAX_TIME, SPRING_COUNTS
 from vrworkbench.scene.model import Mate, Part
-from vrworkbench.scene.reading import MAX_BOXES, MAX_DISTANCE, MIN_SIZE, are_sound_normals, is_sound_box
+from vrworkbench.scene.part_reading import MAX_BOXES, MAX_DISTANCE, MIN_SIZE, are_sound_normals, is_sound_box
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import normalized
 from vrworkbench.spatial.units import METRES_PER_UNIT
@@ -19,13 +19,13 @@ def checked(command: Command) -> Command:
     match command:
         case MoveHand():
             _require(0 <= command.glide <= MAX_TIME, f'hand "{command.hand}"', "glide")
-            return MoveHand(command.hand, _pose(command.pose, f'hand "{command.hand}"'), command.glide)
+            return MoveHand(command.hand, checked_pose(command.pose, f'hand "{command.hand}"'), command.glide)
         case Grab():
             place = f'hand "{command.hand}"'
             if command.springs not in SPRING_COUNTS:
                 raise InputError(f"{place}: {unknown('number of springs', command.springs, SPRING_COUNTS)}")
             _require(0 <= command.reach <= MAX_DISTANCE, place, "reach")
-            return replace(command, pose=_pose(command.pose, place))
+            return replace(command, pose=checked_pose(command.pose, place))
         case AddPart():
             return AddPart(_part(command.part))
         case AddMate():
@@ -38,7 +38,7 @@ def _require(condition: bool, place: str, what: str) -> None:
         raise InputError(f"{place}: its {what} is not finite or is out of range, so the command was ignored.")
 
 
-def _pose(pose: Pose, place: str) -> Pose:
+def checked_pose(pose: Pose, place: str) -> Pose:
     _require(math.hypot(*pose.position) <= 100 * MAX_DISTANCE, place, "position")
     _require(1e-6 < math.hypot(*pose.rotation) < 1e6, place, "rotation")
     return Pose(pose.position, normalized(pose.rotation))
@@ -61,7 +61,9 @@ def _part(part: Part) -> Part:
     _require(are_sound_normals(part.attracted) and are_sound_normals(part.attracting), place, "list of faces")
     _require(part.squares is None or MIN_SIZE <= part.squares <= MAX_DISTANCE, place, "size of squares")
     _require(0 <= part.friction <= 10, place, "friction")
-    return replace(part, pose=_pose(part.pose, place), goal=part.goal and _pose(part.goal, place))
+    return replace(
+        part, pose=checked_pose(part.pose, place), goal=part.goal and checked_pose(part.goal, place)
+    )
 
 
 def _mate(mate: Mate) -> Mate:
@@ -72,4 +74,4 @@ def _mate(mate: Mate) -> Mate:
     distances = (mate.engage_distance, mate.break_stretch)
     _require(all(value is None or 0 < value <= MAX_DISTANCE for value in distances), place, "distance")
     _require(0 < mate.engage_angle <= 60, place, "angle")
-    return replace(mate, frames=(_pose(mate.frames[0], place), _pose(mate.frames[1], place)))
+    return replace(mate, frames=(checked_pose(mate.frames[0], place), checked_pose(mate.frames[1], place)))

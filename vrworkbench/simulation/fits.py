@@ -4,6 +4,7 @@ import math
 from enum import Enum, auto
 from typing import NamedTuple
 
+from vrworkbench.physics.body import Joint
 from vrworkbench.scene.model import Mate
 from vrworkbench.simulation.parts import LivePart
 from vrworkbench.spatial.pose import Pose
@@ -39,6 +40,8 @@ def engage_distance(mate: Mate, first: LivePart, second: LivePart, scale: float)
 
 
 class Fit:
+    permanent = False  # a joint of an object: no mate of the scene, and never opened
+
     def __init__(self, mate: Mate, first: LivePart, second: LivePart, flipped: bool, scale: float) -> None:
         self.mate = mate
         self.first, self.second = first, second
@@ -106,6 +109,9 @@ class Fit:
         turning = self.mate.kind in ("cylindrical", "hinge")
         wanted = self.frame() @ Pose((0.0, 0.0, along), from_rotation_vector((0.0, 0.0, turn * turning)))
         return wanted @ (self.second.body.centre @ self._second_frame).inverse()
+
+    def equip(self, joint: Joint) -> None:
+        """Called with the joint that stands for this fit in a mechanism that is about to be built."""
 
     def place(self, part: LivePart) -> Vector:
         """Where on the axis the other part sits when seated, in this part's frame."""

@@ -18,6 +18,10 @@ class Hand:
             self._velocity = scale(subtract(pose.position, self._start.position), 1 / glide)
             self._spin = scale(turn_between(self._start.rotation, pose.rotation), 1 / glide)
 
+    def still_for(self, now: float) -> float:
+        """Seconds since it got to where it was last sent."""
+        return now - self._until
+
     def state(self, now: float) -> tuple[Pose, Vector, Vector]:
         """Pose, velocity and spin."""
         if now >= self._until - 1e-6:

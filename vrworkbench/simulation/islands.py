@@ -37,6 +37,7 @@ class Island:
         self.holds: list[Hold] = []
         self.disturbed = step
         self.moving = False
+        self.driven_until = -1  # the step up to which a motor or an action presses on it
         self._anchors: list[Pose] = [motion.lead.centre for motion in mechanism.motions]
         self._spot, self._arrived = self._anchors[0].position, step
 
@@ -68,6 +69,19 @@ class Island:
         return step - self._arrived > 3 * _ROCKING_STEPS
 
 
+def _is_appendage(part: LivePart) -> bool:
+    """A handset's button must stay light, or every jolt would press it. What it is joined to bears loads."""
+    others = (fit.other(part) for fit in part.fits if fit.permanent)
+    return any(not other.grounded and other.body.true_mass > part.body.true_mass for other in others)
+
+
+def _buoy(island: Island) -> None:
+    """A button's spring is made for its true weight. Hands carry the whole weight of what they hold."""
+    held = {body for hold in island.holds for body in hold.motion.bodies}
+    mechanism = island.mechanism
+    mechanism.buoyed = [body for body in mechanism.handles if body.mass > body.true_mass and body not in held]
+
+
 class Islands:
     def __init__(
         self, world: World, scene: Scene, part_of: dict[Body, LivePart], events: list[Event]
@@ -92,6 +106,13 @@ class Islands:
     def change(self, *parts: LivePart) -> None:
         """Wake these parts, and have their mechanisms built anew before the next step."""
         self._changed.update(dict.fromkeys(parts))
+
+    def drive(self, part: LivePart, until: int) -> None:
+        """Keep a part awake, with what it presses on, even if it cannot move."""
+        if island := self.of.get(part):
+            island.driven_until = max(island.driven_until, until)
+        else:
+            self._wake(part)
 
     def neighbours(self, part: LivePart, margin: float) -> list[LivePart]:
         return [self._part_of[body] for body in self._world.contacts.near(part.body, margin)]
@@ -160,7 +181,7 @@ class Islands:
         free = [part for part in dict.fromkeys([*led, *group]) if part in led or not part.stays]
         free = [part for part in free if not part.immobile]
         for part in free:
-            self._world.weigh(part.body, self._least_mass)
+            self._world.weigh(part.body, _LEAST_MASS if _is_appendage(part) else self._least_mass)
         self._put_on_joints(group, free, step)
         for part in group:
             drawn_in = any(fit.stage is Stage.DRAWN and fit.other(part).grounded for fit in part.fits)
@@ -184,6 +205,8 @@ class Islands:
                 self.awake[island] = None
                 self.of.update(dict.fromkeys(parts, island))
                 self._hold(island)
+                if mechanism.grounded and any(fit.permanent for part in parts for fit in part.fits):
+                    _buoy(island)
 
     def _put_on_joints(self, group: list[LivePart], free: list[LivePart], step: int) -> None:
         """Take out the few micrometres by which parts miss their joints, so that errors never add up."""
@@ -250,7 +273,9 @@ class Islands:
             island.moving = island.has_moved(step)
             if weightless and island.moving and not island.holds:
                 island.mechanism.slow(1 - _WEIGHTLESS_DRAG * WATCH_STEPS * STEP_SECONDS)
-        stirring = [island for island in self.awake if island.holds or island.moving]
+        stirring = [
+            island for island in self.awake if island.holds or island.moving or step <= island.driven_until
+        ]
         for island in stirring:
             for motion in island.mechanism.motions:
                 for body in motion.bodies:
@@ -260,6 +285,8 @@ class Islands:
         resting = [island for island in self.awake if island.at_rest(step)]
         if resting:
             self._announce_rest([part for island in resting for part in self._dissolve(island)], step)
+            if not self.awake and not self._changed and not self._world.mechanisms and self._world.untidy:
+                self._world.renew()
             self._world.settle()
 
     def _spread(self, stirring: list[Island], step: int) -> None:

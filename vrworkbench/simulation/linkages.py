@@ -114,7 +114,11 @@ class Reduction:
             if cluster is self._ground or self._cluster(cluster.parts[0]) is not cluster:
                 continue
             around = [one for one in self._freedoms if (one.first is cluster) != (one.second is cluster)]
-            if not around or any(part.tools for part in cluster.parts):
+            if (
+                not around
+                or any(part.tools for part in cluster.parts)
+                or any(one.fit.permanent for one in around)
+            ):
                 continue
             if all(one.turns and not one.slide and one.coaxial(around[0]) for one in around):
                 neighbours = [one.second if one.first is cluster else one.first for one in around]
@@ -176,7 +180,9 @@ def _joint(
         slide_force = _HOLDING_FRICTION * mass * pull
     correction: Pose | None = fit.correction() if fit.stage is Stage.ALIGNING else None
     bearing = (hands * strength + mass * pull) * (3 if correction else 100)
-    return Joint(
+    joint = Joint(
         pieces.get(freedom.first), pieces.get(freedom.second), freedom.point, freedom.axis, freedom.turns,
         freedom.slide, share * moment, slide_force, freedom.target, correction, max(bearing, 1e3 * mass),
     )  # fmt: skip
+    fit.equip(joint)
+    return joint

@@ -98,7 +98,7 @@ class Mating:
 
     def open_all(self, part: LivePart) -> None:
         self._detents.forget(part)
-        for fit in list(part.fits):
+        for fit in [fit for fit in part.fits if not fit.permanent]:
             self._open(fit)
 
     def hands_changed(self) -> None:

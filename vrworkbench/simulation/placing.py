@@ -30,6 +30,7 @@ def fit_states(parts: Iterable[LivePart]) -> tuple[FitState, ...]:
     return tuple(
         FitState(fit.mate.name, (fit.first.name, fit.second.name), fit.seated, fit.flipped, fit.broken)
         for fit in dict.fromkeys(fit for part in parts for fit in part.fits)
+        if not fit.permanent
     )
 
 
@@ -81,6 +82,8 @@ class Placing:
         self._events += [PartRested(part.id, step, part.body.pose) for part in parts]
 
     def send_home(self, parts: Sequence[LivePart], step: int) -> None:
+        joined = connected(parts, lambda fit: fit.permanent)
+        parts = [part for part in joined if part in parts or not part.part.fixed]
         homes = [PartState(part.id, part.name, part.part.pose, stays=part.stays_at_home) for part in parts]
         self.put(homes, None, step)
 

@@ -20,7 +20,7 @@ from vrworkbench.cad.sizes import LARGEST_PLAUSIBLE, SMALLEST_PLAUSIBLE, likely_
 from vrworkbench.errors import InputError, warn
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.scene.model import Group, Part
-from vrworkbench.scene.reading import MAX_DISTANCE, MIN_SIZE
+from vrworkbench.scene.part_reading import MAX_DISTANCE, MIN_SIZE
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.units import METRES_PER_UNIT
 

@@ -1,0 +1,1 @@
+"""Private. Interactive objects inside the step: their joints, actions, triggers and links."""
