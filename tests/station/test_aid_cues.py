@@ -8,24 +8,30 @@ import pytest
 from pytest import approx
 from support.bench import at
 from support.running import TWO_CUBES
-from support.sharing import wait_until
+from support.sharing import Person, wait_until
 
 from vrworkbench.cli.hosting import HostOptions, hosting, open_scene
 from vrworkbench.display.base import Key
-from vrworkbench.protocol.commands import Grab, MoveHand, Release
+from vrworkbench.protocol.commands import Grab, MoveHand, Release, SetAid
+from vrworkbench.protocol.events import AidChanged
 from vrworkbench.render.frame import Glyph
 from vrworkbench.site.reading import read_site
+from vrworkbench.station.add_ons import AddOn
 from vrworkbench.station.aid_cues import COLORS, AidCues
 from vrworkbench.station.connection import Connection
 from vrworkbench.station.startup import load_proxies, open_station
+from vrworkbench.tools.inputs import HandInput
 from vrworkbench.transport.link import StationLink
 
 
-class Desk:
+class Desk(AddOn):
     open = has_desk = True
 
     def __init__(self):
-        self.keys, self.frame = [], None
+        self.keys, self.frame, self.buttons = [], None, frozenset()
+
+    def hands(self):
+        return [HandInput("wand", at(0, 0, 1), self.buttons)]
 
     def begin_frame(self):
         time.sleep(0.02)
@@ -54,7 +60,9 @@ def desk(tmp_path, monkeypatch):
     (tmp_path / "scene.toml").write_text(TWO_CUBES + "fixed = true\n")
     opened, desk = open_scene(tmp_path).aided("plane"), Desk()
     with ExitStack() as stack:
-        host = stack.enter_context(hosting(opened, HostOptions("127.0.0.1", None, None, None, None)))
+        host = desk.host = stack.enter_context(
+            hosting(opened, HostOptions("127.0.0.1", None, None, None, None))
+        )
         desk.connection = stack.enter_context(closing(Connection(StationLink(host.simulation.address))))
         pieces = (opened.scene, read_site("desktop"), load_proxies(opened.scene), desk, desk.connection)
         desk.station = stack.enter_context(open_station(*pieces, add_ons=[AidCues()]))
@@ -75,3 +83,23 @@ def test_the_key_switches_the_aid_and_snapped_faces_are_painted_beside_a_wirefra
     desk.until(lambda: np.abs(desk.frame.glyphs()[:, None, :3] - corner).max(axis=2).min() < 1e-5)
     desk.connection.send([Release("a")])
     desk.until(lambda: not desk.painted(COLORS[0]))
+
+
+def test_a_hands_button_and_a_guest_switch_it_for_everyone_and_a_watcher_cannot(desk):
+    desk.says("Placement aid: attracting planes")
+    doors, scene = desk.host.simulation.open_door("tcp://127.0.0.1:*"), desk.host.simulation.state().scene
+    with (
+        Person(doors["guest"], "guest", scene) as guest,
+        Person(doors["watcher"], "watcher", scene) as watcher,
+    ):
+        desk.buttons = frozenset(["aid"])  # held down, which is one press
+        desk.says("Placement aid: off")
+        watcher.do(SetAid("plane"))
+        guest.do(SetAid("faces"))
+        desk.says("Placement aid: face snapping")
+        desk.buttons = frozenset()
+        desk.station.frame()
+        desk.buttons = frozenset(["aid"])
+        desk.until(lambda: len(watcher.heard(AidChanged)) == len(guest.heard(AidChanged)) == 4)
+        for person in (guest, watcher):
+            assert [event.aid for event in person.heard(AidChanged)] == ["plane", "none", "faces", "plane"]

@@ -69,6 +69,15 @@ class Face:
         rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(polygon)))
         return tuple(tuple(map(tuple, (ring[:-1] @ self.axes + self.centre).tolist())) for ring in rings)
 
+    @cached_property
+    def perimeter(self) -> float:
+        return float(shapely.length(self.polygon))
+
+    @cached_property
+    def radius(self) -> float:
+        """To its furthest corner, from its centre."""
+        return float(np.linalg.norm(shapely.get_coordinates(self.polygon), axis=1).max(initial=0.0))
+
     def flat(self, point: Vector) -> tuple[float, float]:
         offset = subtract(point, self.centre)
         return dot(offset, self.axes[0]), dot(offset, self.axes[1])
@@ -163,7 +172,7 @@ class PlanarFaces:
         """Work out now the outlines that are most likely to be wanted, and those that are slow to get."""
         for sizes in (self.areas, np.diff(self._starts)):
             for index in np.argsort(-sizes, kind="stable")[:count].tolist():
-                _ = self[index].outline
+                _ = self[index].outline, self[index].perimeter, self[index].radius
 
     def furthest(self, direction: Vector) -> float:
         """How far the mesh reaches along a direction."""
@@ -177,8 +186,10 @@ class PlanarFaces:
 
     def boxed(self, indices: Indices, point: Floats, margin: float) -> Indices:
         """Those of these faces whose box comes within `margin` of a point."""
-        outside = np.maximum(self.low[indices] - point, point - self.high[indices]).max(axis=1, initial=0.0)
-        near: Indices = indices[outside <= margin]
+        inside = (self.low.take(indices, 0) <= point + margin) & (
+            self.high.take(indices, 0) >= point - margin
+        )
+        near: Indices = indices[inside[:, 0] & inside[:, 1] & inside[:, 2]]
         return near
 
 

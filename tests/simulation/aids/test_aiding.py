@@ -9,7 +9,7 @@ from support.bench import FLOOR, WEIGHTLESS, Bench, at, cube
 from support.command import refusal, run_json
 
 from vrworkbench.protocol.commands import RemovePart, SendHome, SetAid
-from vrworkbench.protocol.events import AidChanged, Snapped
+from vrworkbench.protocol.events import AidChanged, Notice, Snapped
 from vrworkbench.scene.model import Mate, Part, Placement
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.scene.writing import write_scene
@@ -125,6 +125,15 @@ def test_runs_repeat_and_an_aid_that_never_snaps_changes_nothing(aid):
     assert snapped(aid).simulation.state_hash() == snapped(aid).simulation.state_hash()
     far = cube("far", pose=at(1), fixed=True)
     assert snapped(aid, far).simulation.state_hash() == snapped("none", far).simulation.state_hash()
+
+
+def test_the_attraction_distance_is_changed_while_running_and_saved():
+    bench = Bench(cube(pose=START), FLOOR, gravity=WEIGHTLESS, aid="plane").grab("cube", START).wait(0.1)
+    assert snap_counts(bench) == []
+    bench.send(SetAid("plane", 0.06), SetAid("plane", float("nan")), SetAid("plane")).wait(0.4)
+    assert_flush(bench)
+    assert ["distance is nan" in event.text for event in bench.events if isinstance(event, Notice)] == [True]
+    assert bench.simulation.state().scene.attraction_distance == 0.06
 
 
 SCENE = """\

@@ -1,4 +1,5 @@
 import math
+from copy import copy
 from itertools import product
 
 import numpy as np
@@ -19,6 +20,7 @@ from support.aided import (
 from support.bench import FLOOR, WEIGHTLESS, Bench, at, cube
 
 from vrworkbench.scene.model import Part
+from vrworkbench.simulation.aids.snaps import Pairing
 
 GRAVITY = (0.0, 0.0, -9.81)
 TILT = (9, -6, 12)
@@ -106,6 +108,37 @@ def test_it_needs_a_twentieth_of_overlap_to_snap_and_holds_until_none_is_left():
     assert snap_counts(bench) == [1]
     bench.go(at(0.051, 0.1, 0.0249), 0.05, then=0.1)
     assert snap_counts(bench) == [1, 0]
+
+
+def test_a_facet_that_catches_it_on_the_way_gives_way_to_the_face_that_it_then_meets():
+    # A strip that leans by 8°, as a facet of something round does, meets the cube's side above the floor.
+    facet = Part("facet", box=(0.01, 0.05, 0.008), pose=at(0.07, 0.1, 0.03, (0, -8, 0)), fixed=True)
+    bench = holding(FLOOR, facet).go(at(0.105, 0.1, 0.032), 0.2).go(at(0.0995, 0.1, 0.032), 0.2)
+    assert bench.turn("cube") == approx([0, -8, 0], abs=FLUSH_DEGREES)
+    bench.go(at(0.102, 0.1, 0.024), 0.3)
+    assert_flush(bench)
+    assert snap_counts(bench) == [1, 1]
+
+
+def test_the_overlap_is_never_less_than_the_estimate_that_stands_in_for_it(tmp_path, monkeypatch):
+    ring = Manifold.cylinder(0.05, 0.03, 0.03, 24, True) - Manifold.cylinder(1, 0.015, 0.015, 24, True)
+    held, block = (
+        mesh_part(tmp_path, "cube", ring, pose=ABOVE),
+        cube("block", pose=at(0.1, 0.1, -0.025), fixed=True),
+    )
+    estimate, pairs = Pairing.least_overlap, []
+
+    def compared(pairing, piece):
+        exact = copy(pairing).overlap(piece)
+        pairs.append((estimate(pairing, piece), exact.area if exact else 0.0))
+        return pairs[-1][0]
+
+    monkeypatch.setattr(Pairing, "least_overlap", compared)
+    bench = holding(block, held=held).go(at(0.1, 0.1, 0.024), 0.2, then=0.1)
+    bench.go(at(0.13, 0.09, 0.025, (5, 0, 70)), 0.4, then=0).go(at(0.17, 0.1, 0.025), 0.3, then=0.1)
+    assert snap_counts(bench) == [1, 0]
+    assert all(least <= exact + 1e-12 for least, exact in pairs)
+    assert sum(least > 0 for least, _ in pairs) > len(pairs) / 2
 
 
 def test_it_slides_from_one_block_on_to_the_next_without_lifting():

@@ -11,7 +11,7 @@ from vrworkbench.simulation.aids.situation import Situation
 from vrworkbench.simulation.aids.snaps import MAX_SNAPS, Pairing, Snap, constrained, fits_with
 from vrworkbench.simulation.parts import LivePart
 from vrworkbench.simulation.springs import DAMPING_TIME
-from vrworkbench.spatial.vectors import Vector, add_scaled, dot, length, scale, subtract, unit
+from vrworkbench.spatial.vectors import Vector, X, Y, Z, add_scaled, dot, length, scale, subtract, unit
 
 # The paper's parameters. Its hysteresis equals its overlap threshold, so faces part when no overlap is left.
 ROTATION_WEIGHT = 3.0
@@ -28,6 +28,7 @@ _SHAPE_ERROR = (1.5e-3, 0.03)
 _FILLET_SHARE = 0.06
 _FILLET_WIDTH = 0.06  # of the part's size
 _FILLET_ANGLE = math.radians(155)
+_LARGER, _BETTER_ALIGNED = 2.0, math.radians(3)
 # These bound the work of one choice.
 _MOST_CONTACTS = 6
 _MOST_FACES = 48
@@ -39,22 +40,46 @@ def release_distance(area: float) -> float:
 
 
 def choose(here: Situation, pairings: Sequence[Pairing]) -> list[Pairing]:
-    kept = [each for each in pairings if _holds(here, each, each.overlap(here.pose))]
-    if len(kept) == MAX_SNAPS:
+    kept = [each for each in pairings if _still_holds(here, each)]
+    # A face that was pulled off most of its area still touches, but nothing under the rest could hold it.
+    parted = (each for each in pairings if each not in kept)
+    pulled = any(each.least_overlap(here.pose) > each.snap.face.area / 2 for each in parted)
+    if len(kept) == MAX_SNAPS or pulled:
         return kept
     trials = 0
     for margin, point, snap in _candidates(here, kept):
         new = Pairing(snap, here.pose)
-        if not fits_with(kept, new):
+        fits = fits_with(kept, new)
+        if not (fits or _supplants(here, new, kept)):
             continue
         trials += 1
         if _collides(snap, point, margin):
-            common = new.overlap(constrained([*kept, new], here.pose))
+            together = [*kept, new] if fits else [new]
+            common = new.overlap(constrained(together, here.pose))
             if common and common.area > OVERLAP_THRESHOLD * new.smaller_area and _holds(here, new, common):
-                kept.append(new)
+                kept = together
         if trials == _MOST_TRIALS:
             break
     return kept
+
+
+def _supplants(here: Situation, new: Pairing, kept: Sequence[Pairing]) -> bool:
+    """A lone facet that caught the part on its way gives way to the face that the hand was making for."""
+    return (
+        len(kept) == 1
+        and new.smaller_area > _LARGER * kept[0].smaller_area
+        and new.tilt(here.wish.pose) < kept[0].tilt(here.wish.pose) - _BETTER_ALIGNED
+    )
+
+
+def _still_holds(here: Situation, pairing: Pairing) -> bool:
+    """Most of the time the last overlap shows that it does, which spares working out a new one."""
+    area, wished, face = pairing.least_overlap(here.pose), here.wish.pose, pairing.snap.face
+    if area > 0 and (tilt := pairing.tilt(wished)) <= _MOST_TILT:
+        highest = pairing.height(wished, face.centre) + face.radius * math.sin(tilt)
+        if highest <= release_distance(area):
+            return True
+    return _holds(here, pairing, pairing.overlap(here.pose))
 
 
 def _holds(here: Situation, pairing: Pairing, common: Overlap | None) -> bool:
@@ -111,12 +136,15 @@ def _contacts(here: Situation, kept: Sequence[Pairing]) -> list[tuple[LivePart, 
 
 def _candidates(here: Situation, kept: Sequence[Pairing]) -> Iterator[tuple[float, Vector, Snap]]:
     """Pairs of opposed faces at each contact, the most attractive first, with that point and its margin."""
+    if not (contacts := _contacts(here, kept)):
+        return
     # Contact stops the part, so its heading is taken from the springs, which still pull.
     stretch = subtract(here.wish.pose.position, here.pose.position)
     heading = add_scaled(here.wish.velocity, stretch, 1 / DAMPING_TIME)
     heading = unit(heading) if length(heading) > 1e-6 else scale(heading, 0.0)
     ranked: dict[tuple[LivePart, int, LivePart, int], tuple[float, float, Vector]] = {}
-    for part, other, gap in _contacts(here, kept):
+    met: set[object] = set()
+    for part, other, gap in contacts:
         margin = max(min(_SHAPE_ERROR[0], _SHAPE_ERROR[1] * part.size), 1.5 * TOUCHING)
         part_from_world, other_from_world = part.body.pose.inverse(), other.body.pose.inverse()
         own, theirs = here.faces[part].planar, here.faces[other].planar
@@ -129,9 +157,15 @@ def _candidates(here: Situation, kept: Sequence[Pairing]) -> Iterator[tuple[floa
         beside = own.boxed(outermost, np.array(part_from_world.apply(gap.point)), _FILLET_WIDTH * part.size)
         beside = beside[_FILLET_SHARE * own.areas[beside] > own.areas[rows[-1]]]
         rows = np.concatenate([beside, rows])
+        if (faces := (part, other, rows.tobytes(), columns.tobytes())) in met:
+            continue  # several hulls touch between the same faces
+        met.add(faces)
         columns = columns[np.argsort(-theirs.areas[columns], kind="stable")[:_MOST_FACES]]
-        normals, turn = theirs.normals[columns], (other_from_world @ part.body.pose).matrix()[:3, :3]
-        between = np.arccos((own.normals[rows] @ turn.T @ normals.T).clip(-1, 1))
+        normals, turn = (
+            theirs.normals[columns],
+            list(map((other_from_world @ part.body.pose).turn, (X, Y, Z))),
+        )
+        between = np.arccos((own.normals[rows] @ turn @ normals.T).clip(-1, 1))
         approach = np.arccos((normals @ other_from_world.turn(heading)).clip(-1, 1))
         attraction = ROTATION_WEIGHT * between + VELOCITY_WEIGHT * approach
         if len(beside):

@@ -15,6 +15,7 @@ from vrworkbench.spatial.rotations import (
     from_rotation_vector,
     multiply,
     rotate,
+    turn_between,
 )
 from vrworkbench.spatial.vectors import (
     ZERO,
@@ -61,6 +62,7 @@ class Pairing:
         self.held_normal = self.piece_from_part.turn(snap.face.normal)
         self.held_point = self.piece_from_part.apply(snap.face.centre)
         self._other_centre: Pose | None = None
+        self._known: tuple[Pose, float] | None = None  # the last overlap's area, and where the faces were
         self.follow()
 
     def follow(self) -> None:
@@ -92,8 +94,22 @@ class Pairing:
         return float((common.corners @ up).min()) + self.height(piece, ZERO)
 
     def overlap(self, piece: Pose) -> Overlap | None:
-        other_from_part = self.world_from_other.inverse() @ piece @ self.piece_from_part
-        return overlap(self.snap.face, self.snap.other_face, other_from_part)
+        other_from_part = self._other_from_part(piece)
+        common = overlap(self.snap.face, self.snap.other_face, other_from_part)
+        self._known = common and (other_from_part, common.area)
+        return common
+
+    def least_overlap(self, piece: Pose) -> float:
+        """An area that the overlap still has, since no more was lost than a border can have swept."""
+        if self._known is None:
+            return 0.0
+        (before, area), now, face = self._known, self._other_from_part(piece), self.snap.face
+        slid = math.dist(before.apply(face.centre), now.apply(face.centre))
+        turned = length(turn_between(before.rotation, now.rotation))
+        return area - face.perimeter * (slid + turned * face.radius)
+
+    def _other_from_part(self, piece: Pose) -> Pose:
+        return self.world_from_other.inverse() @ piece @ self.piece_from_part
 
     @cached_property
     def smaller_area(self) -> float:
