@@ -57,8 +57,13 @@ def results_for(name: str, folder: Path | None, simulated: bool) -> Results:
 
 def conduct(sitting: Sitting, showing: Showing) -> None:
     """Run a station until the sitting is over, or the station is closed."""
-    if sitting.over:
-        return
+    if not sitting.over:
+        with study_station(sitting, showing) as station:
+            station.run(Limits(showing.frames, showing.duration))
+
+
+@contextmanager
+def study_station(sitting: Sitting, showing: Showing) -> Iterator[Station]:
     scene, site = opening_scene(sitting.study, sitting.trials), showing.site
     proxies, watching = load_proxies(scene), not showing.headless or site.display == "headset"
     with ExitStack() as stack:
@@ -72,7 +77,7 @@ def conduct(sitting: Sitting, showing: Showing) -> None:
         add_ons = (*equipment, conducting, AidCues(switch=False, news=False))
         station = Station(scene, site, proxies, display, connection, tracked, None, simulation.check, add_ons)
         station.desk.help = False  # it would cover the task; H shows it
-        station.run(Limits(showing.frames, showing.duration))
+        yield station
 
 
 @contextmanager

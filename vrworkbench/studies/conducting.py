@@ -10,7 +10,7 @@ from vrworkbench.errors import LOG
 from vrworkbench.protocol.commands import Command, Freeze, FreezeHeld, Release
 from vrworkbench.protocol.events import Ready, Rejoined
 from vrworkbench.proxies.proxies import Proxies
-from vrworkbench.render.frame import Frame, Label
+from vrworkbench.render.frame import Frame
 from vrworkbench.station.add_ons import Action, AddOn, Moment
 from vrworkbench.station.sounds import Speaker
 from vrworkbench.studies.journal import DONE, FINAL, SKIPPED, TIMED_OUT
@@ -46,8 +46,9 @@ class Conducting(AddOn):
     def actions(self) -> Sequence[Action]:
         return (
             Action("", self._press, "enter"),
+            Action("", lambda _: None, "o"),  # the desk's key that would square a block up by itself
             Action("Do this trial again", lambda _: self._interrupt(DISCARDED), "backspace", "again"),
-            Action("Skip this trial", lambda _: self._interrupt(SKIPPED), "control+delete"),
+            Action("Skip this trial", lambda _: self._interrupt(SKIPPED), "control+delete", "skip"),
         )
 
     def revise(self, tool: SpringHand, commands: list[Command]) -> list[Command]:
@@ -72,7 +73,8 @@ class Conducting(AddOn):
         self._pressed, self._interruption = False, ""
         if self._shown:
             self._shown.draw(moment, seen)
-        moment.labels.append(Label(self._words(), "lower right"))
+        # The upper right is the one corner that the blocks never reach, and news may come there too.
+        moment.troubles.append(self._words())
 
     def dress(self, frame: Frame) -> Frame:
         if not (self._shown and (colors := self._shown.colors())):

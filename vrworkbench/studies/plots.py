@@ -45,11 +45,13 @@ def draw(plot: Averages | Scatter, stamp: str = "") -> Figure:
     if plot.rule:
         axes.axhline(plot.rule[0], color=_INK, linestyle="--", linewidth=0.8, label=plot.rule[1])
     low, high = axes.get_ylim()
-    axes.set_ylim(min(low, -0.02 * abs(high)), high)
+    axes.set_ylim(min(low, -0.02 * abs(high)), high + 0.03 * abs(high))
     handles, labels = axes.get_legend_handles_labels()
     if len(labels) > 1:
         columns = 3 if max(map(len, labels)) < 19 else 2
-        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+        figure.legend(
+            handles, labels, loc="outside lower center", ncols=columns, frameon=False, markerscale=1.4
+        )
     return figure
 
 
@@ -58,12 +60,12 @@ def _scatter(axes: Axes, plot: Scatter) -> None:
         if points:
             x, y = zip(*points, strict=True)
             axes.plot(x, y, marker, color=color, markersize=3.5, alpha=0.65, markeredgewidth=0, label=name)
-    axes.set_xlim(left=0)
+    axes.set_xlim(0, 1.03 * axes.get_xlim()[1])
 
 
 def _averages(axes: Axes, plot: Averages) -> None:
     places = np.arange(len(plot.ticks), dtype=float) if plot.places is None else np.log10(plot.places)
-    width = (0.8 if plot.style == "bars" else 0.12) / max(len(plot.series), 1)
+    width = (0.8 if plot.style == "bars" else 0.08) / max(len(plot.series), 1)
     for index, (name, cells) in enumerate(plot.series.items()):
         color, published = _COLORS[index % len(_COLORS)], name in plot.published
         x = places + (index - (len(plot.series) - 1) / 2) * width

@@ -171,7 +171,7 @@ class Results:
             )
             raise InputError(
                 f"{self.study.path}: the study has changed since {journal.path} began ({changes[:400]}). "
-                "Change it back to carry on, or use another folder."
+                f"Change it back, or use another folder. {self.folder / STUDY} is a copy from the start."
             )
 
     def _mixed(self) -> InputError:

@@ -9,10 +9,12 @@ from vrworkbench.protocol.commands import AddPart, Command, RemovePart, SetAid
 from vrworkbench.protocol.events import Event, PartAdded
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.scene.model import Scene
+from vrworkbench.spatial.pose import Pose
 from vrworkbench.studies.kind import Trial
 from vrworkbench.studies.study_file import Study
 
 _STAND_IN = "stand-in "
+_HEADROOM = Pose((0.0, 0.0, 0.05))
 
 
 def opening_scene(study: Study, trials: Iterable[Trial]) -> Scene:
@@ -30,8 +32,10 @@ def opening_scene(study: Study, trials: Iterable[Trial]) -> Scene:
         if part not in benches
     }
     stand_ins = [
-        replace(part, name=f"{_STAND_IN}{number}", fixed=True, parent=None)
-        for number, part in enumerate(others.values())
+        replace(
+            part, name=f"{_STAND_IN}{n}", fixed=True, parent=None, goal=_HEADROOM @ (part.goal or part.pose)
+        )
+        for n, part in enumerate(others.values())
     ]
     return replace(scenes[0], parts=(*benches, *stand_ins), mates=(), aid="none", source=str(study.path))
 

@@ -87,7 +87,9 @@ def choices(
 ) -> tuple[str, ...]:
     """A factor's levels, where they are names."""
     given = _listed(settings, key, default, may_be_empty)
-    levels = [Settings({key: each}, settings.place, settings.folder).choice(key, known) for each in given]
+    levels = [
+        Settings({key: str(each)}, settings.place, settings.folder).choice(key, known) for each in given
+    ]
     _refuse_repeats(settings, key, levels)
     return tuple(levels)
 

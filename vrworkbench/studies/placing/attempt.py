@@ -13,7 +13,7 @@ from vrworkbench.protocol.events import Grabbed, Released, Snapped
 from vrworkbench.scene.model import AidName, Part, Scene
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector
-from vrworkbench.spatial.vectors import ZERO, Vector, scale
+from vrworkbench.spatial.vectors import ZERO, Vector, dot, scale, subtract
 from vrworkbench.station.add_ons import Moment
 from vrworkbench.studies.averages import Measure
 from vrworkbench.studies.kind import Attempt, Ending, Seen
@@ -74,7 +74,7 @@ class Placing(Attempt):
         self.waiting = list(goals)
         self.placed = {part.name: part.pose for part in fixed}
         self.within: set[str] = set()  # the blocks that show the colour of success
-        self.colored: list[Vector] = []  # the outward normals of the held block's faces that a cue colours
+        self.colored: list[Vector] = []  # the directions in which a cue shows that the held block has arrived
         self._goals = goals
         self._blocks = {part.name: box(*part.box) for part in fixed if part.box}
         self._blocks |= {goal.part.name: goal.block for goal in goals}
@@ -167,7 +167,9 @@ class Placing(Attempt):
             if other != name and (own := goal.block.touching(block, other_from_held, _TOUCHING)):
                 theirs = block.touching(goal.block, other_from_held.inverse(), _TOUCHING)
                 self._colliding += [(name, own), (other, theirs)]
-                self.colored += [scale(seen.pose(other).turn(face.normal), -1) for face in theirs]
+                centre = other_from_held.position
+                facing = (face for face in theirs if dot(subtract(centre, face.centre), face.normal) > 0)
+                self.colored += [scale(seen.pose(other).turn(face.normal), -1) for face in facing]
 
     def _has_settled(self, name: str, pose: Pose, now: float) -> bool:
         """An aid may still be finishing its move."""

@@ -1,6 +1,6 @@
 """A simulated participant, who looks, misjudges, corrects and trembles, and acts only through the springs.
 
-It behaves alike in every condition, and knows only what the scene shows. Its figures are round guesses at a
+It has one strategy for all conditions, and knows only what the scene shows. Its figures are round guesses at a
 tracked hand in front of a stereo screen, and are not fitted to any paper's results.
 """
 
@@ -90,16 +90,18 @@ class SimulatedHand(Participant):
             for direction in self._towards(goal):
                 move = add_scaled(move, direction, -_STAND_OFF)
             yield from self._move(move, turn, _ARC)
-        corrections, level = 0, self._attempt.rules.level
+        corrections, rules = 0, self._attempt.rules
         while True:
             yield from self._glide_by(ZERO, ZERO, _LOOK_SECONDS)
             move, turn = self._heeding_cues(goal, *self._seems(goal, bias))
             content = length(move) < _CONTENT[0] and length(turn) < _CONTENT[1]
             spent = content or corrections >= _PATIENCE
-            if spent if level is None else goal.part.name in self._attempt.within:
+            if (rules.level is None and spent) or goal.part.name in self._attempt.within:
                 break
-            if spent:  # it looks right, yet the colour says otherwise, so look afresh
+            if spent:  # the colour has not come, so ease off the springs if need be, and look afresh
                 bias, corrections = self._misjudgement(), 0
+                if not content:
+                    yield from self._move(subtract(self._pose(goal).position, self._meant.position), ZERO)
             else:
                 corrections += 1
                 yield from self._move(move, turn)

@@ -59,11 +59,13 @@ def gains(
 ) -> Section:
     """Beside any `published` ones, by group and measure, which are from `source`."""
     ours = "Simulated" if rows[0]["simulated"] else "Measured"
-    found = {name: {each: gain(where(rows, **groups[name]), each) for each in REPORTED} for name in groups}
+    # A trial that ends as soon as a level is reached has the error that the level allows.
+    measures = (TIME,) if "level" in rows[0] else REPORTED
+    found = {name: {each: gain(where(rows, **groups[name]), each) for each in measures} for name in groups}
     published = {name: each for name, each in (published or {}).items() if name in groups}
     table = [[x_label, "Measure", f"{ours} gain (%)", *([source] if published else [])]]
     for name, each in found.items():
-        for measure in REPORTED:
+        for measure in measures:
             theirs = [f"{published[name][measure]:g}" if name in published else "–"] if published else []
             table.append([name, measure.label, spread(each[measure], 0), *theirs])
     if published:
@@ -79,8 +81,16 @@ def gains(
                 )
             )
     else:
-        series = {measure.label: [found[name][measure] for name in groups] for measure in REPORTED}
-        plots = [Averages("Gain from the aid", x_label, "Gain (%)", list(groups), series)]
+        series = {measure.label: [found[name][measure] for name in groups] for measure in measures}
+        plots = [
+            Averages(
+                "Gain from the aid" if len(measures) > 1 else "Gain in time",
+                x_label,
+                "Gain (%)",
+                list(groups),
+                series,
+            )
+        ]
     figures = {name: {m.name: mean(gains) for m, gains in each.items()} for name, each in found.items()}
     definition = (
         "Gain is (1 − with the aid ÷ with no aid) × 100 %, from each participant's means. "
