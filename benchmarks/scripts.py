@@ -5,6 +5,7 @@
 Each behaviour is a part of its own, whose script wakes once a second and sets a variable.
 """
 
+import logging
 import os
 import statistics
 import sys
@@ -80,8 +81,8 @@ def watch(station, seconds):
         time.sleep(0.004)
     gaps = [1000 * (after[1] - before[1]) for before, after in pairwise(seen)]
     rate = (seen[-1][0] - seen[0][0]) / (seen[-1][1] - seen[0][1])
-    pace = f"{rate:.0f} steps a second; snapshots {statistics.median(gaps):.0f} ms apart, at most {max(gaps):.0f}"
-    return pace, counts
+    apart = f"{statistics.median(gaps):.0f} ms apart, at most {max(gaps):.0f}"
+    return f"{rate:.0f} steps a second; snapshots {apart}", counts
 
 
 def live(count):
@@ -94,6 +95,7 @@ def live(count):
         while len(woken) < count:
             woken |= set(watch(station, 1)[1])
         ready = time.monotonic() - began
+        watch(station, 6)  # until they have their workers
         others = descendants(process.pid)
         before = processor_seconds([process.pid]), processor_seconds(others)
         pace, counts = watch(station, SECONDS)
@@ -101,7 +103,8 @@ def live(count):
         own, theirs = (100 * (end - start) / SECONDS for start, end in zip(before, after, strict=True))
         print(f"{count:,} live behaviours, all counting after {ready:.0f} s: {pace}")
         print(
-            f"  {sum(counts.values()) / SECONDS:.0f} wakings a second; the simulation took {own:.0f}% of a core, "
+            f"  {sum(counts.values()) / SECONDS:.0f} wakings a second; "
+            f"the simulation took {own:.0f}% of a core, "
             f"the scripts {theirs:.0f}% and {megabytes(others):.0f} MB"
         )
 
@@ -122,6 +125,7 @@ def running_away():
 
 
 if __name__ == "__main__":
+    logging.disable()  # the runaways' warnings
     print(f"{os.cpu_count()} cores; load {os.getloadavg()[0]:.1f} before the start")
     for count in map(int, sys.argv[1:] or (0, 100, 1000)):
         live(count)

@@ -79,3 +79,16 @@ def test_no_worker_outlives_a_killed_host(tmp_path):
         finally:
             host.kill()
     wait_until(lambda: not any(map(is_alive, started)), "the workers to end")
+
+
+def test_a_stopped_script_starts_again_once_its_file_is_mended(tmp_path):
+    scene = read_scene(write_scripts(tmp_path, {"peg": "set_variable('step', 1)\n1 / 0"}))
+    with (
+        warnings_heard() as warnings,
+        SimulationProcess(scene) as process,
+        Person(process.address, scene=scene) as host,
+    ):
+        wait_until(lambda: warnings, "the warning")
+        (tmp_path / "peg.py").write_text("set_variable('step', get_variable('step') + 1)")
+        wait_until(lambda: VariableChanged("peg", "step", 2) in host.events, "the mended script")
+    assert len(warnings) == 1

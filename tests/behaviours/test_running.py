@@ -11,7 +11,7 @@ from support.bench import at
 from support.command import run_json
 from support.scripts import descendants, playing, source, warnings_heard, write_scripts
 
-from vrworkbench.behaviours.sandbox import RESIDENTS
+from vrworkbench.behaviours.workers import RESIDENTS
 from vrworkbench.protocol.commands import Grab, MoveHand, Release
 from vrworkbench.protocol.objects import SendCommand
 from vrworkbench.scene.model import Part, Scene

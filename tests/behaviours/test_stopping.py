@@ -118,3 +118,17 @@ def test_a_missing_script_is_bad_input(tmp_path):
     scene = write_scripts(tmp_path, {"peg": "pass"})
     (tmp_path / "peg.py").unlink()
     assert "peg.py" in refusal("simulate", scene)
+
+
+def test_a_script_that_runs_away_in_every_copy_is_given_up(tmp_path):
+    more = "".join(
+        f'[[part]]\nname = "{n}"\nsphere = 0.1\nfixed = true\nscript = "a.py"\n' for n in range(99)
+    )
+    scene = write_scripts(
+        tmp_path, {"a": "x = [0] * 10 ** 9"}, more + "[[object]]\nname = 'b'\nscript = 'b.py'"
+    )
+    (tmp_path / "b.py").write_text("print('fine')")
+    with warnings_heard() as warnings, playing(scene) as played:
+        assert played.log == ["fine"]
+    assert len(warnings) <= 33
+    assert "no more are started" in warnings[-1]

@@ -25,13 +25,14 @@ from vrworkbench.behaviours.messages import (
     read_frames,
     write_message,
 )
-from vrworkbench.behaviours.sandbox import THREADS, Workers, room_for_residents
 from vrworkbench.behaviours.scheduler import Scheduler, Seat
 from vrworkbench.behaviours.view import World
+from vrworkbench.behaviours.workers import THREADS, Workers
 from vrworkbench.protocol.object_directory import Directory
 from vrworkbench.spatial.pose import Pose
 
 _NICENESS = 5  # live, the step and the picture come first
+_BATCH = 16
 _REAPING_SECONDS = 0.4
 _LIVE_LINES = 200  # of one turn, so that one script's flood leaves room on the terminal for the others
 
@@ -62,7 +63,7 @@ class _Runner:
         self._threads = ThreadPoolExecutor(THREADS)
         threading.Thread(target=self._listen, daemon=True).start()
         world = World(Directory(begin.objects), begin.parts, self._pose)
-        self._scheduler = Scheduler(world, Workers(room_for_residents()))
+        self._scheduler = Scheduler(world, Workers())
 
     def run(self) -> None:
         running = 0
@@ -76,18 +77,22 @@ class _Runner:
                     self._threads.submit(self._take_turn, seat)
                     running += 1
             else:
-                seats = self._scheduler.tick(news)
-                each = map if len(seats) < 2 else self._threads.map
-                outcomes = list(each(lambda seat: seat.behaviour.turn(), seats))
-                for seat, outcome in zip(seats, outcomes, strict=True):
-                    self._scheduler.finish(seat, outcome)
+                self._take_turns(self._scheduler.tick(news))
             if not self._live or self._news.empty():
                 outcome = self._scheduler.outcome()
                 outcome.busy = running > 0
                 self._tell(outcome)
 
+    def _take_turns(self, seats: list[Seat]) -> None:
+        """Side by side, but with the same result whichever is the quickest."""
+        for start in range(0, len(seats), _BATCH):
+            batch = seats[start : start + _BATCH]
+            outcomes = [*self._threads.map(Seat.turn, batch)] if len(batch) > 1 else [batch[0].turn()]
+            for seat, outcome in zip(batch, outcomes, strict=True):
+                self._scheduler.finish(seat, outcome)
+
     def _take_turn(self, seat: Seat) -> None:
-        outcome = seat.behaviour.turn()
+        outcome = seat.turn()
         if (more := len(outcome.lines) - _LIVE_LINES) > 0:
             outcome.lines[_LIVE_LINES:] = [f'(and {more:,} more lines from "{seat.behaviour.name}")']
         self._news.put((seat, outcome))

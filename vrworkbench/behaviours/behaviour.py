@@ -12,8 +12,9 @@ from vrworkbench.behaviours.limits import Allowances, ScriptStopped
 from vrworkbench.behaviours.messages import NEVER, Outcome
 from vrworkbench.behaviours.overlapping import TOP_LEVEL
 from vrworkbench.behaviours.program import Program
-from vrworkbench.behaviours.sandbox import Call, Sandbox, Workers
+from vrworkbench.behaviours.sandbox import Call, Sandbox
 from vrworkbench.behaviours.view import View, World
+from vrworkbench.behaviours.workers import Workers
 from vrworkbench.errors import LOG, InputError, unknown
 from vrworkbench.protocol import objects as tell
 from vrworkbench.protocol.events import Event
@@ -34,11 +35,13 @@ class Behaviour:
         self.program = program
         self.inbox: deque[Job | Event] = deque()
         self.overrun = False  # jobs were left out of the inbox
-        self._file = file
+        self.file = file
         self._world = world
         self._allowances = Allowances()
         self.sandbox = Sandbox(workers, program, name, {"me": name, **FUNCTIONS}, self._allowances)
-        self._started = self._warned = False
+        self.turns = 0
+        self.ran_away = False  # it went over a limit
+        self._warned = False
         self._waits: dict[int, tuple[Wait, int]] = {}  # by call, each with the step at which it is over
         self._over: dict[int, tuple[object, int]] = {}  # by call: the result, and how many steps ago
         self._late = 0
@@ -56,11 +59,11 @@ class Behaviour:
         self._allowances.step = self._world.step
         functions = Functions(self.name, View(self._world), self._allowances, self._fresh_name)
         sandbox = self.sandbox
+        self.turns += 1
         try:
             with sandbox.turn():
                 self._read_inbox()
-                if not self._started:
-                    self._started = True
+                if self.turns == 1:
                     self._serve(sandbox.start(), functions)
                 while not sandbox.finished and self._resume(functions):
                     pass
@@ -80,7 +83,8 @@ class Behaviour:
         line, loop = error.line or self.sandbox.line, 0
         if not error.line:
             loop = self.program.loop_around(line) or self.sandbox.loop
-        self._outcome.warnings.append(stop_warning(self._file, line, self.name, str(error), loop))
+        self._outcome.warnings.append(stop_warning(self.file, line, self.name, str(error), loop))
+        self.ran_away = not error.harmless
         self.sandbox.close(spoilt=not error.harmless)
 
     def _fresh_name(self) -> str:
@@ -166,17 +170,17 @@ class Behaviour:
         """The script goes on, since others may be to blame."""
         if not self._warned:
             self._warned = True
-            text = f'{self._file}: line {line}: the script of "{self.name}" missed a call: {cause}'
+            text = f'{self.file}: line {line}: the script of "{self.name}" missed a call: {cause}'
             self._outcome.warnings.append(text)
 
     def _serve(self, call: Call | None, functions: Functions) -> None:
         sandbox = self.sandbox
         while call:
-            if call.name == "_next":
+            if call.name == "_vr_next":
                 self._asking = call.number
                 call = sandbox.promise()
                 continue
-            awaited = call.name in ("_later", "asyncio.sleep")
+            awaited = call.name in ("_vr_later", "asyncio.sleep")
             try:
                 result = self._result(call, functions)
             except InputError as error:
@@ -207,14 +211,14 @@ class Behaviour:
 
     def _result(self, call: Call, functions: Functions) -> Any:
         name, arguments = call.name, call.arguments
-        if name == "_later" and arguments and isinstance(arguments[0], str):
+        if name == "_vr_later" and arguments and isinstance(arguments[0], str):
             name, arguments = arguments[0], arguments[1:]
         match name, arguments:
-            case "_defined", (str(handler), *rest):
+            case "_vr_defined", (str(handler), *rest):
                 self._turnstiles[handler] = limit(*rest, **call.keywords)
                 if handler == TOP_LEVEL:
                     self._jobs.appendleft(Job(TOP_LEVEL, {}))
-            case "_ended", (int(number), failed):
+            case "_vr_ended", (int(number), failed):
                 with suppress(KeyError):
                     self._running.pop(number).running -= 1
                 self._failed = number if failed and self._failed is None else self._failed

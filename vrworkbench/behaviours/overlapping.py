@@ -14,7 +14,7 @@ from dataclasses import dataclass
 WAITING_FUNCTIONS = frozenset({"wait", "wait_for", "run_action", "do"})
 HANDLER_PREFIX = "on_"
 TOP_LEVEL = ""  # the name under which the top level goes on, from its first wait
-_TWIN = "_waiting_"
+_TWIN = "_vr_waiting_"
 _SCOPES = (
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda),
     *(ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp),
@@ -22,30 +22,30 @@ _SCOPES = (
 
 # A task's error comes out, with its line, only where the main loop awaits that task.
 PRELUDE = """
-import asyncio as _asyncio
-_handlers = {}
-_tasks = {}
-async def _run(handler, arguments):
-    _seen.clear()
+import asyncio as _vr_asyncio
+_vr_handlers = {}
+_vr_tasks = {}
+async def _vr_run(handler, arguments):
+    _vr_seen.clear()
     result = handler[0](**arguments)
     if handler[1]:
         await result
-async def _watch(number):
+async def _vr_watch(number):
     try:
-        await _tasks[number]
+        await _vr_tasks[number]
     except BaseException:
-        _ended(number, True)
+        _vr_ended(number, True)
     else:
-        _tasks.pop(number)
-        _ended(number, False)
+        _vr_tasks.pop(number)
+        _vr_ended(number, False)
 """
 _ENDING = """
 while True:
-    _job = await _next()
-    if _job[1] is None:
-        await _tasks[_job[0]]
-    _tasks[_job[0]] = _asyncio.create_task(_run(_handlers[_job[1]], _job[2]))
-    _asyncio.create_task(_watch(_job[0]))
+    _vr_job = await _vr_next()
+    if _vr_job[1] is None:
+        await _vr_tasks[_vr_job[0]]
+    _vr_tasks[_vr_job[0]] = _vr_asyncio.create_task(_vr_run(_vr_handlers[_vr_job[1]], _vr_job[2]))
+    _vr_asyncio.create_task(_vr_watch(_vr_job[0]))
 """
 
 
@@ -102,11 +102,11 @@ def overlapping(module: ast.Module) -> list[ast.stmt]:
     first = next((index for index, node in enumerate(body) if awaiting.waits([node])), len(body))
     body, rest = body[:first], body[first:]
     if rest:
-        names = ", ".join(dict.fromkeys(["_job", *_bound_names(_own_nodes(rest))]))
-        (main,) = statements(f"async def _main(): global {names}", 0)
+        names = ", ".join(dict.fromkeys(["_vr_job", *_bound_names(_own_nodes(rest))]))
+        (main,) = statements(f"async def _vr_main(): global {names}", 0)
         assert isinstance(main, ast.AsyncFunctionDef)
         main.body += awaiting.changed(rest)
-        body += [main, *_registration(TOP_LEVEL, "_main", True, None, 0)]
+        body += [main, *_registration(TOP_LEVEL, "_vr_main", True, None, 0)]
     return body + statements(_ENDING, 0)
 
 
@@ -152,7 +152,7 @@ class _Awaiting(ast.NodeTransformer):
         if name in self.twins:
             node.func = ast.Name(_TWIN + name, ast.Load())
         elif name in self._functions:
-            node.func = ast.Name("_later", ast.Load())
+            node.func = ast.Name("_vr_later", ast.Load())
             node.args.insert(0, ast.Constant(self._functions[name]))
         else:
             return node
@@ -185,7 +185,7 @@ def _take_limit(function: ast.FunctionDef) -> ast.Call | None:
 
 def _registration(name: str, runs: str, awaited: bool, limit: ast.Call | None, line: int) -> list[ast.stmt]:
     given = [ast.unparse(each) for each in (*limit.args, *limit.keywords)] if limit else []
-    text = f"_handlers[{name!r}] = ({runs}, {awaited})\n_defined({', '.join([repr(name), *given])})"
+    text = f"_vr_handlers[{name!r}] = ({runs}, {awaited})\n_vr_defined({', '.join([repr(name), *given])})"
     return statements(text, limit.lineno if limit else line)
 
 

@@ -21,19 +21,28 @@ BEAT = 4999  # a prime, so that it falls on each of several nested loops in turn
 MARK = re.compile(r"\0(-?\d{1,9})\n")  # a line, negative for a loop that has had a beat
 
 _PRELUDE = f"""
-_print = print
-_seen = set()
-_fuel = [{BEAT}]
-def _mark(line):
-    _seen.add(line)
-    _print("\\0", line, sep="")
-def _beat(line):
-    _fuel[0] = {BEAT}
-    _seen.clear()
-    _print("\\0", -line, sep="")
+_vr_print = print
+_vr_seen = set()
+_vr_fuel = [{BEAT}]
+def _vr_mark(line):
+    _vr_seen.add(line)
+    _vr_print("\\0", line, sep="")
+def _vr_beat(line):
+    _vr_fuel[0] = {BEAT}
+    _vr_seen.clear()
+    _vr_print("\\0", -line, sep="")
 """
-_WAITS = WAITING_FUNCTIONS | {"_later", "sleep", "time.sleep"}
-_QUICK = _WAITS | {"get_variable", "set_variable", "send", "position", "rotation", "now", "len", "_defined"}
+_WAITS = WAITING_FUNCTIONS | {"_vr_later", "sleep", "time.sleep"}
+_QUICK = _WAITS | {
+    "get_variable",
+    "set_variable",
+    "send",
+    "position",
+    "rotation",
+    "now",
+    "len",
+    "_vr_defined",
+}
 _SLOW = (
     ast.Mult,
     ast.Pow,
@@ -109,13 +118,13 @@ def _marked(body: list[ast.stmt], in_class: bool = False) -> list[ast.stmt]:
         parts = [each for child in _header(node) for each in ast.walk(child)]
         calls = {called_name(each) for each in parts if isinstance(each, ast.Call)}
         if isinstance(node, ast.While | ast.For):
-            node.body[:0] = statements(f"_fuel[0] -= 1\n_fuel[0] or _beat({line})", line)
+            node.body[:0] = statements(f"_vr_fuel[0] -= 1\n_vr_fuel[0] or _vr_beat({line})", line)
         slow = calls - _QUICK or any(isinstance(each, _SLOW) for each in parts)
         if slow or isinstance(node, (ast.While, ast.For, ast.ClassDef)):
-            marked += statements(f"{line} in _seen or _mark({line})", line)
+            marked += statements(f"{line} in _vr_seen or _vr_mark({line})", line)
         marked.append(node)
         if calls & _WAITS:
-            marked += statements("_seen.clear()", line)
+            marked += statements("_vr_seen.clear()", line)
     return marked
 
 

@@ -1,10 +1,8 @@
-"""One script in the sandbox, and the workers that all scripts share. The only importer of pydantic-monty."""
+"""One script in the sandbox: its output, its clock, and what stops it."""
 
 import datetime
 import os
 import signal
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,15 +14,11 @@ import pydantic_monty as monty
 from vrworkbench.behaviours import limits
 from vrworkbench.behaviours.limits import Allowances, ScriptStopped
 from vrworkbench.behaviours.program import BEAT, MARK, Program
+from vrworkbench.behaviours.workers import CPU_CLOCK, Workers
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 
-THREADS = 4  # scripts that run at one moment
-# Scripts that keep a worker, of 1.3 MB, while they wait. The rest are stored and loaded again to wake.
-RESIDENTS = 128
 EPOCH = datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC)  # the scripts' date as the simulation starts
 
-_LINUX = sys.platform == "linux"  # elsewhere the sandbox has only the wall's clock
-_FILES_PER_WORKER, _SPARE_FILES = 3, 64
 _LONGEST_MESSAGE = 500
 _LIMITS: monty.ResourceLimits = {
     "max_turn_duration_secs": limits.SECONDS.at_once,
@@ -44,53 +38,6 @@ class Call:
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
     number: int
-
-
-def room_for_residents() -> int:
-    """As many as there are open files for."""
-    if sys.platform == "win32":
-        return RESIDENTS
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _FILES_PER_WORKER * RESIDENTS + _SPARE_FILES
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
-        soft = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-        return max(0, (soft - _SPARE_FILES) // _FILES_PER_WORKER)
-    return RESIDENTS
-
-
-class Workers:
-    def __init__(self, residents: int) -> None:
-        self.places = threading.Semaphore(residents)
-        self._stored: dict[object, bytes] = {}
-        self._stored_bytes = 0
-        self._lock = threading.Lock()
-        self.pool = monty.Monty(
-            min_processes=0,
-            max_processes=residents + THREADS,
-            execution_clock="cpu" if _LINUX else "wall",
-            request_timeout=120,
-            turn_duration_limit_grace=0.1,
-            max_checkouts_per_worker=None,
-        ).__enter__()
-
-    def store(self, owner: object, state: bytes) -> None:
-        with self._lock:
-            if self._stored_bytes + len(state) > limits.STORED_BYTES:
-                raise ScriptStopped(
-                    f"all scripts together went over the limit of {limits.STORED_BYTES >> 20} MiB. Keep less."
-                )
-            self._stored[owner] = state
-            self._stored_bytes += len(state)
-
-    def take(self, owner: object) -> bytes:
-        with self._lock:
-            state = self._stored.pop(owner, b"")
-            self._stored_bytes -= len(state)
-            return state
 
 
 class Sandbox:
@@ -113,7 +60,7 @@ class Sandbox:
         self._allowances = allowances
         self._session: monty.MontySession | None = None
         self._pause: Any = None
-        self._pid = 0
+        self._pid = self._turns = 0
         self._resident = False
         self._seconds: float | None = None
         self._unfinished = ""
@@ -122,12 +69,13 @@ class Sandbox:
     @contextmanager
     def turn(self) -> Iterator[None]:
         self.loop = 0
+        self._turns += 1
         try:
             yield
             if self.finished:
                 self.close()
             elif self._session:
-                self._resident = self._resident or self._workers.places.acquire(blocking=False)
+                self._resident = self._resident or self._workers.admit(self._turns)
                 if not self._resident:
                     self._workers.store(self, self._pause.dump())
                 self._charge_time()
@@ -163,7 +111,7 @@ class Sandbox:
         self._workers.take(self)
         if self._resident:
             self._resident = False
-            self._workers.places.release()
+            self._workers.vacate()
         if self._unfinished:
             self.printed.append(self._unfinished)
         self._unfinished, self.finished = "", True
@@ -266,7 +214,8 @@ class Sandbox:
     def _charge_time(self) -> None:
         """The sandbox's own limit starts afresh with each call."""
         try:
-            seconds = time.clock_gettime(~self._pid << 3 | 2) if _LINUX else time.monotonic()
+            # Linux's name for the processor clock of another process.
+            seconds = time.clock_gettime(~self._pid << 3 | 2) if CPU_CLOCK else time.monotonic()
         except OSError:
             return  # the worker has died, as the next request finds
         before, self._seconds = self._seconds, seconds

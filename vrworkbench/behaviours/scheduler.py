@@ -11,13 +11,24 @@ from vrworkbench.behaviours.handlers import declarations, handler_name, job_for
 from vrworkbench.behaviours.limits import ScriptStopped
 from vrworkbench.behaviours.messages import NEVER, Outcome, Tick
 from vrworkbench.behaviours.program import compile_script
-from vrworkbench.behaviours.sandbox import Workers
 from vrworkbench.behaviours.view import World
+from vrworkbench.behaviours.workers import Workers
 from vrworkbench.errors import InputError
 from vrworkbench.protocol import events as tell_all
 from vrworkbench.protocol import objects as tell
 from vrworkbench.protocol.events import Event
 from vrworkbench.scene.object_reading import definition, with_changes
+
+_HOPELESS = 16
+
+
+@dataclass
+class Copies:
+    """How one script's copies fared in their first turns. A thousand endless loops would take minutes."""
+
+    ran_away: int = 0
+    sound: bool = False
+    skipped: int = 0
 
 
 @dataclass(eq=False)
@@ -26,11 +37,18 @@ class Seat:
 
     behaviour: Behaviour
     order: int
+    copies: Copies
     commands: set[str]  # the names of the handlers of its object's commands
     wake: int = NEVER
     running: bool = False
     engaged: bool = False
     ended: bool = False
+
+    def turn(self) -> Outcome:
+        if self.copies.ran_away >= _HOPELESS and not self.copies.sound and not self.behaviour.turns:
+            self.behaviour.sandbox.close()
+            return Outcome()
+        return self.behaviour.turn()
 
 
 class Scheduler:
@@ -40,6 +58,7 @@ class Scheduler:
         self._world = world
         self._workers = workers
         self._seats: dict[str, Seat] = {}
+        self._copies: dict[str, Copies] = {}  # by kind
         self._orders = itertools.count()
         self._alarms: list[tuple[int, int, str]] = []
         self._unobeyed: deque[tuple[int, Seat]] = deque()  # each with the count of commands up to its last
@@ -69,6 +88,7 @@ class Scheduler:
         self._send(outcome.commands)
         self._outcome.lines += outcome.lines
         self._outcome.warnings += outcome.warnings
+        self._tally(seat.behaviour, seat.copies)
         if seat.ended:
             seat.behaviour.sandbox.close()
         elif seat.behaviour.sandbox.finished:
@@ -83,6 +103,18 @@ class Scheduler:
         outcome, self._outcome = self._outcome, Outcome()
         outcome.wake = self._alarms[0][0] if self._alarms else NEVER
         return outcome
+
+    def _tally(self, behaviour: Behaviour, copies: Copies) -> None:
+        if behaviour.turns == 1:
+            copies.ran_away += behaviour.ran_away
+            copies.sound |= not behaviour.ran_away
+        elif behaviour.turns == 0:
+            copies.skipped += 1
+            if copies.skipped == 1:
+                self._outcome.warnings.append(
+                    f"{behaviour.file}: its first {_HOPELESS} copies all went over a limit as they started, "
+                    "so no more are started. Mend it."
+                )
 
     def _send(self, commands: list[tell.ObjectCommand]) -> None:
         self._commands += len(commands)
@@ -110,6 +142,7 @@ class Scheduler:
             case tell_all.PartRemoved():
                 world.parts.pop(event.id, None)
             case tell.KindDefined():
+                self._copies.pop(event.kind.name, None)
                 for name, placed in directory.placed.items():
                     if placed.kind == event.kind.name:
                         self._restart(name)
@@ -178,7 +211,8 @@ class Scheduler:
             self._outcome.warnings.append(stop_warning(kind.script.file, line, name, str(error)))
             return
         behaviour = Behaviour(name, kind.script.file, program, self._world, self._workers)
-        seat = self._seats[name] = Seat(behaviour, next(self._orders), self._command_handlers(name))
+        copies = self._copies.setdefault(kind.name, Copies())
+        seat = self._seats[name] = Seat(behaviour, next(self._orders), copies, self._command_handlers(name))
         self._wake(seat, self._world.step)
 
     def _command_handlers(self, name: str) -> set[str]:
