@@ -9,6 +9,7 @@ import typer
 from vrworkbench.errors import InputError
 
 if TYPE_CHECKING:
+    from vrworkbench.scene.model import Scene
     from vrworkbench.site.model import Site
 
 SiteName = Annotated[str, typer.Option(metavar="SITE", help="A site file, or a built-in's name.")]
@@ -28,6 +29,10 @@ Listen = Annotated[
 Save = Annotated[Path | None, typer.Option(metavar="FILE", help="Save there at the end, and at Ctrl+S.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Carry on from this scene's autosave.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Record the session, as MCAP.")]
+Avatar = Annotated[bool, typer.Option("--avatar", help="Walk about in a body.")]
+Character = Annotated[
+    str | None, typer.Option(metavar="FILE", help="That body: a skinned glTF file, or one of the scene's.")
+]
 
 LOOPBACK = "127.0.0.1"
 
@@ -35,6 +40,16 @@ LOOPBACK = "127.0.0.1"
 def check_seconds(flag: str, seconds: float | None) -> None:
     if seconds is not None and not 0 <= seconds < math.inf:
         raise InputError(f"{flag} is {seconds:g}. Give a number of seconds, from 0.")
+
+
+def chosen_avatar(avatar: bool, character: str | None, scene: "Scene") -> str | None:
+    """The character, "" for the scene's own, or None for no body."""
+    if not avatar and character is None:
+        return None
+    from vrworkbench.station.avatars import check_choice
+
+    check_choice(character or "", scene)
+    return character or ""
 
 
 def why_no_window(site: "Site") -> str | None:

@@ -24,6 +24,8 @@ def join(
     duration: option.Duration = None,
     name: option.Name = None,
     no_mirror: option.NoMirror = False,
+    avatar: option.Avatar = False,
+    character: option.Character = None,
 ) -> None:
     """Enter a shared scene. With --hands, play them and leave after the last row."""
     from vrworkbench.scene.hands import read_hands
@@ -36,6 +38,7 @@ def join(
     described = fetch_description(address)
     if hands and described.role == "watcher":
         raise InputError(f"{invitation}: this invitation is only for watching. Leave out --hands.")
+    body = option.chosen_avatar(avatar, character, described.scene)
     names = dict.fromkeys(part.name for part in described.scene.parts)
     rows = None if hands is None else read_hands(hands, names)
     if not headless and (reason := option.why_no_window(room)):
@@ -65,7 +68,7 @@ def join(
         connection.tell_again(state)
         add_ons = (Company(connection), SecondThoughts(), AidCues())
         with open_station(
-            scene, room, proxies, display, connection, rows=rows, add_ons=add_ons, equipped=True
+            scene, room, proxies, display, connection, rows=rows, add_ons=add_ons, equipped=True, avatar=body
         ) as station:
             try:
                 station.run(Limits(frames, duration, end_of_script=True))

@@ -45,6 +45,8 @@ def run(
     pictures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write pictures of the demo there, with no window.")
     ] = None,
+    avatar: option.Avatar = False,
+    character: option.Character = None,
 ) -> None:
     """Open a scene, by default the engine, and work on it with spring hands."""
     from vrworkbench.cli.hosting import HostOptions, hosting, open_scene
@@ -60,6 +62,7 @@ def run(
     world, room = opened.scene, read_site(site)
     options = HostOptions(listen, invite, invite_watchers, save, record)
     options.check(opened)
+    body = option.chosen_avatar(avatar, character, world)
     keeping = any((invite, invite_watchers, save, record))
     rows = None if hands is None else read_hands(hands, dict.fromkeys(part.name for part in world.parts))
     is_engine = opened.state is None and engine.samefile(world.source)
@@ -125,6 +128,7 @@ def run(
                 check=check,
                 add_ons=add_ons,
                 equipped=True,
+                avatar=body,
             )
         )
         try:
