@@ -1,6 +1,7 @@
 """Measurements on meshes whose dimensions are known."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -8,9 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from manifold3d import CrossSection, Manifold
 from scipy.optimize import lsq_linear
-from support.fits import MM, drill, mesh_of, peg, revolved, slab, subdivided, turned
+from support.fits import MM, drill, mesh_of, peg, revolved, rounded, slab, subdivided, turned
 
 from vrworkbench.cad.meshes import load_meshes
+from vrworkbench.cad.readers.folder import Folder
+from vrworkbench.cad.readers.formats import read_model
+from vrworkbench.cad.readers.model import flatten, transformed
+from vrworkbench.cad.repair.solids import repair
 from vrworkbench.review import snapping
 from vrworkbench.review.measuring import measure, placed
 from vrworkbench.review.snapping import Snapper
@@ -123,6 +128,18 @@ def test_a_slot_has_straight_sides_and_round_ends():
     assert measure("distance", [left, right]).value == pytest.approx(24 * MM, abs=MICRON)
 
 
+def test_an_ellipse_is_neither_a_circle_nor_edges_with_corners():
+    at = Pointer(Manifold.cylinder(10, 10, quality=96).scale((1.6 * MM, MM, MM)))
+    for turn in np.linspace(0, 3, 9):
+        assert at(16 * math.cos(turn), 10 * math.sin(turn), 10).kind == "point"
+
+
+def test_a_rounded_corner_has_its_radius():
+    at = Pointer(rounded(60, 40, 6, sides=32).extrude(10).scale((MM,) * 3))
+    assert at(28.24, 18.24, 10).radius == pytest.approx(6 * MM, abs=MICRON)
+    assert at(0, 20, 10).length == pytest.approx(48 * MM, abs=MICRON)
+
+
 def test_a_ball_has_a_centre_and_a_cone_has_none():
     ball = Snapper(load_meshes([Part("ball", sphere=0.02)], "scene")[0]).snap((0.01, 0.02, 0.005), 0.002)
     assert (ball.kind, ball.radius) == ("sphere", pytest.approx(0.02))
@@ -182,3 +199,19 @@ def test_published_diameters_of_other_peoples_parts(samples, file, millimetres):
     mesh = load_meshes([Part("sample", mesh=str(samples / "data/cad" / file))], "scene")[0]
     found = Snapper(mesh).snap(vector(np.add(mesh.bounds().mean(axis=0), (0.002, 0.001, 0))), MM, "round")
     assert 2 * found.radius == pytest.approx(millimetres * MM, abs=5 * MICRON)
+
+
+def test_the_steam_engines_diameters_are_those_that_its_step_file_states(samples, tmp_path):
+    source = samples / "data/cad/beam_steam_engine/beam_steam_engine.step"
+    stated = re.findall(r"(?:CYLINDRICAL_SURFACE|CIRCLE)\('',#\d+,([\d.]+)\)", source.read_text())
+    pieces = flatten(read_model(source, Folder(source.parent), source.read_bytes()).root, source)
+    random, found = np.random.default_rng(0), []
+    for piece in pieces:
+        mesh = repair(transformed(piece.mesh, np.diag([MM, MM, MM, 1]) @ piece.matrix))[0]
+        snapper = Snapper(mesh)
+        for face in random.choice(mesh.faces, 15):
+            feature = snapper.snap(vector(mesh.vertices[face].mean(axis=0)), 0.2 * MM, "round")
+            found += [feature.radius] if feature else []
+    errors = np.abs(np.subtract.outer(found, np.array(stated, dtype=float) * MM)).min(axis=1)
+    assert len(found) > 120
+    assert np.mean(errors < MICRON) > 0.95

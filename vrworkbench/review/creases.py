@@ -13,6 +13,7 @@ from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import vector
 
 _LEAST_ARC_CORNERS = 5  # any three lie on a circle, and any four that are symmetrical
+_LONG_ARC = math.radians(150)
 
 
 class Creases:
@@ -84,17 +85,26 @@ class _Line:
         self._points = points[_turning(points, rounding)]
         self._closed = closed
         self._rounding = rounding
-        self._features: dict[int, Feature] = {}
+        self._features: dict[int, Feature | None] = {}
 
     def feature_at(self, point: Floats) -> Feature:
         starts, spans = self._points[:-1], np.diff(self._points, axis=0)
         stretch = int(_distances(point, starts, spans).argmin())
         if stretch not in self._features and not self._find_arc(stretch):
             start, span = starts[stretch], spans[stretch]
-            self._features[stretch] = Feature(
-                "", "edge", vector(start + span / 2), vector(unit(span)), length=float(np.linalg.norm(span))
-            )
-        return self._features[stretch]
+            edge = Feature("", "edge", vector(start + span / 2), vector(unit(span)), 0.0, math.hypot(*span))
+            self._features[stretch] = None if self._is_curved(stretch) else edge
+        return self._features[stretch] or Feature("", "point", vector(point))
+
+    def _is_curved(self, stretch: int) -> bool:
+        """Whether it is one of several like it in a row, which stand for a curve."""
+        lengths = np.linalg.norm(np.diff(self._points, axis=0), axis=1)
+        beside = [
+            number for number in (stretch - 1, stretch + 1) if self._closed or 0 <= number < len(lengths)
+        ]
+        return len(lengths) > 3 and all(
+            lengths[stretch] < 2.5 * lengths[each % len(lengths)] for each in beside
+        )
 
     def _find_arc(self, stretch: int) -> bool:
         count = len(self._points) - 1
@@ -112,15 +122,34 @@ class _Line:
                         circle, (low, high) = better, wider
                     else:
                         stride //= 2
+            if not self._stands_out(circle, low, high):
+                continue
             self._features.update({number % count: circle for number in range(low, high)})
             return True
         return False
+
+    def _stands_out(self, circle: Feature, low: int, high: int) -> bool:
+        """A short piece of any curve is nearly an arc. A true one is long, or the line leaves it abruptly."""
+        chords = np.linalg.norm(np.diff(self._between(low, high), axis=0), axis=1)
+        if chords.sum() > _LONG_ARC * circle.radius:
+            return True
+        misfit = _off(circle, self._between(low, high)).max()
+        for end, beyond in ((low, low - 1), (high, high + 1)):
+            if self._closed or 0 <= beyond < len(self._points):
+                last, following = (self._between(number, number) for number in (end, beyond))
+                chord = min(math.dist(last[0], following[0]), circle.radius)
+                if _off(circle, following)[0] < max(0.2 * chord**2 / circle.radius, 40 * misfit):
+                    return False
+        return True
+
+    def _between(self, low: int, high: int) -> Floats:
+        return self._points[np.arange(low, high + 1) % (len(self._points) - self._closed)]
 
     def _circle(self, low: int, high: int) -> Feature | None:
         count = len(self._points) - 1
         if high - low > count or not (self._closed or (low >= 0 and high <= count)):
             return None
-        points = self._points[np.arange(low, high + 1) % (count + (not self._closed))]
+        points = self._between(low, high)
         middle = points.mean(axis=0)
         axes = np.linalg.svd(points - middle, full_matrices=False)[2]
         flat, heights = (points - middle) @ axes[:2].T, (points - middle) @ axes[2]
@@ -128,9 +157,19 @@ class _Line:
         radii = np.linalg.norm(flat - solution[:2], axis=1)
         radius, chords = float(radii.mean()), np.linalg.norm(np.diff(points, axis=0), axis=1)
         misfit = np.hypot(radii - radius, heights).max()
-        if misfit > self._rounding + 1e-3 * chords.min() or chords.max() > 2 * radius * math.sin(SHARP / 2):
+        if misfit > min(
+            self._rounding, 1e-3 * radius
+        ) + 1e-3 * chords.min() or chords.max() > 2 * radius * math.sin(SHARP / 2):
             return None
         return Feature("", "circle", vector(middle + solution[:2] @ axes[:2]), vector(axes[2]), radius)
+
+
+def _off(circle: Feature, points: Floats) -> Floats:
+    offsets = points - circle.point
+    heights = offsets @ circle.direction
+    outward = np.sqrt(np.maximum(dots(offsets, offsets) - heights**2, 0))
+    distances: Floats = np.hypot(outward - circle.radius, heights)
+    return distances
 
 
 def _distances(points: Floats, starts: Floats, spans: Floats) -> Floats:

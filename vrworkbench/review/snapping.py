@@ -17,7 +17,7 @@ from vrworkbench.scene.findings import Feature
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import Vector, Z, vector
 
-MOST_SEARCHED = 30_000  # triangles: a larger mesh's cylinders are sought round each place pointed at
+MOST_SEARCHED = 60_000  # triangles: a larger mesh's cylinders are sought round each place pointed at
 
 _CREASE = math.radians(35)  # coarser than any tessellation, and finer than a chamfer
 _GENTLE_CREASE = math.radians(4)  # between flat faces
@@ -78,6 +78,8 @@ class Snapper:
         if wanted == "round":
             rims = (line for _, line in lines if line.kind == "circle")
             return under if under and under.radius else next(rims, None)
+        if wanted == "directed":
+            lines = [(distance, line) for distance, line in lines if line.kind != "point"]
         if wanted == "any" and (corner := _corner(foot, reach, [line for _, line in lines])):
             return corner
         # The middle of a narrow face stays that face's.

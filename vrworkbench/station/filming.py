@@ -21,12 +21,13 @@ from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Placement, Scene
 from vrworkbench.site.reading import read_site
 from vrworkbench.spatial.pose import Floats
+from vrworkbench.station.clearest_view import clearest_orbit
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.playback import HandTracks
 from vrworkbench.station.storyboard import Stepper
 from vrworkbench.station.studio import screen_of_size
 from vrworkbench.station.video import write_video
-from vrworkbench.tools.orbit import Orbit, work_points
+from vrworkbench.tools.orbit import work_points
 from vrworkbench.tools.scripted import ScriptedHands
 
 MAX_FRAMES = 36_000
@@ -80,7 +81,7 @@ def film_plan(scene: Scene, proxies: Proxies, plan: Plan, film: Film) -> int:
                 moving = moving or members
                 if len(members) == 1:
                     proxies.opacity[members] = min(share / 0.15, 1.0)
-            left = f"; {listed(plan.blocked)} could not be freed" if plan.blocked else ""
+            left = f"; {len(plan.blocked)} of the parts were not freed" if plan.blocked else ""
             caption = (
                 f"{number + 1} of {len(steps)}\t{listed(steps[number].parts)}"
                 if moving
@@ -146,8 +147,9 @@ class _Camera:
         self._proxies, self._film, self._site = proxies, film, read_site("desktop")
         self._head = self._site.viewers[0].position
         self._screen = screen_of_size(self._site.screens[0], film.size)
-        orbit = Orbit(self._screen, self._head, points)
+        orbit = clearest_orbit(proxies, self._screen, self._head, points)
         orbit.turn(*map(math.radians, film.turn))
+        orbit.frame(points)
         self.placement: Placement = orbit.placement
 
     def shoot(self, frames: Iterator[Frame], count: int) -> None:

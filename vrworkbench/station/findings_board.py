@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from vrworkbench.display.base import DeskEvent
 from vrworkbench.protocol import findings as say
@@ -121,7 +122,10 @@ class Board(AddOn):
         if self._field.is_open:
             moment.troubles.append(f"Finding {self._rewording}\t{self._field.shown()}")
         if self.listing:
-            moment.labels.append(self._list())
+            own = self._list()
+            others = [label for label in moment.labels if label.corner == own.corner]
+            moment.labels[:] = [label for label in moment.labels if label not in others]
+            moment.labels.append(replace(own, text="\n".join(label.text for label in (own, *others))))
 
     def _start_again(self) -> None:
         self.pinned = {each.number: each for each in self._kit.scene.findings.pinned if not flaw(each)}

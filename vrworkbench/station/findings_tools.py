@@ -43,6 +43,7 @@ _TOOLS: dict[str, tuple[Wanted, str]] = {
 }
 _SNAP = 0.008  # metres in the room, round a fingertip
 _SNAP_ANGLE = 0.008  # radians, round a ray
+_ROUND_ABOUT = [(math.cos(step * math.tau / 8), math.sin(step * math.tau / 8)) for step in range(8)]
 _CLICK = 0.003  # metres on the screen that the mouse may slip, before it is a drag
 
 
@@ -64,7 +65,7 @@ class Tools(AddOn):
         self._pressed_at: Pointer | None = None
         self._aims: dict[str, _Aim] = {}
         self._grips: dict[str, bool] = {}  # for each that is closed, whether the springs have it
-        self._asked: dict[str, WhichFeature] = {}
+        self._asked: dict[str, object] = {}
         self._aimed: dict[str, Feature | None] = {}
         self._first: Feature | None = None
         self._noting = Feature("")
@@ -181,9 +182,8 @@ class Tools(AddOn):
         """A ray that just misses an outline means the edge there, and not what lies behind."""
         direction, hit = aim.direction or Y, self._hit(aim)
         first = scale(perpendicular(direction), _SNAP_ANGLE / 2)
-        sides = (
-            add_scaled(direction, side, sign) for side in (first, cross(direction, first)) for sign in (1, -1)
-        )
+        second = cross(direction, first)
+        sides = (add_scaled(add_scaled(direction, first, x), second, y) for x, y in _ROUND_ABOUT)
         grazed = filter(None, (self._hit(_Aim(aim.origin, unit(side))) for side in sides))
         nearest = min(grazed, key=lambda each: math.dist(each[1], aim.origin), default=None)
         if (
@@ -219,14 +219,18 @@ class Tools(AddOn):
         if desk := self._desk_aim():
             aims[_DESK] = desk
         self._aimed = {name: feature for name, feature in self._aimed.items() if name in aims}
-        if not self._surveyor.busy:
-            for name, aim in aims.items():
-                if (question := self._question(aim)) is None:
-                    self._aimed.pop(name, None)
-                    self._asked.pop(name, None)
-                elif question != self._asked.get(name):
-                    self._asked[name] = question
-                    self._surveyor.ask(question, partial(self._aimed_at, name, self._tool))
+        if self._surveyor.busy:
+            return
+        sight = self._kit.proxies.sight
+        scene = (sight.poses().tobytes(), sight.look.appearance)
+        asked, self._asked = self._asked, {name: (aim, scene) for name, aim in aims.items()}
+        for name, aim in aims.items():
+            if asked.get(name) == self._asked[name]:
+                continue
+            if question := self._question(aim):
+                self._surveyor.ask(question, partial(self._aimed_at, name, self._tool))
+            else:
+                self._aimed.pop(name, None)
 
     def _aimed_at(self, name: str, tool: str, answer: Answer) -> None:
         if tool == self._tool:

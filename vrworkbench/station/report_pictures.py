@@ -21,10 +21,12 @@ from vrworkbench.review.measuring import in_world, length_text, measure, read
 from vrworkbench.scene.findings import Finding, flaw
 from vrworkbench.scene.looking import Appearance, Viewpoint
 from vrworkbench.scene.model import Scene
+from vrworkbench.site.model import Screen
 from vrworkbench.site.reading import read_site
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Vector, add_scaled, dot, scale, subtract, unit
 from vrworkbench.station import findings_marks as marks
+from vrworkbench.station.clearest_view import clearest_orbit
 from vrworkbench.station.overlays import GlyphRow
 from vrworkbench.station.studio import Studio, posed, screen_of_size
 
@@ -59,7 +61,7 @@ class ReportPictures:
         placed = [each for each in findings if all(feature.part in self._ids for feature in each.features)]
         yield (
             "arranged",
-            self._take(None, self._arranged, Appearance(), _LARGE, placed[:_MOST_NUMBERED], brief=True),
+            self._overview(self._arranged, placed[:_MOST_NUMBERED]),
         )
         for finding in findings:
             if picture := finding.picture:
@@ -70,7 +72,7 @@ class ReportPictures:
                     self._take(view, poses, picture.appearance, _LARGE, [finding]),
                 )
         if also_assembled:
-            yield "assembled", self._take(None, self._assembled, Appearance(), _LARGE)
+            yield "assembled", self._overview(self._assembled, ())
         for finding in [each for each in placed if not each.picture][:MOST_FINDINGS]:
             yield f"finding {finding.number}", self._of_finding(finding)
 
@@ -92,6 +94,13 @@ class ReportPictures:
                     "clash", add_scaled(clash.point, _SIDES[0], 1.2 * _DISTANCE * radius), clash.point
                 )
                 yield f"{kind} {number}", self._take(view, poses, pair, _SMALL, clash=clash)
+
+    def _overview(self, poses: Floats, numbered: Sequence[Finding]) -> bytes:
+        proxies = posed(self._studio.proxies, self._scene, Appearance(), poses)
+        orbit = clearest_orbit(proxies, *_studio_screen(_LARGE), proxies.sight.corners())
+        return self._take(
+            Viewpoint("all", orbit.eye, orbit.focus), poses, Appearance(), _LARGE, numbered, brief=True
+        )
 
     def _of_finding(self, finding: Finding) -> bytes:
         """From the side where least is in the way; what still is, is seen through."""
@@ -127,7 +136,7 @@ class ReportPictures:
 
     def _take(
         self,
-        view: Viewpoint | None,
+        view: Viewpoint,
         poses: Floats,
         appearance: Appearance,
         size: tuple[int, int],
@@ -168,10 +177,14 @@ class ReportPictures:
         return content.getvalue()
 
 
+def _studio_screen(size: tuple[int, int]) -> tuple[Screen, Vector]:
+    site = read_site("desktop")
+    return screen_of_size(site.screens[0], size), site.viewers[0].position
+
+
 def _write_on(image: Image.Image, tags: Sequence[Tag]) -> None:
     """Larger than the renderer would, and never off the edge. The tags are in the studio's room."""
-    site = read_site("desktop")
-    screen, head = screen_of_size(site.screens[0], image.size), site.viewers[0].position
+    screen, head = _studio_screen(image.size)
     for tag in tags:
         sight = subtract(tag.position, head)
         if (depth := dot(sight, screen.normal)) < 0:
