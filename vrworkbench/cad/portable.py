@@ -13,6 +13,7 @@ from vrworkbench.protocol.events import Event, PartAdded
 from vrworkbench.scene.avatars import CharacterFile
 from vrworkbench.scene.mesh_store import digest_of, local_character
 from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.object_meshes import converted_objects
 
 
 class PortableMeshes:
@@ -34,7 +35,8 @@ class PortableMeshes:
     def scene(self, scene: Scene) -> Scene:
         parts = tuple(self.part(part, scene.source) for part in scene.parts)
         avatars = replace(scene.avatars, characters=tuple(map(self.character, scene.avatars.characters)))
-        return replace(scene, parts=parts, avatars=avatars, source=scene_title(scene.source))
+        objects = converted_objects(scene.objects, lambda part: self.part(part, scene.source))
+        return replace(scene, parts=parts, objects=objects, avatars=avatars, source=scene_title(scene.source))
 
     def character(self, character: CharacterFile) -> CharacterFile:
         if character.file not in self._digests:

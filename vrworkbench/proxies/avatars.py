@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from vrworkbench.protocol import avatars as told
 from vrworkbench.protocol.events import Event, Rejoined
-from vrworkbench.protocol.packing import PACKED_POSE, unpack_poses
+from vrworkbench.protocol.packing import PACKED_POSE, pack_poses, unpack_poses
+from vrworkbench.protocol.presence import Sighting
 from vrworkbench.protocol.snapshot import STEP_SECONDS
-from vrworkbench.scene.avatars import EYE_SHARE, Playing, Side
+from vrworkbench.scene.avatars import EYE_SHARE, GAITS, Avatars, Playing, Side
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector
 from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, subtract
@@ -92,10 +94,22 @@ class AvatarProxy:
 class AvatarProxies(dict[str, AvatarProxy]):
     """By person. Give it every event; it is empty until the first catch-up has come."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.added_characters: set[str] = set()
+        self.everyone = False  # whether this station draws people who have no body as avatars too
+        self.bodiless: dict[str, dict[Sighting, Pose]] = {}  # their heads and hands, in this frame
+
+    def clear(self) -> None:
+        super().clear()
+        self.added_characters.clear()
+
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
             if isinstance(event, Rejoined):
                 self.clear()
+            elif isinstance(event, told.CharacterAdded):
+                self.added_characters.add(event.digest)
             elif isinstance(event, told.AvatarEntered):
                 footing = told.FootingChanged(event.person, None)
                 self[event.person] = AvatarProxy(event.person, event.character, event.height, footing)
@@ -124,6 +138,21 @@ class AvatarProxies(dict[str, AvatarProxy]):
                 avatar.controllers[event.controller] = event.step
             case told.ControllerChanged():
                 avatar.controllers.pop(event.controller, None)
+
+
+def as_they_start(avatars: Avatars) -> list[Event]:
+    """The events that show a scene's or a save's avatars, with no simulation."""
+    events: list[Event] = []
+    for each in (each for each in avatars.standing if not each.away):
+        clips = (Playing(GAITS[0], gait=True), *each.clips)
+        events += [
+            told.AvatarEntered(each.name, each.character, avatars.height),
+            told.AvatarMoved(each.name, 0, each.position, each.heading),
+            told.LimbsMoved(each.name, 0, pack_poses(np.reshape(each.limbs, (-1, 7))).tobytes()),
+            *(told.ClipStarted(each.name, replace(clip, step=-1000)) for clip in clips),
+            *(told.ControllerChanged(each.name, 0, name, True) for name in each.controllers),
+        ]
+    return events
 
 
 _OF_ONE = (

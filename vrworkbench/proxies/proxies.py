@@ -10,6 +10,7 @@ import numpy as np
 
 from vrworkbench.geometry.mesh import Mesh, Shape
 from vrworkbench.geometry.picking import Mask, Pick, Picker, Ray
+from vrworkbench.protocol.avatars import AvatarEvent
 from vrworkbench.protocol.events import (
     Event,
     Grabbed,
@@ -23,6 +24,7 @@ from vrworkbench.protocol.events import (
 from vrworkbench.protocol.look_rules import after
 from vrworkbench.protocol.looking import LookEvent
 from vrworkbench.protocol.snapshot import Grip, Snapshot
+from vrworkbench.proxies.avatars import AvatarProxies
 from vrworkbench.proxies.playout import FixedDelay, Playout
 from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.proxies.sight import Sight
@@ -74,6 +76,7 @@ class Proxies:
         self.colors: dict[int, Vector] = {}  # in sRGB from 0 to 1, for parts that have changed theirs
         self.spared: set[int] = set()  # controls, which are never cut, hidden or exploded
         self.sight = Sight(self)
+        self.avatars = AvatarProxies()
         self._load = load
         self._known_at = np.full(len(self.poses), -1)  # the step of each part's newest pose
         self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)
@@ -115,6 +118,8 @@ class Proxies:
                     del self.holders[event.hand]
                 case _ if isinstance(event, LookEvent):
                     self.sight.look = after(self.sight.look, event)
+                case _ if isinstance(event, AvatarEvent):
+                    self.avatars.apply((event,))
 
     def receive(self, snapshot: Snapshot, now: float) -> None:
         """Take in a snapshot that arrived by `now`, in seconds on any steady clock."""
@@ -176,6 +181,7 @@ class Proxies:
         self.movable[:] = self.present & [not part.fixed for part in self.scenery.parts]
         self.frozen[:] = False
         self.holders.clear()
+        self.avatars.clear()
         self.sight.look = Look()
         self._known_at[:] = self._shown_step = -1
         self._states = deque([_State(-1, self.poses.copy())], maxlen=_KEPT_STATES)

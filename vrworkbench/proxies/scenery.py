@@ -19,6 +19,7 @@ class Scenery:
     parts: list[Part]
     meshes: list[Mesh]
     shapes: list[Shape] = field(default_factory=list)
+    characters: list[bytes] = field(default_factory=list)  # packed, as avatars come to wear them
 
     def first_poses(self) -> Floats:
         """A row x, y, z, qx, qy, qz, qw for where each part starts."""

@@ -91,6 +91,18 @@ class Cut(msgspec.Struct, frozen=True, array_like=True):
     spared: tuple[int, ...] = ()
 
 
+class Figure(msgspec.Struct, frozen=True, array_like=True):
+    """A skinned character, by its place in the scenery's list. An eye inside its `head` does not see that."""
+
+    character: int
+    packed_bones: bytes  # for each, the three rows that take a vertex into the world
+    color: Vector  # sRGB, of whoever wears it
+    middle: Vector
+    radius: float
+    head: Vector
+    head_radius: float
+
+
 class Frame(msgspec.Struct, frozen=True, array_like=True):
     """Parts and glyphs are in the world frame, which `placement` stands in the room."""
 
@@ -108,6 +120,7 @@ class Frame(msgspec.Struct, frozen=True, array_like=True):
     ghosts: tuple[Ghost, ...] = ()
     colors: tuple[tuple[int, Vector], ...] = ()  # part ids, each with an sRGB colour in place of its own
     plaques: tuple[Plaque, ...] = ()
+    figures: tuple[Figure, ...] = ()
 
     def parts(self) -> Singles:
         return np.frombuffer(self.packed_parts, "<f4").reshape(-1, PART_WIDTH)

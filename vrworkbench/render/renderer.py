@@ -11,6 +11,7 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render import culling as row
 from vrworkbench.render.caps import Caps, plane_row
 from vrworkbench.render.culling import Culling
+from vrworkbench.render.figures import Figures
 from vrworkbench.render.frame import Frame, Glyph, Label, part_rows
 from vrworkbench.render.gl import GL, build_program, check_errors, is_software
 from vrworkbench.render.instances import Batches, Instances
@@ -87,12 +88,15 @@ class Renderer:
             frame.cut,
             frame.ghosts,
             frame.colors,
+            frame.figures,
         )
         changed, self._filled = content != self._filled, content
         if changed or self._batches.eye_matters:
             self._batches = self._instances.fill(frame, lambda: _sorting_eye(frame, vector(eyes[0])))
         if changed:
-            self._light[row.MATRIX] = self._shadows.fit(frame.parts()).ravel()
+            self._light[row.MATRIX] = self._shadows.fit(frame.parts(), frame.figures).ravel()
+        if changed and frame.figures:
+            self._figures.fill(frame.figures)
         # The shadow map is one more view, after the others.
         table = np.zeros((len(views) + 1, row.VIEW_WIDTH), dtype=np.float32)
         table[-1], table[:-1, row.MATRIX], table[:-1, row.EYE] = (
@@ -111,6 +115,8 @@ class Renderer:
             self._shadows.draw(
                 partial(self._draw_cut_casters if frame.cut else self._draw_solids, len(views))
             )
+        if changed and frame.figures:
+            self._shadows.add(partial(self._draw_figures, depth_only=True))
         self.culling.bind_view(1, len(views))
         self._shadows.bind()
         GL.glUseProgram(self._program)
@@ -126,6 +132,8 @@ class Renderer:
             if self._batches.caps:
                 self._caps.draw(self._batches.caps, canvas, width, height, self._samples(draft))
                 GL.glUseProgram(self._program)
+            if frame.figures:
+                self._draw_figures()
             self._draw_see_through(bool(frame.plaques))
             corners = (0, 0, width, height, x, y, x + width, y + height)
             GL.glBlitNamedFramebuffer(
@@ -164,6 +172,10 @@ class Renderer:
     def _plaques(self) -> Plaques:
         return Plaques()
 
+    @cached_property
+    def _figures(self) -> Figures:
+        return Figures(self._scenery, self.quality.shadow_size)
+
     def _samples(self, draft: bool) -> int:
         return min(self.quality.draft_samples if draft else self.quality.samples, self._most_samples)
 
@@ -183,6 +195,11 @@ class Renderer:
         self.culling.bind_view(0, view)
         self._store.draw(self._batches.glyphs)
         self.culling.draw(view)
+
+    def _draw_figures(self, depth_only: bool = False) -> None:
+        self._figures.draw(depth_only)
+        self._store.bind()
+        GL.glUseProgram(self._program)
 
     def _draw_cut_casters(self, view: int) -> None:
         # Light that goes in through a cut is stopped by the far side.

@@ -1,12 +1,12 @@
 """The one shadow map that serves every view, fitted each frame to the parts being worked on."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from vrworkbench.proxies.scenery import Scenery
-from vrworkbench.render.frame import Singles
+from vrworkbench.render.frame import Figure, Singles
 from vrworkbench.render.gl import GL, build_program, create
 from vrworkbench.render.instances import Instances
 from vrworkbench.spatial.pose import Floats
@@ -21,6 +21,7 @@ _LIGHT_FROM_WORLD = np.array([_RIGHT, cross(TO_LIGHT, _RIGHT), TO_LIGHT])
 _GROWTH = 1.2
 # A part further than this many times the work's first radius has been dropped, and is not followed.
 _FOLLOWED = 3.0
+_FOLLOWED_FIGURE = 20.0  # of its own radius, beyond that
 
 
 def _rotation_terms() -> Singles:
@@ -56,6 +57,10 @@ class Shadows:
         GL.glViewport(0, 0, self._size, self._size)
         GL.glClear(GL.GL_DEPTH_BUFFER_BIT)
         GL.glUseProgram(self._program)
+        self.add(draw_casters)
+
+    def add(self, draw_casters: Callable[[], None]) -> None:
+        """More casters, straight after `draw`."""
         GL.glEnable(GL.GL_DEPTH_CLAMP)
         draw_casters()
         GL.glDisable(GL.GL_DEPTH_CLAMP)
@@ -65,7 +70,7 @@ class Shadows:
             GL.glBindTextureUnit(texture_unit, self._texture)
             GL.glBindSampler(texture_unit, sampler)
 
-    def fit(self, parts: Singles) -> Floats:
+    def fit(self, parts: Singles, figures: Sequence[Figure] = ()) -> Floats:
         """The map's matrix: x and y from -1 to 1, and depth from 1 at the light to 0."""
         if not len(parts):
             return np.eye(4)
@@ -83,6 +88,10 @@ class Shadows:
                 else (self._middle[:, None], np.array([self._range]))
             )
             low, high = (centres - radii).min(axis=1), (centres + radii).max(axis=1)
+        for figure in figures:
+            centre = _LIGHT_FROM_WORLD @ figure.middle
+            if np.abs(centre - self._middle).max() < self._range + _FOLLOWED_FIGURE * figure.radius:
+                low, high = np.minimum(low, centre - figure.radius), np.maximum(high, centre + figure.radius)
         spans = list(zip(low.tolist(), high.tolist(), strict=True))
         half = _GROWTH ** math.ceil(math.log(0.56 * max(end - start for start, end in spans[:2]), _GROWTH))
         texel = 2 * half / self._size

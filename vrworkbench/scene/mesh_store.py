@@ -14,6 +14,7 @@ from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.folders import cache_folder
 from vrworkbench.scene.avatars import CharacterFile
 from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.object_meshes import converted_objects, meshes_of
 
 _STARTS = (b"ply\nformat binary_little_endian 1.0\ncomment vrworkbench", b"vrworkbench character ")
 
@@ -43,7 +44,7 @@ def keep(digest: str, content: bytes, source: str) -> None:
 
 def digests(scene: Scene) -> list[str]:
     meshes = [part.mesh for part in scene.parts if part.mesh is not None]
-    return [*meshes, *(character.file for character in scene.avatars.characters)]
+    return [*meshes, *meshes_of(scene.objects), *(character.file for character in scene.avatars.characters)]
 
 
 def local_part(part: Part, source: str) -> Part:
@@ -54,7 +55,8 @@ def local_part(part: Part, source: str) -> Part:
 def local_scene(scene: Scene, source: str) -> Scene:
     characters = tuple(local_character(each.name, each.file, source) for each in scene.avatars.characters)
     parts = tuple(local_part(part, source) for part in scene.parts)
-    return replace(scene, parts=parts, avatars=replace(scene.avatars, characters=characters))
+    objects = converted_objects(scene.objects, lambda part: local_part(part, source))
+    return replace(scene, parts=parts, objects=objects, avatars=replace(scene.avatars, characters=characters))
 
 
 def local_character(name: str, digest: str, source: str) -> CharacterFile:

@@ -107,7 +107,7 @@ class Crowd(Extension):
     def _enter(self, person: str, character: str) -> None:
         self._wardrobe.check(character)
         if person in self._avatars:
-            self._avatars[person].character = character
+            self._avatars[person].character = character or self._avatars[person].character
             self._core.events.extend(self._avatars[person].introduction())
             return
         if len(self._avatars) >= MAX_AVATARS:

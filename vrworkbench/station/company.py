@@ -15,6 +15,7 @@ _SHOW_SECONDS = 0.048
 _EASE_SECONDS = 0.06  # over which a new pose is reached, so that 20 a second look smooth
 _HEAD_RADIUS = 0.06  # metres in the room
 _TOO_CLOSE = 0.4
+_RIDING = 3.0  # heights from an avatar's feet
 _VISOR: Color = (0.08, 0.09, 0.11)
 
 
@@ -32,6 +33,7 @@ class Company(AddOn):
             self._sent_at = moment.now
             self._connection.show(self._own_presence(moment))
         self._follow(self._connection.people(), moment)
+        moment.proxies.avatars.bodiless = {}
         for person, poses in self._shown.items():
             self._draw(person, poses, moment)
 
@@ -72,17 +74,38 @@ class Company(AddOn):
             if grip.hand.startswith(f"{person}/")
         }
         hands = {name: pose for (kind, name), pose in poses.items() if kind == "hand"} | holding
+        avatars, riding = moment.proxies.avatars, _is_riding(person, poses, moment)
         for (kind, name), pose in poses.items():
             if kind == "hand" and name not in holding:
                 moment.glyphs += open_hand(f"{person}/{name}", pose, HAND_SIZE * metre)
             elif kind == "ray" and name in hands:
                 moment.glyphs += _ray(hands[name].position, pose.position, metre, color)
-            elif kind == "head" and not any(_in_the_way(pose, own, metre) for own in moment.heads.values()):
+            elif (
+                kind != "head"
+                or riding
+                or any(_in_the_way(pose, own, metre) for own in moment.heads.values())
+            ):
+                continue
+            elif avatars.everyone and person not in avatars and person not in avatars.bodiless:
+                avatars.bodiless[person] = {(kind, name): pose} | {
+                    ("hand", each): hands[each] for each in hands
+                }
+                moment.tags.append(Tag(person, pose.apply((0, 0, 0.2 / moment.stage.home.scale)), color))
+            else:
                 moment.glyphs += _head(pose, _HEAD_RADIUS * metre, color)
                 moment.tags.append(Tag(person, pose.apply((0, 0, 1.3 * _HEAD_RADIUS * metre)), color))
-        if hands:
+        if hands and not riding and person not in avatars.bodiless:
             butt = hands[min(holding or hands)].apply((0, -2.4 * HAND_SIZE * metre, 0))
             moment.tags.append(Tag(person, add_scaled(butt, (0, 0, 1), 0.4 * HAND_SIZE * metre), color))
+
+
+def _is_riding(person: str, poses: dict[Sighting, Pose], moment: Moment) -> bool:
+    """Whether someone looks through their avatar's eyes, or from just behind it, and so is seen already."""
+    avatar = moment.proxies.avatars.get(person)
+    if avatar is None or not avatar.moves:
+        return False
+    heads = [pose.position for (kind, _), pose in poses.items() if kind == "head"]
+    return any(math.dist(head, avatar.moves[-1].position) < _RIDING * avatar.height for head in heads)
 
 
 def _in_the_way(head: Pose, own: Pose, metre: float) -> bool:

@@ -15,6 +15,7 @@ from vrworkbench.render.frame import Frame
 from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.station.add_ons import Moment
+from vrworkbench.station.avatar_showing import Showing
 from vrworkbench.station.company import Company
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.replaying import Reel, Replay
@@ -61,6 +62,7 @@ def export_video(
     usual = orbit.placement if orbit else home_placement(site, scene.placement)
     framed = work_points(proxies.scenery)
     company = Company(Replay(reel, 1.0, times[-1], leave_at_end=False))
+    avatars = Showing(scene, proxies)
 
     def frames() -> Iterator[Frame]:
         for number, seconds in enumerate(times):
@@ -74,10 +76,11 @@ def export_video(
             moment = Moment(seconds, (), proxies, Stage(placement), heads, {}, lambda _: None, "")
             moment.placement = placement
             company.update(moment)
+            avatars.update(moment)
             frame = compose(
                 scene, proxies, placement, time=seconds, marks=moment.glyphs, tags=tuple(moment.tags)
             )
-            yield replace(frame, eyes=site_eyes(site, {}))
+            yield replace(avatars.dress(frame), eyes=site_eyes(site, {}))
 
     with closing(Offscreen(site, proxies.scenery)) as display:
         pictures = (display.picture(frame, screen, viewer.position) for frame in frames())

@@ -77,7 +77,7 @@ def render(
     from vrworkbench.proxies.proxies import Proxies
     from vrworkbench.proxies.scenery import Scenery
     from vrworkbench.spatial.pose import Pose
-    from vrworkbench.spatial.vectors import vector
+    from vrworkbench.station.cast import with_standing_avatars
     from vrworkbench.station.compose import compose
     from vrworkbench.station.stills import draw_stills, still_placement
     from vrworkbench.station.studio import posed
@@ -92,11 +92,11 @@ def render(
     placement = still_placement(world, proxies, room, heads, view)
     heads = heads or {viewer.name: viewer.position for viewer in room.viewers}
     if section is not None:
-        corners, eye = proxies.sight.corners(), to_world(placement, Pose(next(iter(heads.values())))).position
-        plane = section_from(section, vector((corners.min(axis=0) + corners.max(axis=0)) / 2), eye)
+        eye = to_world(placement, Pose(next(iter(heads.values())))).position
+        plane = section_from(section, proxies.sight.middle(), eye)
         posed(proxies, world, replace(appearance, section=plane))
     frame, poses = compose(world, proxies, placement), {name: Pose(at) for name, at in heads.items()}
-    paths = draw_stills(scenery, placement, room, poses, folder, frame)
+    paths = draw_stills(scenery, placement, room, poses, folder, with_standing_avatars(frame, world, proxies))
     output.result({"pictures": paths}, "\n".join(map(str, paths)))
 
 

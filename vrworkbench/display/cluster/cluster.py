@@ -94,7 +94,7 @@ class Cluster:
     def _start(self) -> None:
         nodes, windows = zip(*rank_nodes(self._site), strict=True)
         pieces = pack_pieces(self._scenery)
-        self._parts_sent = len(pieces.parts)
+        self._parts_sent, self._characters_sent = len(pieces.parts), 0
         self._drawing = self._has_drawn = False
         self._job = Job(
             Setup(list(nodes), list(windows), pieces, self._title, self._site.source, not self.has_desk)
@@ -109,7 +109,9 @@ class Cluster:
             else None
         )
         self._parts_sent = len(self._scenery.parts)
-        self._job.send(Packet(frame, added, pictures_wanted))
+        characters = self._scenery.characters[self._characters_sent :]
+        self._characters_sent += len(characters)
+        self._job.send(Packet(frame, added, pictures_wanted, characters))
         self._drawing = True
         return True
 

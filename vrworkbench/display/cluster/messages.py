@@ -45,6 +45,7 @@ class Packet(msgspec.Struct, frozen=True, array_like=True):
     frame: Frame | None
     added: Pieces | None = None
     pictures_wanted: bool = False
+    characters: list[bytes] = []  # those that the scenery has gained
 
 
 class Report(msgspec.Struct, omit_defaults=True):

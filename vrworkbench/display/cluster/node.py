@@ -58,6 +58,7 @@ def _serve(peers: Peers) -> None:
         report = Report(peers.rank, swapped=True, pictures={} if packet.pictures_wanted else None)
         if packet.added:
             add_pieces(scenery, packet.added)
+        scenery.characters += packet.characters
         if display:
             display.draw(packet.frame)
             if packet.pictures_wanted:

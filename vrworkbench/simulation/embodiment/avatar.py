@@ -224,7 +224,9 @@ class LiveAvatar:
             struck = told.AvatarStruck(self.name, scale(impulse, build.factor**-4), build.part_id(body))
             self._core.events.append(struck)
         frame = self._frame()
-        touched = [body for hand in self.hands.values() for body in hand.sense(frame, trunk.body.velocity)]
+        touched = [
+            body for hand in self.hands.values() for body in hand.sense(frame, trunk.body.velocity, self.name)
+        ]
         build.stir([*trunk.touched, *touched], step)
         self._report_footing(trunk)
         over_ground = subtract(trunk.body.velocity, trunk.ground_velocity) if trunk.support else ZERO

@@ -25,6 +25,7 @@ class Reach:
         self._build = build
         self._side = side
         self.goal = goal
+        self._spared: dict[Body, None] = {}
         self._shoulder = figure.shoulder(side, build.height)
         self._mass = _MASS_SHARE * build.mass
         self._strength = _STRENGTH_SHARE * build.strength
@@ -51,17 +52,31 @@ class Reach:
         self.pawn.push(add_scaled(force, build.core.scene.gravity, -self._mass))
         return scale(force, -1.0)
 
-    def sense(self, frame: Pose, carried: Vector) -> list[Body]:
+    def sense(self, frame: Pose, carried: Vector, person: str) -> list[Body]:
         """What it is about to touch. Caught behind something while the body walks on, it slips free."""
         build = self._build
         stretch = length(subtract(self.body.centre.position, frame.apply(self._shoulder)))
         if stretch > _OVERSTRETCH * figure.REACH * build.height:
             self.pawn.move_to(self._tucked(frame), carried)
+        self._spare_what_is_held(person)
         around = self.pawn.surroundings(self.pawn.radius)
         for other, gap in around:
             if gap.distance < -0.01 * self.pawn.radius:
                 build.stiffen(other, self._mass)
         return [other for other, _ in around]
+
+    def _spare_what_is_held(self, person: str) -> None:
+        """It would fight its own person's springs. Contact returns once the two are apart."""
+        core = self._build.core
+        contacts = core.world.contacts
+        held = [tool.part.body for hand, tool in core.tools.items() if hand.rpartition("/")[0] == person]
+        for body in dict.fromkeys([*held, *self._spared]):
+            if body not in self._spared:
+                self._spared[body] = None
+                contacts.allow(self.body, body, False)
+            elif body not in held and not contacts.gaps(self.body, body, 0.0):
+                del self._spared[body]
+                contacts.allow(self.body, body, True)
 
     def _tucked(self, frame: Pose) -> Vector:
         """Inside the trunk, where there is always room for it."""

@@ -1,0 +1,1 @@
+"""Private. Pose skinned characters: clips, inverse kinematics and other controllers."""
