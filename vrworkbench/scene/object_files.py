@@ -38,10 +38,14 @@ def find_object_file(name: str, folder: Path, place: str) -> Path:
     )
 
 
+def script_at(path: Path) -> Script:
+    return Script(path.name, read_text(path, MAX_SCRIPT_BYTES), str(path.resolve()))
+
+
 def read_script(table: Settings) -> Script:
     path = table.path("script")
     try:
-        return Script(path.name, read_text(path, MAX_SCRIPT_BYTES), str(path.resolve()))
+        return script_at(path)
     except InputError as error:
         raise table.error(f"script: {error}") from None
 
@@ -56,22 +60,21 @@ def mesh_files(tables: Iterable[Settings]) -> tuple[MeshFile, ...]:
 
 
 class Kinds:
-    """Reads each file once, and gives it a name that none of the `known` kinds has, unless it is that one."""
+    """Reads each file once, and gives it no name that a `known` kind from another file has."""
 
     def __init__(self, materials: str = "[]", known: Iterable[Kind] = ()) -> None:
         self.read: dict[str, Kind] = {}
         self._materials = from_json(materials, "the scene's materials")
         self._sources = {kind.name: kind.source for kind in known}
         self._names: dict[str, str] = {}
+        self._taken: set[str] = set()
 
     def file(self, path: Path, depth: int = 0) -> str:
         """The name of the kind, which is in `read` once the outermost call has returned."""
         source = str(path.resolve())
         if source not in self._names:
-            # A save has no paths, so there a file stands for the kind with its name.
             alike = [name for name, known in self._sources.items() if known == source]
-            unfiled = [path.stem] if self._sources.get(path.stem) == "" else []
-            self._names[source] = name = next(iter(alike or unfiled), None) or self.unused(path.stem)
+            self._names[source] = name = next(iter(alike), None) or self.unused(path.stem)
             self._sources[name] = source
             file = read_settings(path)
             if not file.values:
@@ -82,11 +85,13 @@ class Kinds:
         return self._names[source]
 
     def unused(self, stem: str) -> str:
+        """A name for a kind that has no file of its own, or for a new file."""
         name, copies = stem, 1
-        while name in self._sources:
+        while self._sources.get(name) or name in self._taken:
             copies += 1
             name = f"{stem} ({copies})"
         self._sources[name] = ""
+        self._taken.add(name)
         return name
 
     def tables(self, name: str, file: Settings, source: str = "", depth: int = 0) -> None:

@@ -51,11 +51,12 @@ def read_joint(table: Settings, parts: Mapping[str, Part]) -> Joint:
     detents = table.numbers("detents", min(len(detents), MAX_DETENTS) if isinstance(detents, list) else 2, ())
     if limits and not all(limits[0] <= detent <= limits[1] for detent in detents):
         raise table.error(f"detents is {list(detents)}. Keep them within the limits, {list(limits)}.")
+    own = [parts[name] for name in (second, first) if name in parts]
     return Joint(
         table.text("name"),
         kind,
         (first, second),
-        _frame(table, kind in ("hinge", "slider"), parts.get(second) or parts.get(first)),
+        _frame(table, kind in ("hinge", "slider"), min(own, key=lambda part: part.fixed, default=None)),
         limits,
         _swing(table),
         table.number("stiffness", 0.0, at_least=0, at_most=MAX_FORCE),

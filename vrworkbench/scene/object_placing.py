@@ -1,7 +1,7 @@
 """Read a scene's `[[object]]` tables, and put each object's parts into the scene."""
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -25,11 +25,11 @@ _KEYS = ("name", "file", "position", "rotation", "parent", "controls", "attached
 
 
 def read_objects(
-    file: Settings, tables: Sequence[Settings], parts: Sequence[Part]
+    file: Settings, tables: Sequence[Settings], parts: Sequence[Part], known: Iterable[Kind] = ()
 ) -> tuple[Objects, tuple[Part, ...]]:
     """A scene's objects and their parts. `tables` are those of its own `parts`, which may have scripts."""
     materials = as_json(file, list(read_materials(file).values()))
-    kinds = Kinds(materials)
+    kinds = Kinds(materials, known)
     entries = file.tables("object")
     scripted = [table for table in tables if "script" in table]
     if len(entries) + len(scripted) > MAX_OBJECTS:

@@ -1,5 +1,6 @@
 """Read a scene file."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from vrworkbench.scene.model import (
 )
 from vrworkbench.scene.object_placing import read_objects
 from vrworkbench.scene.object_reading import read_materials, with_material
+from vrworkbench.scene.objects import Kind
 from vrworkbench.scene.part_reading import PART_KEYS, positive, read_part, read_pose
 from vrworkbench.spatial import vectors
 from vrworkbench.spatial.pose import IDENTITY, Pose
@@ -57,7 +59,8 @@ def find_scene(name: str | Path) -> Path:
     raise InputError(f"{name}: no such scene file. Check the path, or use a built-in: {', '.join(built_in)}.")
 
 
-def read_scene(name: str | Path) -> Scene:
+def read_scene(name: str | Path, known: Iterable[Kind] = ()) -> Scene:
+    """Object files that are `known` from an earlier reading keep their names."""
     path = find_scene(name)
     if path.suffix.lower() in (".step", ".stp", ".iges", ".igs", ".glb", ".gltf", ".stl", ".obj", ".3mf"):
         raise InputError(f"{path}: this is a CAD file. Make a scene of it: vrworkbench import FILE -o FOLDER")
@@ -69,7 +72,7 @@ def read_scene(name: str | Path) -> Scene:
     materials = read_materials(file)
     _check_count(file, len(tables), at_least=0)
     parts = tuple(_part(with_material(table, materials), world_from_group) for table in tables)
-    objects, objects_parts = read_objects(file, tables, parts)
+    objects, objects_parts = read_objects(file, tables, parts, known)
     parts += objects_parts
     _check_count(file, len(parts), at_least=1)
     gravity = file.vector("gravity", _SCENE.gravity)

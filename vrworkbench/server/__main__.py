@@ -36,13 +36,17 @@ def _serve(orders: Orders, stopping: threading.Event) -> None:
     from vrworkbench.server.hub import Hub
     from vrworkbench.server.loop import Beside, Loop
     from vrworkbench.server.recorder import Recorder
+    from vrworkbench.server.reloading import Reloading
     from vrworkbench.simulation.simulation import Simulation
 
     state = msgspec.json.decode(orders.state, type=SceneState) if orders.state else None
     simulation = Simulation(orders.scene, state)
     hub = Hub(orders.scene, listeners, simulation.catch_up)
     recorder = Recorder(Path(orders.recording), simulation, orders.scene, state) if orders.recording else None
-    beside: list[Beside] = [LiveScripts(simulation)]
+    beside: list[Beside] = [
+        LiveScripts(simulation),
+        Reloading(lambda: simulation.state().scene, simulation.scene, resumed=state is not None),
+    ]
     Loop(simulation, hub, stopping, recorder, beside).run()
     hub.close()
 

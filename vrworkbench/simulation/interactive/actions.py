@@ -242,7 +242,13 @@ class Actions:
         return True
 
     def _begin(self, run: Run, task: Task) -> None:
-        """A joint obeys whoever asked last."""
+        """A joint, or a part that travels, obeys whoever asked last."""
+        for rival in [
+            each
+            for each in run.owner.runs
+            if each.task and task.steered and each.task.steered is task.steered
+        ]:
+            self.finish(rival, "stopped")
         for joint in task.joints:
             if isinstance(joint.driver, Run):
                 self.finish(joint.driver, "stopped")

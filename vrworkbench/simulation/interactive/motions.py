@@ -60,6 +60,7 @@ class Task:
     """`memory` is all that it noted as it began, so a save can take it up again. The first is its length."""
 
     joints: tuple[Articulation, ...] = ()
+    steered: LivePart | None = None
     memory: Memory = ()
 
     def update(self, elapsed: int, step: int) -> Ending | None:
@@ -190,7 +191,7 @@ class Travelling(Task):
         self, step: steps.Travel, owner: LiveObject, core: Core, number: Number, memory: Memory
     ) -> None:
         self._core = core
-        self._part = part = owner.part(step.part)
+        self.steered = self._part = part = owner.part(step.part)
         self._load: list[LivePart] = carried_with(part)
         factor = core.model.factor
         if len(memory) != 15:
