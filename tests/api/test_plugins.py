@@ -117,3 +117,13 @@ def test_a_tool_takes_the_grip_from_the_springs(env, tmp_path):
         assert station.result()["warnings"] == []
     (part,) = read_save(tmp_path / "end.vrsave").parts
     assert (part.frozen, part.pose.position) == (True, (0, 0, 0))
+
+
+def test_a_scene_can_name_a_controller_once_it_is_installed(env, tmp_path):
+    scene = '[[avatars.standing]]\nname = "ann"\nposition = [0, 0, 0]\ncontrollers = ["nod"]\n'
+    scene += '[[part]]\nname = "floor"\nbox = [1, 1, 0.01]\n'
+    arguments = ("--headless", "--site", tmp_path / "site.toml", "--frames", 30)
+    (tmp_path / "site.toml").write_text(desktop_site(64, 48))
+    (tmp_path / "scene.toml").write_text(scene + "fixed = true")
+    assert run_json("run", tmp_path, *arguments, env=env)["warnings"] == []
+    assert 'unknown animation controller "nod"' in run("run", tmp_path, *arguments).stderr

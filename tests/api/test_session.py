@@ -118,3 +118,16 @@ def test_every_public_name_is_documented_and_none_loads_the_engine():
     assert [name for name in vrworkbench.api.__all__ if f"`{name}" not in manual] == []
     program = "import sys, vrworkbench.api; print({'pybullet', 'OpenGL'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_an_object_takes_commands_and_tells_of_its_variables():
+    with Session("door") as session:
+        before = session.variables("door")
+        session.send("door", "open")
+        events = session.run(4)
+        assert ("command", "door", "open") in {(event.kind, event.object, event.name) for event in events}
+        assert "done" in [event.value for event in events if event.kind == "action"]
+        changes = {event.name: event.value for event in events if event.kind == "variable"}
+        assert before != session.variables("door") == before | changes
+        session.set_variable("door", "no such", 1)
+        assert [event.kind for event in session.step()] == ["notice"]

@@ -3,6 +3,9 @@
 Import from here. These names keep working in later releases, and the modules behind them are private.
 """
 
+from vrworkbench.animation.controllers import Controller, Situation
+from vrworkbench.animation.rig import Rig
+from vrworkbench.animation.skeleton import Posture
 from vrworkbench.api.events import Event
 from vrworkbench.api.session import Hand, Session
 from vrworkbench.cad.readers.plugged import Loader, Solid
@@ -17,6 +20,7 @@ from vrworkbench.tracking.reports import AxesReport, ButtonReport, PoseReport
 __all__ = [
     "AxesReport",
     "ButtonReport",
+    "Controller",
     "Device",
     "Event",
     "Hand",
@@ -26,8 +30,11 @@ __all__ = [
     "Part",
     "Pose",
     "PoseReport",
+    "Posture",
+    "Rig",
     "Scene",
     "Session",
+    "Situation",
     "Solid",
     "Tool",
     "Use",
