@@ -18,7 +18,7 @@ from support.xvfb import wait_for, xvfb
 from vrworkbench.display.cluster.cluster import Cluster
 from vrworkbench.display.cluster.launching import launch_command, rank_nodes
 from vrworkbench.display.offscreen import Offscreen
-from vrworkbench.render.frame import Frame, Label, part_rows
+from vrworkbench.render.frame import Cut, Frame, Ghost, Label, Plaque, part_rows
 from vrworkbench.scene.model import Placement
 from vrworkbench.site.reading import built_in_sites
 from vrworkbench.spatial.pose import Pose
@@ -34,7 +34,14 @@ def frame_of(site, scenery, step):
     rows[1:3, 3] = 0.5
     glyphs = np.array(open_hand("left", Pose((0.1, 0.5, 0.5)), 0.2), "<f4").tobytes()
     eyes = site_eyes(site, {"a": Pose((0.1 * step, -0.8, 0.7))})
-    return Frame(step, eyes, Placement(), rows.tobytes(), glyphs, (Label(f"Frame {step}", "upper left"),))
+    more = {
+        "cut": Cut((0, 0, 1.5), (0, 0.28, 0.96), (0,)),
+        "ghosts": (Ghost(0, Pose((0, 1, 0.5))),),
+        "colors": ((4, (0, 0, 1)),),
+        "plaques": (Plaque("Floor", Pose((0, 0, 0.1)), 0.3),),
+    }
+    labels = (Label(f"Frame {step}", "upper left"),)
+    return Frame(step, eyes, Placement(), rows.tobytes(), glyphs, labels, **more)
 
 
 def listening_ports(process):

@@ -18,6 +18,7 @@ from vrworkbench.site.model import Screen, Site, Viewer
 from vrworkbench.spatial.pose import Pose
 
 WALL = Screen("wall", (-1, 1, -0.75), (1, 1, -0.75), (-1, 1, 0.75), (320, 240))
+CAP = 204
 EYE = (0.0, 0.0, 0.0)
 FACING = tuple(Rotation.from_euler("x", 90, degrees=True).as_quat())
 ACROSS = Cut((0, 2, 0), (0, -1, 0))
@@ -44,8 +45,8 @@ def on_plane(cut):
 
 
 def capped(pixels, channel):
-    """A cap is unlit, so it has none of the other colours, and is at full strength between its stripes."""
-    return (np.delete(pixels, channel, axis=2).max(axis=2) == 0) & (pixels[..., channel] >= 138)
+    """A cap is unlit, so it has none of the other colours, and is of one shade between its stripes."""
+    return (np.delete(pixels, channel, axis=2).max(axis=2) == 0) & (pixels[..., channel] >= 110)
 
 
 def in_box(points, centre, size):
@@ -65,7 +66,7 @@ def boxes(*described):
 def assert_caps(pixels, channel, depth):
     assert (depth > 0.03).sum() > 100
     assert capped(pixels, channel)[depth > 0.03].all()
-    assert not (capped(pixels, channel) & (pixels[..., channel] == 255))[depth < -0.03].any()
+    assert not (capped(pixels, channel) & (pixels[..., channel] == CAP))[depth < -0.03].any()
 
 
 @pytest.mark.parametrize("samples", [0, 4])
@@ -115,7 +116,7 @@ def test_an_open_mesh_is_cut_and_not_capped_and_a_spared_part_is_whole():
         whole, cut, gone = take(), take(cut=Cut((0, 2, 0), (0, -1, 0), (1,))), take(cut=ACROSS)
         assert np.array_equal(take(), whole)
     assert coverage(whole, 0)[through] and tuple(cut[through]) == BACKGROUND
-    assert not (cut[..., 0] == 255).any()
+    assert not (cut[..., 0] == CAP).any()
     assert np.array_equal(coverage(cut, 1), coverage(whole, 1)) and not coverage(gone, 1).any()
 
 
@@ -124,7 +125,7 @@ def test_a_face_in_the_plane_is_evenly_capped_and_a_see_through_cap_shows_what_i
     with camera(scenery) as take:
         assert_caps(take(cut=ACROSS), 0, in_box(on_plane(ACROSS), (0, 2, 0), (1, 1, 1)))
         red, _, blue = take(np.array([0.4, 1]), cut=ACROSS)[115:125, 155:165].mean(axis=(0, 1))
-    assert red > 70 and blue > 70
+    assert red > 60 and blue > 60
 
 
 def test_a_ghost_stands_at_its_own_pose_and_a_colour_can_change_and_change_back():

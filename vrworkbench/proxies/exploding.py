@@ -115,6 +115,12 @@ def _moves(closed: Floats, opened: Floats, fixed: list[bool], joints: dict[int, 
         way = _clearance(opened[number] + start, direction, opened[others] + moves[others, None], gaps)
         moves[number], placed[number] = start + way * direction, None
 
+    def way_out(joint: _Joint) -> Floats:
+        lean = (centres[joint.second] - centres[joint.first]) @ joint.axis / sizes[joint.second]
+        # One that sits in the middle of its partner leaves upwards, or else towards +x, +y.
+        lean = lean if abs(lean) > 0.01 else joint.axis @ (0.1, 0.01, 1.0)
+        return joint.axis if joint.one_way or lean > 0 else -joint.axis
+
     for root in order:
         if root in placed:
             continue
@@ -123,15 +129,16 @@ def _moves(closed: Floats, opened: Floats, fixed: list[bool], joints: dict[int, 
         place(root, _SPREAD * outward[root], direction)
         queue = [root]
         for number in queue:
-            for joint in joints.get(number, ()):
-                if joint.second not in placed:
-                    lean = (centres[joint.second] - centres[number]) @ joint.axis / sizes[joint.second]
-                    # One that sits in the middle of its partner leaves upwards, or else towards +x, +y.
-                    lean = lean if abs(lean) > 0.01 else joint.axis @ (0.1, 0.01, 1.0)
-                    place(
-                        joint.second, moves[number], joint.axis if joint.one_way or lean > 0 else -joint.axis
-                    )
-                    queue.append(joint.second)
+            for joint in (each for each in joints.get(number, ()) if each.second not in placed):
+                direction = way_out(joint)
+                # What it leaves behind as it goes, as a cylinder does its piston, is put between the two.
+                between = [
+                    each.second for each in joints[joint.second] if way_out(each) @ direction < -_ALIGNED
+                ]
+                for sibling in (*between, joint.second):
+                    if sibling not in placed:
+                        place(sibling, moves[number], direction)
+                        queue.append(sibling)
     return moves
 
 

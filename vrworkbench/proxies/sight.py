@@ -11,13 +11,14 @@ from vrworkbench.proxies.exploding import exploded
 from vrworkbench.scene.looking import Look
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import Floats
-from vrworkbench.spatial.vectors import Vector, add_scaled, dot, subtract
+from vrworkbench.spatial.vectors import Vector, add_scaled, dot, subtract, vector
 
 if TYPE_CHECKING:
     from vrworkbench.proxies.proxies import Proxies
 
 _GLIDE_SECONDS = 0.25
-_LAYOUT_SECONDS = 0.5  # between two layouts of an exploded view while parts move, and 1 ms more for each part
+_CHECK_SECONDS = 0.5  # between looks at whether an exploded view's parts have moved
+_QUICK_PARTS = 30  # more take longer than a frame to lay out, so that waits until they are at rest
 _PICKED_THROUGH = 0.5  # the opacity up to which a ray prefers what is behind
 _ROOM_SIZE = 4.0  # a fixed part this many times as large as all the loose ones together is a floor or a wall
 
@@ -29,7 +30,8 @@ class Sight:
         self._proxies = proxies
         self._spared: tuple[tuple[int, frozenset[int]], Mask] | None = None
         self._veil: tuple[tuple[object, ...], NDArray[np.float32]] | None = None
-        self._layout: tuple[float, Floats, Mask, Floats] | None = None  # when, from what, and the offsets
+        self._layout: tuple[Floats, Floats] | None = None  # from what poses, and the offsets
+        self._checked: tuple[float, Floats] = (0.0, np.zeros((0, 7)))
         self._glide: tuple[float, Floats, Floats] | None = None  # when, from where, to where
         self._amount = 0.0
 
@@ -84,6 +86,10 @@ class Sight:
         chosen = next((each for each in (work & (self.opacity() > 0), work) if each.any()), ~work)
         return self._proxies.picker.all_corners(self.poses())[chosen].reshape(-1, 3)
 
+    def middle(self) -> Vector:
+        """The median of the parts' centres. A cut there meets more of them than one halfway across does."""
+        return vector(np.median(self.corners().reshape(-1, 8, 3).mean(axis=1), axis=0))
+
     def explode(self, scene: Scene, now: float | None = None) -> None:
         """Bring `offsets` up to date. Given the time in seconds, parts glide to their places."""
         amount, proxies = self.look.appearance.explosion, self._proxies
@@ -92,7 +98,7 @@ class Sight:
             return
         laid_out = self._lay_out(scene, now) if amount else False
         if laid_out or amount != self._amount:
-            end = amount * self._layout[3] if self._layout else np.zeros((0, 3))
+            end = amount * self._layout[1] if self._layout else np.zeros((0, 3))
             start = np.zeros((0, 3)) if self.offsets is None else self.offsets
             start, end = (
                 np.pad(each, ((0, len(proxies.poses) - len(each)), (0, 0))) for each in (start, end)
@@ -153,19 +159,20 @@ class Sight:
     def _lay_out(self, scene: Scene, now: float | None) -> bool:
         """Whether there is a new layout."""
         proxies = self._proxies
-        if self._layout:
-            when, poses, present, _ = self._layout
-            if now is not None and 0 <= now - when < _LAYOUT_SECONDS + 0.001 * len(poses):
-                return False
-            if (
-                np.array_equal(present, proxies.present & ~self.spared)
-                and np.abs(poses - proxies.poses)[present].max(initial=0) < 1e-5
-            ):
-                return False
+        if self._layout and now is not None and 0 <= now - self._checked[0] < _CHECK_SECONDS:
+            return False
+        poses = np.where((proxies.present & ~self.spared)[:, None], proxies.poses, 0.0)
+        moving, self._checked = _differ(poses, self._checked[1]), (now or 0.0, poses)
+        waiting = moving and now is not None and len(poses) > _QUICK_PARTS
+        if self._layout and (waiting or not _differ(poses, self._layout[0])):
+            return False
         boxes, ids = proxies.picker.boxes(proxies.poses), np.flatnonzero(self.work())
-        offsets = exploded(scene, proxies.scenery.parts, proxies.poses, boxes, ids)
-        self._layout = (now or 0.0, proxies.poses.copy(), proxies.present & ~self.spared, offsets)
+        self._layout = (poses, exploded(scene, proxies.scenery.parts, proxies.poses, boxes, ids))
         return True
+
+
+def _differ(first: Floats, second: Floats) -> bool:
+    return first.shape != second.shape or not np.allclose(first, second, rtol=0, atol=1e-5)
 
 
 def _closest(picks: list[Pick | None]) -> Pick | None:

@@ -11,6 +11,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector, multiply, rotate
 from vrworkbench.spatial.vectors import Vector, X, Y, add_scaled, dot, length, subtract, vector
 
+_HEIGHTS = tuple(number / 100 for number in range(30, 71))  # as shares of a screen's
 _NEAREST = 0.45  # metres from a headset to the target, along the floor
 _STOREY = 1.5  # the floor stays the floor unless the viewpoint is this far above or below the head
 
@@ -20,9 +21,12 @@ def placement_for(site: Site, home: Placement, head: Pose, eye: Vector, target: 
     sight = rotate(home.rotation, subtract(target, eye))
     if site.display == "headset" or not site.screens:
         return _standing(home, head, eye, target, sight)
-    # The target goes to the middle of the main screen, where stereo is easiest, as large as it looked.
+    # The target goes on the main screen, where stereo is easiest, as large as it looked.
     wall = [screen for screen in site.screens if dot(screen.normal, site.screens[0].normal) > 0.999]
-    spot = vector(np.mean([screen.point(0.5, 0.5) for screen in wall], axis=0))
+    # On an upright one it goes higher or lower, to be seen from about as far above as it was.
+    heights = _HEIGHTS if abs(wall[0].normal[2]) < 0.5 and not site.tilt else (0.5,)
+    spots = (vector(np.mean([screen.point(0.5, up) for screen in wall], axis=0)) for up in heights)
+    spot = min(spots, key=lambda each: abs(_elevation(subtract(each, head.position)) - _elevation(sight)))
     wanted = subtract(spot, head.position)
     rotation = multiply(from_rotation_vector((0, 0, -_heading(sight))), home.rotation)
     if site.tilt:

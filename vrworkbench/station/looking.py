@@ -1,5 +1,6 @@
 """The station's part in how the scene is shown: hiding, isolating, seeing through and exploding."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -21,6 +22,7 @@ from vrworkbench.tools.inputs import HandInput
 
 _PART_TOOLS = ("hide", "isolate", "see-through")
 _EXPLOSION_STEP = 0.125
+_FOLLOWING_SECONDS = 2.0
 _PULL = 0.3  # metres in the room, upwards, for an explosion of 1
 _EXPLODED = "Exploded parts cannot be moved. Close the view with Shift+[, or on the Show page."
 
@@ -34,6 +36,7 @@ class Showing(AddOn):
         self._pointer: Pointer | None = None
         self._aimed: dict[str, int | None] = {}  # what each hand's grip would act on
         self._refused: set[str] = set()
+        self._following_until = 0.0  # a desktop's view keeps up with an explosion that its own user changes
 
     def actions(self) -> Sequence[Action]:
         line = self._line
@@ -74,7 +77,12 @@ class Showing(AddOn):
     def update(self, moment: Moment) -> None:
         line, sight = self._line, moment.proxies.sight
         line.moment = moment
-        sight.explode(self._kit.scene, moment.now)
+        if moment.orbit and moment.now < self._following_until:
+            before = sight.corners()
+            sight.explode(self._kit.scene, moment.now)
+            moment.orbit.follow(before, sight.corners())
+        else:
+            sight.explode(self._kit.scene, moment.now)
         if sight.offsets is not None and self._kit.tool == SPRINGS:
             trying = {
                 name
@@ -158,6 +166,7 @@ class Showing(AddOn):
     def _set_explosion(self, amount: float) -> None:
         if (amount := min(max(amount, 0.0), MAX_EXPLOSION)) != self._explosion():
             self._line.ask(SetExplosion(amount))
+            self._following_until = time.monotonic() + _FOLLOWING_SECONDS
 
 
 def add_ons(kit: Kit) -> Sequence[AddOn]:

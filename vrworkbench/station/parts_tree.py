@@ -26,7 +26,9 @@ class PartsTree:
         self._children: dict[str | None, list[Row]] = defaultdict(list)
         self._parents: dict[Row, str | None] = {}
         members: dict[str, list[int]] = {}
+        self.work = 0  # how many parts are no bench
         for id, part in parts:
+            self.work += part.finish != "bench"
             above: str | None = None
             for depth, group in enumerate(lineage := self._hierarchy.lineage(part.parent)):
                 if group not in members:
@@ -36,10 +38,10 @@ class PartsTree:
                 above = group
             self._add(Row("part", part.name, len(lineage), (id,)), above)
         self._words = {row: _plain(row.name) for row in self._parents}
-        self.count = len(self._parents) - len(members)
-        # A group that holds everything is no use folded.
+        count = len(self._parents) - len(members)
+        # A group that holds all the work is no use folded.
         self.unfolded = {
-            name for name, ids in members.items() if self.count <= _UNFOLDED_UP_TO or len(ids) == self.count
+            name for name, ids in members.items() if count <= _UNFOLDED_UP_TO or len(ids) >= self.work
         }
         self._leading: set[str] = set()
 

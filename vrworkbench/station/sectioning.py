@@ -50,7 +50,7 @@ class Sectioning(AddOn):
         self._line, self._kit = line, line.kit
         self._grips = Grips(line, self._claim)
         self._last: Section | None = None  # to come back as it was
-        self._bounds: tuple[float, Floats] | None = None
+        self._bounds: tuple[float, tuple[object, ...], Floats] | None = None
         self._pointer: Pointer | None = None
         self._control = False
         self._drag: tuple[Vector, Section] | None = None  # the point held, and the plane before it snaps
@@ -104,10 +104,16 @@ class Sectioning(AddOn):
     def _box(self) -> Floats:
         """The eight corners of the box round the work."""
         now = self._line.moment.now if self._line.moment else 0.0
-        if self._bounds is None or now - self._bounds[0] > _BOUNDS_SECONDS:
-            points = self._kit.proxies.sight.corners()
-            self._bounds = (now, np.array(list(product(*zip(points.min(0), points.max(0), strict=True)))))
-        return self._bounds[1]
+        sight = self._kit.proxies.sight
+        shown = (sight.look.appearance.hidden, None if sight.offsets is None else float(sight.offsets.sum()))
+        if self._bounds is None or now - self._bounds[0] > _BOUNDS_SECONDS or shown != self._bounds[1]:
+            points = sight.corners()
+            self._bounds = (
+                now,
+                shown,
+                np.array(list(product(*zip(points.min(0), points.max(0), strict=True)))),
+            )
+        return self._bounds[2]
 
     def _knobs(self, section: Section, placement: Placement) -> tuple[list[Vector], float]:
         """The corners of the plane's frame, in turn, and the radius of their knobs."""
@@ -143,8 +149,7 @@ class Sectioning(AddOn):
 
     def _set_axis(self, axis: Vector, _hand: str | None = None) -> None:
         """Through the middle of the work, and open towards the viewer."""
-        self._bounds = None
-        middle = vector(self._box().mean(axis=0))
+        middle = self._kit.proxies.sight.middle()
         self._set(middle, scale(axis, math.copysign(1, dot(axis, self._to_viewer(middle)))))
 
     def _is_across(self, axis: Vector) -> bool:

@@ -64,7 +64,9 @@ class TreePanel(AddOn):
         marked = self._chosen - self._top + 1 if row and 0 <= self._chosen - self._top < height else None
         others = (label for label in frame.labels if label.corner != "upper left")
         frame = replace(frame, labels=(*others, Label("\n".join(lines), "upper left", marked, _WIDTH)))
-        return lit(frame, row.ids) if row and len(row.ids) < self._tree.count else frame
+        return (
+            lit(frame, row.ids) if row and (row.kind == "part" or len(row.ids) < self._tree.work) else frame
+        )
 
     def _text(self, row: Row, opacity: np.typing.NDArray[np.float32]) -> str:
         if row.kind == "viewpoint":

@@ -68,6 +68,18 @@ class Orbit:
         self.focus, scale = _framing(points, self._screen_from_world(), self._half * filled, self._distance)
         self.scale = min(scale, self._home[1] * _MAX_ZOOM)
 
+    def follow(self, before: Floats, after: Floats) -> None:
+        """Keep points that have spread out, or drawn together, as large and as central as they were."""
+        (start, small), (end, large) = (
+            ((each.min(axis=0) + each.max(axis=0)) / 2, float(np.linalg.norm(np.ptp(each, axis=0))))
+            for each in (before, after)
+        )
+        if not np.array_equal(before, after):
+            self.focus, self.scale = (
+                vector(end + (self.focus - start) * large / small),
+                self.scale * small / large,
+            )
+
     def go_home(self) -> None:
         self.yaw, self.pitch = HOME_YAW, HOME_PITCH
         self.focus, self.scale = self._home

@@ -41,6 +41,7 @@ void main() {
     gl_Position.z /= 1.0 - hatch_and_lift.z;
     gl_ClipDistance[0] = 1.0;
     stripe = dot(corner, vec2(cos(hatch_and_lift.x), sin(hatch_and_lift.x))) / hatch_and_lift.y;
-    color = vec4(mix(color_and_opacity.rgb, given_highlight.rgb, 0.5 * given_highlight.a), color_and_opacity.a);
+    // A little darker than a lit face, so that the cut's edge shows.
+    color = vec4(0.8 * mix(color_and_opacity.rgb, given_highlight.rgb, 0.5 * given_highlight.a), color_and_opacity.a);
 #endif
 }
