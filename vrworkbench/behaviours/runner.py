@@ -33,7 +33,7 @@ class Runner:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # a group that holds its workers and nothing else
+            process_group=0 if os.name == "posix" else None,  # it holds the workers and nothing else
         )
         self.pid = self._process.pid
         self._outgoing: queue.SimpleQueue[ToRunner | None] = queue.SimpleQueue()
