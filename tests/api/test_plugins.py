@@ -122,7 +122,7 @@ def test_a_tool_takes_the_grip_from_the_springs(env, tmp_path):
 def test_a_scene_can_name_a_controller_once_it_is_installed(env, tmp_path):
     scene = '[[avatars.standing]]\nname = "ann"\nposition = [0, 0, 0]\ncontrollers = ["nod"]\n'
     scene += '[[part]]\nname = "floor"\nbox = [1, 1, 0.01]\n'
-    arguments = ("--headless", "--site", tmp_path / "site.toml", "--frames", 30)
+    arguments = ("--headless", "--site", tmp_path / "site.toml", "--duration", 1)
     (tmp_path / "site.toml").write_text(desktop_site(64, 48))
     (tmp_path / "scene.toml").write_text(scene + "fixed = true")
     assert run_json("run", tmp_path, *arguments, env=env)["warnings"] == []
