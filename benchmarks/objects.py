@@ -50,7 +50,7 @@ def measure(title: str, file: str, orders: dict[int, list[Command]], ball: bool 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "button.toml").write_text(file)
         tables = [
-            f'[[object]]\nname = "b{n}"\nfile = "button.toml"\nposition = [{n % 32 / 10}, {n // 32 / 10}, 0]\n'
+            f'[[object]]\nname = "b{n}"\nfile = "button"\nposition = [{n % 32 / 10}, {n // 32 / 10}, 0]\n'
             for n in range(COUNT)
         ]
         Path(folder, "scene.toml").write_text("".join(tables) + BALL * ball)
@@ -68,8 +68,8 @@ def measure(title: str, file: str, orders: dict[int, list[Command]], ball: bool 
     start, rest = np.split(np.array(times), [1000])
     print(
         f"{title}: {len(rest) / rest.sum():,.0f} steps a second; 99th percentile "
-        f"{np.percentile(rest, 99) * 1e6:,.0f} µs, longest {rest.max() * 1e3:.1f} ms. Opening {opened:.1f} s, "
-        f"the first second {start.sum():.2f} s, a checkpoint {checkpoint * 1e3:.0f} ms."
+        f"{np.percentile(rest, 99) * 1e6:,.0f} µs, longest {rest.max() * 1e3:.1f} ms. "
+        f"Opening {opened:.1f} s, the first second {start.sum():.2f} s, a checkpoint {checkpoint * 1e3:.0f} ms."
     )
 
 

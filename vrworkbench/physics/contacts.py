@@ -110,20 +110,28 @@ class Contacts:
                 found.append((max(min(nearest[8] for nearest in points) / UNITS, 0.0), body))
         return found
 
+    def near_point(self, point: Vector, reach: float) -> list[Body]:
+        """The bodies whose boxes come within reach of a point."""
+        return self._within(inward(point), inward(point), reach * UNITS)
+
     def in_region(
         self, sizes: tuple[float, ...], pose: Pose, radius: float, within: float
     ) -> list[tuple[float, Body]]:
         """The bodies `within` a distance of an `Engine.region` of this `radius`, each with its own."""
-        engine, where, found = self._engine, inward(pose.position), []
-        for body in self._within(where, where, (radius + within) * UNITS):
-            identity, link = self.handles[body]
-            points = engine.getClosestPoints(
-                -1, identity, within * UNITS, linkIndexB=link, collisionShapeA=engine.region(sizes),
-                collisionShapePositionA=where, collisionShapeOrientationA=pose.rotation,
-            )  # fmt: skip
-            if points:
-                found.append((min(nearest[8] for nearest in points) / UNITS, body))
-        return found
+        bodies = self.near_point(pose.position, radius + within)
+        gaps = ((self.region_gap(sizes, pose, body, within), body) for body in bodies)
+        return [(gap, body) for gap, body in gaps if gap is not None]
+
+    def region_gap(self, sizes: tuple[float, ...], pose: Pose, body: Body, within: float) -> float | None:
+        """How far a body is from an `Engine.region`, if that is `within` a distance."""
+        if body not in self.handles:
+            return None
+        engine, (identity, link) = self._engine, self.handles[body]
+        points = engine.getClosestPoints(
+            -1, identity, within * UNITS, linkIndexB=link, collisionShapeA=engine.region(sizes),
+            collisionShapePositionA=inward(pose.position), collisionShapeOrientationA=pose.rotation,
+        )  # fmt: skip
+        return float(min(nearest[8] for nearest in points)) / UNITS if points else None
 
     def _within(self, low: Vector, high: Vector, margin: float) -> list[Body]:
         low = (low[0] - margin, low[1] - margin, low[2] - margin)

@@ -15,7 +15,7 @@ from vrworkbench.spatial.pose import Pose
 
 if TYPE_CHECKING:
     from vrworkbench.simulation.interactive.actions import Run
-    from vrworkbench.simulation.interactive.triggers import Watch
+    from vrworkbench.simulation.interactive.watches import Watch
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,

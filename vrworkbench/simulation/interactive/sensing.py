@@ -1,7 +1,7 @@
 """What is in a zone: parts, avatars and hands."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from vrworkbench.physics.body import Body
 from vrworkbench.protocol.snapshot import STEP_SECONDS
@@ -32,21 +32,31 @@ class Sensing:
         return centre, max((length(subtract(each, centre)) + radius for each, radius in spheres), default=0.0)
 
     def bodies(
-        self, owner: LiveObject, zones: Sequence[Zone], distance: float
+        self,
+        owner: LiveObject,
+        zones: Sequence[Zone],
+        distance: float,
+        wanted: Callable[[Body], object],
+        among: Sequence[Body] | None = None,
     ) -> Iterator[tuple[float, Body]]:
-        distance += TOUCHING
-        own = {part.body for part in owner.parts.values()}
+        """Those that are `wanted`, of all that are near or else of those `among`."""
+        contacts, within = self._contacts, distance + TOUCHING + LEAVING
         for part in _parts(owner, zones):
-            for body in self._contacts.near(part.body, distance + LEAVING):
-                if body not in own and (gaps := self._contacts.gaps(part.body, body, distance + LEAVING)):
-                    yield min(gap.distance for gap in gaps) - distance, body
+            for body in filter(wanted, contacts.near(part.body, within) if among is None else among):
+                if gaps := contacts.gaps(part.body, body, within):
+                    yield min(gap.distance for gap in gaps) - distance - TOUCHING, body
         for sizes, pose in self._regions(owner, zones):
-            for gap, body in self._contacts.in_region(sizes, pose, _radius(sizes), distance + LEAVING):
-                yield gap - distance, body
+            reach = _radius(sizes) + within
+            for body in filter(wanted, contacts.near_point(pose.position, reach) if among is None else among):
+                if (gap := contacts.region_gap(sizes, pose, body, within)) is not None:
+                    yield gap - distance - TOUCHING, body
 
     def hands(self, owner: LiveObject, zones: Sequence[Zone], distance: float) -> Iterator[tuple[float, str]]:
         own = {part.body for part in _parts(owner, zones)}
+        centre, radius = self.bounds(owner, zones)
         for name, point in self._hands():
+            if length(subtract(point, centre)) > radius + distance + LEAVING:
+                continue
             gaps = [
                 _outside(sizes, pose.inverse().apply(point)) for sizes, pose in self._regions(owner, zones)
             ]
@@ -64,7 +74,8 @@ class Sensing:
 
     def touching(self, owner: LiveObject) -> list[str]:
         """The names of the parts that touch an object now."""
-        found = self.bodies(owner, [Zone("", tuple(owner.parts))], 0.0)
+        own = {part.body for part in owner.parts.values()}
+        found = self.bodies(owner, [Zone("", tuple(owner.parts))], 0.0, lambda body: body not in own)
         parts = (self._core.part_of.get(body) for beyond, body in found if beyond < 4 * TOUCHING)
         return list(dict.fromkeys(part.name for part in parts if part))
 
