@@ -69,7 +69,7 @@ def measure(title: str, file: str, orders: dict[int, list[Command]], ball: bool 
     print(
         f"{title}: {len(rest) / rest.sum():,.0f} steps a second; 99th percentile "
         f"{np.percentile(rest, 99) * 1e6:,.0f} µs, longest {rest.max() * 1e3:.1f} ms. "
-        f"Opening {opened:.1f} s, the first second {start.sum():.2f} s, a checkpoint {checkpoint * 1e3:.0f} ms."
+        f"Opening {opened:.1f} s, first second {start.sum():.2f} s, checkpoint {checkpoint * 1e3:.0f} ms."
     )
 
 

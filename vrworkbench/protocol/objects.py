@@ -143,7 +143,7 @@ class ActionFinished(BaseEvent, frozen=True):
 
 
 class ContactChanged(BaseEvent, frozen=True):
-    """One of an object's parts met or left another's. Told only of objects that have a script."""
+    """One of an object's parts met or left another's. Told only if its script has `on_contact`."""
 
     object: str
     part: str

@@ -9,6 +9,7 @@ from vrworkbench.errors import InputError, unknown
 from vrworkbench.files.folders import library_folder
 from vrworkbench.files.settings import Settings, read_settings
 from vrworkbench.scene.avatars import read_avatars
+from vrworkbench.scene.guiding import read_guidance
 from vrworkbench.scene.model import (
     AIDS,
     MATE_KINDS,
@@ -33,7 +34,7 @@ MAX_NESTING = 64
 
 _SCENE_KEYS = (
     *("format", "gravity", "hand_strength", "jig", "aid", "attraction_distance"),
-    *("room", "group", "part", "mate", "material", "object", "uses", "avatars"),
+    *("room", "group", "part", "mate", "material", "object", "uses", "avatars", "plan"),
 )
 _MATE_KEYS = (
     *("name", "kind", "parts", "points", "axes", "references", "travel", "stroke", "keyed", "reversible"),
@@ -98,6 +99,7 @@ def read_scene(name: str | Path, known: Iterable[Kind] = ()) -> Scene:
         source=str(path),
         objects=objects,
         avatars=read_avatars(file),
+        guidance=read_guidance(file, {part.name: part.goal or part.pose for part in parts if not part.fixed}),
     )
 
 

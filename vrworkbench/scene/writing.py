@@ -26,7 +26,7 @@ def write_scene(scene: Scene, path: Path) -> None:
 
 def scene_document(scene: Scene, folder: Path) -> dict[str, Any]:
     """The scene as the tables of a file in `folder`, with defaults left out."""
-    apart = ("parts", "mates", "groups", "placement", "source", "objects", "avatars")
+    apart = ("parts", "mates", "groups", "placement", "source", "objects", "avatars", "guidance")
     document = {"format": FORMAT, **_changed(scene, but=apart)}
     kinds = {kind.name: kind for kind in scene.objects.kinds}
     scripts = {one.part: _script(kinds[one.kind], folder) for one in scene.objects.placed if one.part}

@@ -151,7 +151,7 @@ def test_a_magnet_takes_what_it_touches_answers_it_and_drops_it(tmp_path):
 
 
 def test_a_part_with_a_script_is_an_object_that_hears_of_its_contacts(tmp_path):
-    (tmp_path / "ball.py").write_text("")
+    (tmp_path / "ball.py").write_text("def on_contact(other): pass")
     ground = playground(tmp_path, FLOOR + ball(position=(0, 0, 0.1)) + 'script = "ball.py"\n').wait(0.3)
     ground.grab("ball", at(0, 0, 0.05)).go(at(0, 0, 0.3), 0.1)
     assert ground.heard(ContactChanged) == [

@@ -256,9 +256,8 @@ class Population:
                 self._variables.lead_joint(owner, variable)
 
     def _watch(self, owner: LiveObject, progress: Progress) -> None:
-        self._triggers.watch(
-            owner, progress.triggers, scripted=self.kinds[owner.placed.kind].script is not None
-        )
+        script = self.kinds[owner.placed.kind].script
+        self._triggers.watch(owner, progress.triggers, contacts=bool(script and "on_contact" in script.text))
 
     def _join(self, owner: LiveObject, states: tuple[JointState, ...]) -> None:
         """Make those of its joints and attachments that it lacks, where both parts are there."""

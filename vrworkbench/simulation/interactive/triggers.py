@@ -38,10 +38,10 @@ class Triggers:
     def timing(self) -> bool:
         return bool(self._timers)
 
-    def watch(self, owner: LiveObject, states: Iterable[TriggerState], scripted: bool) -> None:
+    def watch(self, owner: LiveObject, states: Iterable[TriggerState], contacts: bool) -> None:
         known = {state.name: state for state in states}
         owner.watches = [Watch(owner, trigger) for trigger in owner.definition.triggers.values()]
-        for name in owner.parts if scripted else ():
+        for name in owner.parts if contacts else ():
             trigger = Trigger(
                 f"contact: {name}",
                 "collision",

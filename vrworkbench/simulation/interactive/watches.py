@@ -18,6 +18,7 @@ from vrworkbench.spatial.rotations import turn_between
 from vrworkbench.spatial.vectors import length, subtract
 
 SENSING_STEPS = WATCH_STEPS
+_NOWHERE = (1e30, 0.0, 0.0, 0.0)
 _FEW = 8  # suspects, beyond which it is quicker to look at everything near
 
 # The parts that may have come or gone, by name; None for anything. Hands are always looked for.
@@ -73,22 +74,30 @@ class Lookout:
         self.stale: dict[Watch, Suspects] = {}
         self.hot: list[Watch] = []
         self.rested: dict[int, None] = {}  # the ids of parts that were added, put somewhere or put to sleep
-        self._rows: list[Watch] | None = None
+        self._rows: dict[int, Watch] = {}
+        self._free_rows: list[int] = []
         self._spheres = np.zeros((0, 4))
         self._by_id: dict[int, LivePart] = {}
         self._last: dict[int, Pose] = {}  # where each part was when it was last a suspect
         self._visitors: dict[str, object] = {}
 
     def add(self, watch: Watch) -> None:
-        if not self.watches:
+        if not len(self._spheres):
             self._last = {part.id: part.body.centre for part in self._core.parts.values()}
-        self.watches[watch], self.stale[watch], self._rows = 0, None, None
+        if not self._free_rows:
+            count = len(self._spheres)
+            self._spheres = np.vstack([self._spheres, np.tile(_NOWHERE, (count + 1, 1))])
+            self._free_rows = list(range(2 * count, count - 1, -1))
+        row = self.watches[watch] = self._free_rows.pop()
+        self._rows[row], self._spheres[row], self.stale[watch] = watch, self._sphere(watch), None
         for part in watch.carriers:
             self.carried.setdefault(part.id, {})[watch] = None
 
     def remove(self, watch: Watch) -> None:
-        self._rows = None
-        del self.watches[watch]
+        row = self.watches.pop(watch)
+        del self._rows[row]
+        self._spheres[row] = _NOWHERE
+        self._free_rows.append(row)
         self.stale.pop(watch, None)
         for part in watch.carriers:
             self.carried.pop(part.id, None)
@@ -116,10 +125,6 @@ class Lookout:
         self._visitors, self.hot = dict(present), []
         if not movers and not changed:
             return
-        if self._rows is None:
-            self._rows = list(self.watches)
-            self.watches = {watch: row for row, watch in enumerate(self._rows)}
-            self._spheres = np.array([self._sphere(watch) for watch in self._rows])
         near = {watch: None for part, _ in movers for watch in self.carried.get(part.id, ())}
         self.stale |= near
         for watch in near:
