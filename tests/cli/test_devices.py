@@ -52,7 +52,12 @@ def test_watch_drops_nothing_of_a_burst_stops_at_the_count_and_records(tmp_path)
 
 @pytest.mark.parametrize(
     ("kind", "rest"),
-    [("dtrack", (0, 0, 1.7)), ("fastrak", (0.3, 0, 0.15)), ("microscribe", (0.3, 0, 0.15))],
+    [
+        ("dtrack", (0, 0, 1.7)),
+        ("fastrak", (0.3, 0, 0.15)),
+        ("microscribe", (0.3, 0, 0.15)),
+        ("phantom", (0, 0, 0)),
+    ],
 )
 def test_a_user_can_rehearse_with_an_emulator(kind, rest):
     with started("devices", "emulate", kind) as (_, ready):

@@ -2,12 +2,15 @@
 
 import os
 import signal
+import subprocess
+import time
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 from support import forces
+from support.command import COMMAND
 from support.devices import devices_from, until
 from support.forces import assert_gentle, feels, force_server, guard_of, is_off, phantom_station, press_a_cube
 from support.running import TWO_CUBES, is_alive
@@ -64,6 +67,29 @@ def test_springs_are_felt_and_every_stall_or_loss_stops_them_until_it_is_over(tm
         press_a_cube(server)
         server.poses[0] = None
         until(lambda: is_off(server))
+
+
+def test_a_guest_feels_a_steady_force_in_a_still_scene_until_the_host_hangs(tmp_path):
+    (tmp_path / "scene.toml").write_text(TWO_CUBES)
+    invite = tmp_path / "invite.toml"
+    command = [*COMMAND, "serve", tmp_path / "scene.toml", "--invite", invite]
+    with subprocess.Popen(command, start_new_session=True) as host, force_server() as server:
+        try:
+            until(invite.exists, 120)
+            with phantom_station(tmp_path, server, "join", invite, "--headless"):
+                press_a_cube(server)
+
+                def steady_for_a_second():
+                    count = len(server.fields)
+                    time.sleep(1)
+                    return not is_off(server) and all(map(any, server.fields[count:]))
+
+                time.sleep(1)
+                until(steady_for_a_second)
+                os.killpg(host.pid, signal.SIGSTOP)
+                until(lambda: is_off(server))
+        finally:
+            os.killpg(host.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize(

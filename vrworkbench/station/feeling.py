@@ -41,7 +41,9 @@ class Feeling(AddOn):
         laws, self.laws, self.problems = self.laws, {}, {}
         if not self._styluses:
             return
-        stepping = self._is_stepping(moment.now)
+        if not (stepping := self._is_stepping(moment.now)):
+            # Unless asked, a host tells a remote station only now and then that all is still.
+            self._connection.link.pace(True)
         for name, stylus in self._styluses.items():
             law, channel = laws.get(name) or _springs(name, stylus.settings, moment), stylus.channel
             if stepping:

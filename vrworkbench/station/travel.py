@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vrworkbench.display.base import DeskEvent, Key
-from vrworkbench.protocol.avatars import AvatarLeft, DriveAvatar, EnterAvatar
-from vrworkbench.protocol.events import Rejoined
-from vrworkbench.proxies.avatars import AvatarProxies, AvatarProxy
+from vrworkbench.protocol.avatars import AvatarEntered, AvatarLeft, DriveAvatar, EnterAvatar
+from vrworkbench.protocol.events import Ready, Rejoined
+from vrworkbench.proxies.avatars import AvatarProxy
 from vrworkbench.proxies.placement import to_room, to_world
 from vrworkbench.render.frame import Label
 from vrworkbench.scene.model import Placement
@@ -49,9 +49,8 @@ class Travel(AddOn):
         self._kit = kit
         self._feeling = feeling
         self._hand = next((hand for hand in kit.site.devices.hands if hand.travel), None)
-        self._avatars = AvatarProxies()
         self._guided = guided
-        self._given = self._asked = self.wanted  # a body; it is asked for only if nobody else does that
+        self._ready = self._embodied = self._asking = False
         self._down: set[str] = set()
         self._view: View | None = None
         self._left_at = Placement()  # where the world stood before the ride
@@ -94,26 +93,30 @@ class Travel(AddOn):
         return HandInput(hand.name, None)
 
     def update(self, moment: Moment) -> None:
-        self._avatars.apply(moment.events)
-        if self.wanted or self._view:
-            self._travel(moment)
-        self.keys = set(self._down)
-
-    def _travel(self, moment: Moment) -> None:
-        person = self._kit.connection.link.person
-        avatar = self._avatars.get(person or "")
-        for event in moment.events:
-            if isinstance(event, Rejoined):
-                self._asked = self._given
-            elif isinstance(event, AvatarLeft) and event.person == person and avatar is None:
-                self.wanted = self._guided
+        person = self._kit.connection.link.person or ""
+        avatar = moment.proxies.avatars.get(person)
+        if not self._guided and not self._kit.replaying:
+            self._follow_body(moment, person, avatar)
         if self.wanted and avatar and avatar.moves:
             self._ride(moment, avatar)
         elif self._view and not self.wanted:
             self._alight(moment)
-        elif self.wanted and not (avatar or self._asked) and self._kit.connection.ready_at is not None:
-            self._asked = True
-            moment.send([EnterAvatar()])
+        self.keys = set(self._down)
+
+    def _follow_body(self, moment: Moment, person: str, avatar: AvatarProxy | None) -> None:
+        """Travel begins with a new body and ends with its leaving. One that was there already is left be."""
+        for event in moment.events:
+            if isinstance(event, Ready | Rejoined):
+                self._ready = isinstance(event, Ready)
+                self._asking |= not self._embodied and self._kit.avatar is None
+            elif isinstance(event, AvatarEntered) and event.person == person:
+                self.wanted |= self._ready and not self._embodied
+                self._embodied = True
+            elif isinstance(event, AvatarLeft) and event.person == person:
+                self.wanted = self._embodied = False
+        if self._asking and self._ready:
+            self._asking = False
+            moment.send([EnterAvatar()] if self.wanted and avatar is None else [])
 
     def _ride(self, moment: Moment, avatar: AvatarProxy) -> None:
         if self._view is None or self.traveller is None:
@@ -163,7 +166,7 @@ class Travel(AddOn):
         self._view = self.traveller = self.stylus = None
 
     def _switch(self, _hand: str | None) -> None:
-        self.wanted, self._asked, self.stylus = not self.wanted, False, None
+        self.wanted, self._asking, self.stylus = not self.wanted, True, None
 
     def _is_on(self) -> bool:
         return self.wanted
