@@ -22,8 +22,8 @@ from vrworkbench.behaviours.messages import (
     Tick,
     ToHost,
     ToRunner,
+    framed,
     read_frames,
-    write_message,
 )
 from vrworkbench.behaviours.scheduler import Scheduler, Seat
 from vrworkbench.behaviours.view import World
@@ -31,7 +31,7 @@ from vrworkbench.behaviours.workers import THREADS, Workers
 from vrworkbench.protocol.object_directory import Directory
 from vrworkbench.spatial.pose import Pose
 
-_NICENESS = 5  # live, the step and the picture come first
+_NICENESS = 2  # live, the step and the picture come first
 _BATCH = 16
 _REAPING_SECONDS = 0.4
 _LIVE_LINES = 200  # of one turn, so that one script's flood leaves room on the terminal for the others
@@ -115,7 +115,8 @@ class _Runner:
 
     def _tell(self, message: ToHost) -> None:
         with self._writing, suppress(BrokenPipeError):
-            write_message(sys.stdout.buffer, message)
+            sys.stdout.buffer.write(framed(message))
+            sys.stdout.buffer.flush()
 
 
 def main() -> None:

@@ -58,10 +58,20 @@ ToRunner = Begin | Tick | PoseTold
 ToHost = PoseAsked | Outcome
 
 
-def write_message(pipe: IO[bytes], message: ToRunner | ToHost) -> None:
+def framed(message: ToRunner | ToHost) -> bytes:
     content = msgspec.msgpack.encode(message)
-    pipe.write(_LENGTH.pack(len(content)) + content)
-    pipe.flush()
+    return _LENGTH.pack(len(content)) + content
+
+
+def take_frame(received: bytearray) -> bytearray | None:
+    """The first message, if it is all there."""
+    if len(received) < _LENGTH.size or len(received) < (
+        end := _LENGTH.size + _LENGTH.unpack_from(received)[0]
+    ):
+        return None
+    frame = received[_LENGTH.size : end]
+    del received[:end]
+    return frame
 
 
 def read_frames(pipe: IO[bytes]) -> Iterator[bytes]:
