@@ -150,17 +150,17 @@ def test_a_snail_is_built_block_by_block_and_then_timed_with_real_blocks(tmp_pat
 def test_the_plane_attracts_from_each_trials_own_threshold(tmp_path):
     with seated(results_of(tmp_path, "threshold", thresholds=[0.08, 0.01], order="listed")) as seat:
         seat.await_trial()
-        for number in (3, 1, 2):
+        for number in (1, 2, 3):
             seat.grasp(f"cube {number}")
             x = seat.wand.position[0]
             seat.carry(f"cube {number}", (x, 0, 0.06 + 0.05), (x, 0, 0.06))
             seat.let_go()
         seat.until(lambda: seat.records)
         seat.await_trial()
-        seat.grasp("cube 2")
-        seat.carry("cube 2", (0, 0, 0.06 + 0.015))
+        seat.grasp("cube 1")
+        seat.carry("cube 1", (-0.1, 0, 0.06 + 0.015))
         assert not seat.frame.colors
-        seat.carry("cube 2", (0, 0, 0.06 + 0.008), (0, 0, 0.06))
-        assert seat.frame.colors == ((seat.id("cube 2"), SUCCESS),)
+        seat.carry("cube 1", (-0.1, 0, 0.06 + 0.008), (-0.1, 0, 0.06))
+        assert seat.frame.colors == ((seat.id("cube 1"), SUCCESS),)
     times = seat.records[0].measures
     assert 0 < times["time_1"] < times["time_2"] < times["time"]

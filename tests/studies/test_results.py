@@ -80,6 +80,14 @@ def test_a_torn_last_record_is_done_again_with_the_result_of_an_unbroken_run(tmp
     assert len(table(folder)) == 3
 
 
+def test_the_last_record_may_be_cut_anywhere(begun):
+    journal = begun[2]
+    whole = journal.read_bytes()
+    for end in range(whole.rindex(b'{"trial"'), len(whole) - 1):
+        journal.write_bytes(whole[:end] + bytes(end % 2 * 9))  # a power cut can leave zeros too
+        assert read_journal(journal).finished == {1}
+
+
 def test_a_journal_that_an_editor_saved_carries_on(begun):
     study, folder, journal = begun
     journal.write_bytes(journal.read_text().replace("\n", "\r\n\r\n").encode("utf-16"))
@@ -91,6 +99,7 @@ def test_a_journal_that_an_editor_saved_carries_on(begun):
     ("edit", "message"),
     [
         (lambda lines: [lines[0], lines[1][:30], lines[2]], "line 2: not a study's record"),
+        (lambda lines: [*lines[:2], lines[2] + ","], "line 3: not a study's record"),
         (lambda lines: [*lines, lines[2]], "trial 2 is on line 3 too"),
         (lambda lines: [*lines[:2], lines[2].replace('"trial":2', '"trial":"two"')], "line 3"),
         (lambda lines: [*lines[:2], lines[2].replace("0.06", "0.05")], "trial 2 is not as this study orders"),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import shapely
@@ -90,12 +90,21 @@ class Face:
         return bool(shapely.dwithin(self.polygon, shapely.points(self.flat(point)), margin))
 
 
-class Overlap(NamedTuple):
+class Overlap:
     """Where a face covers another. `centre` and `corners` are in the covering face's part."""
 
-    area: float
-    centre: Vector
-    corners: Floats
+    def __init__(self, face: Face, polygon: Any, area: float) -> None:
+        self._face, self._polygon = face, polygon
+        self.area = area
+
+    @cached_property
+    def centre(self) -> Vector:
+        return self._face.raised(*shapely.get_coordinates(shapely.centroid(self._polygon))[0].tolist())
+
+    @cached_property
+    def corners(self) -> Floats:
+        corners: Floats = shapely.get_coordinates(self._polygon) @ self._face.axes + self._face.centre
+        return corners
 
 
 def overlap(face: Face, other: Face, other_from_part: Pose) -> Overlap | None:
@@ -112,10 +121,7 @@ def overlap(face: Face, other: Face, other_from_part: Pose) -> Overlap | None:
         return None
     area = float(shapely.area(common))
     # Faces that only share an edge overlap by a rounding error.
-    if area <= 1e-6 * min(face.area, other.area):
-        return None
-    middle = shapely.get_coordinates(shapely.centroid(common))[0].tolist()
-    return Overlap(area, face.raised(*middle), shapely.get_coordinates(common) @ face.axes + face.centre)
+    return Overlap(face, common, area) if area > 1e-6 * min(face.area, other.area) else None
 
 
 class PlanarFaces:

@@ -77,10 +77,13 @@ class Conducting(AddOn):
         moment.troubles.append(self._words())
 
     def dress(self, frame: Frame) -> Frame:
-        if not (self._shown and (colors := self._shown.colors())):
+        if self._shown is None:
             return frame
-        own = ((self._staging.ids[name], color) for name, color in colors.items())
-        return replace(frame, colors=(*frame.colors, *own))
+        own = ((self._staging.ids[name], color) for name, color in self._shown.colors().items())
+        # A part that a hand is at or holds is only made paler, since here a colour is a cue.
+        parts = frame.parts().copy()
+        parts[:, 8:11] = 1.0
+        return replace(frame, packed_parts=parts.tobytes(), colors=(*frame.colors, *own))
 
     def _hear(self, moment: Moment) -> None:
         self._staging.hear(moment.events)

@@ -87,7 +87,9 @@ def read_journal(path: Path) -> Journal:
         try:
             record = msgspec.json.decode(line, type=Record)
         except (msgspec.DecodeError, RecursionError) as error:
-            if number != lines[-1][0] or isinstance(error, msgspec.ValidationError):
+            # A line can also be cut in the middle of a number.
+            short = "truncated" in str(error) or "}" not in line[-2:]
+            if number != lines[-1][0] or not short:
                 raise _damaged(path, number, error, "Remove the line, and its trial is done again.") from None
             warn(f"{path}: line {number} was cut short, so that trial counts as not done.")
             journal.torn = line

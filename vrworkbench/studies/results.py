@@ -73,7 +73,7 @@ class Results:
         for journal in journals:
             who = journal.enrolment
             self._check_design(journal)
-            for key in (who.number, who.participant.casefold()):
+            for key in (who.number, _known_as(who.participant)):
                 if seen.setdefault(key, journal) is not journal:
                     raise InputError(
                         f"{journal.path}: {seen[key].path.name} has participant {key!r} too. "
@@ -126,7 +126,7 @@ class Results:
     ) -> Journal | None:
         for journal in journals:
             who = journal.enrolment
-            if who.participant.casefold() == name.casefold():
+            if _known_as(who.participant) == _known_as(name):
                 if number not in (None, who.number) or not traits.items() <= who.traits.items():
                     known = "".join(f", {name}={value}" for name, value in who.traits.items())
                     raise InputError(
@@ -208,6 +208,10 @@ def rows(journals: Sequence[Journal]) -> list[Row]:
             own = {name: getattr(record, name) for name in (*_WHICH, "outcome", *_WHERE)}
             found.append({**who.traits, **record.measures, **record.condition, **own, **person})
     return found
+
+
+def _known_as(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _columns(study: Study, traits: Sequence[str]) -> list[str]:

@@ -74,18 +74,24 @@ def _supplants(here: Situation, new: Pairing, kept: Sequence[Pairing]) -> bool:
 
 def _still_holds(here: Situation, pairing: Pairing) -> bool:
     """Most of the time the last overlap shows that it does, which spares working out a new one."""
-    area, wished, face = pairing.least_overlap(here.pose), here.wish.pose, pairing.snap.face
-    if area > 0 and (tilt := pairing.tilt(wished)) <= _MOST_TILT:
-        highest = pairing.height(wished, face.centre) + face.radius * math.sin(tilt)
-        if highest <= release_distance(area):
-            return True
-    return _holds(here, pairing, pairing.overlap(here.pose))
+    area = pairing.least_overlap(here.pose)
+    return _surely_holds(here, pairing, area) or _holds(here, pairing, pairing.overlap(here.pose))
+
+
+def _surely_holds(here: Situation, pairing: Pairing, area: float) -> bool:
+    """Wherever on the face that much overlap is."""
+    wished, face = here.wish.pose, pairing.snap.face
+    if area <= 0 or (tilt := pairing.tilt(wished)) > _MOST_TILT:
+        return False
+    return pairing.height(wished, face.centre) + face.radius * math.sin(tilt) <= release_distance(area)
 
 
 def _holds(here: Situation, pairing: Pairing, common: Overlap | None) -> bool:
     wished = here.wish.pose
     if common is None or pairing.tilt(wished) > _MOST_TILT:
         return False
+    if _surely_holds(here, pairing, common.area):
+        return True
     # A long face that is held aslant is not being pulled away while one end of it still digs in.
     near = pairing.height(wished, common.centre) <= release_distance(common.area)
     return near or pairing.clearance(wished, common) <= TOUCHING

@@ -15,7 +15,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, subtract
 from vrworkbench.studies.averages import Level, Row, mean, means, ratios, spread, where
 from vrworkbench.studies.kind import Attempt, Ending, Seen, Trial
 from vrworkbench.studies.placing import summaries
-from vrworkbench.studies.placing.attempt import DISTANCE, KEYS, TIME, Placing
+from vrworkbench.studies.placing.attempt import DISTANCE, KEYS, NEAR, TIME, Placing
 from vrworkbench.studies.placing.blocks import Block, bench, box, prism
 from vrworkbench.studies.placing.goals import Goal, corners_on
 from vrworkbench.studies.placing.kind import PASTELS, PlacingKind
@@ -72,7 +72,7 @@ class RealBlocks(Attempt):
             piece.block.part(name, Pose(piece.place), color, fixed=True)
             for (name, piece), color in zip(pieces().items(), PASTELS, strict=True)
         ]
-        self.scene = Scene((_BENCH, *built), gravity=ZERO)
+        self.scene = Scene((_BENCH, *built), gravity=ZERO, placement=NEAR)
 
     @property
     def instructions(self) -> str:

@@ -29,7 +29,7 @@ _TIMES = (
     Measure("time", "Three cubes", "s"),
 )
 _THICKNESS, _TOP, _DOWN = 0.004, 0.03, (0.0, 0.0, -1.0)
-_WORDS = "Lay each of the three cubes on the square, bottom down."
+_WORDS = "Lay the three cubes on the square, bottom down, from left to right."
 
 
 class Threshold(PlacingKind):
@@ -45,7 +45,7 @@ class Threshold(PlacingKind):
     def attempt(self, trial: Trial) -> Attempt:
         cube, luck = box(EDGE, EDGE, EDGE), random.Random(trial.seed)
         plane = box(WIDTH, WIDTH, _THICKNESS).part(
-            "plane", Pose((0, 0, _TOP - _THICKNESS / 2)), PASTELS[3], True
+            "plane", Pose((0, 0, _TOP - _THICKNESS / 2)), "#6f8f8a", True
         )
         on_plane, bottom, goals = Pose((0, 0, (_THICKNESS + EDGE) / 2)), corners_on(cube, _DOWN), []
         for index, color in enumerate(PASTELS[:3]):
@@ -53,7 +53,7 @@ class Threshold(PlacingKind):
             part = replace(cube.part(f"cube {index + 1}", start, color), attracted=(_DOWN,), attracting=())
             goals.append(Lying(part, cube, "plane", on_plane, bottom, (_DOWN,), _WORDS, half_width=WIDTH / 2))
         threshold = float(trial.condition["threshold"])
-        rules = Rules(self.setting.contact, "plane", LEVEL, in_order=False, attraction_distance=threshold)
+        rules = Rules(self.setting.contact, "plane", LEVEL, attraction_distance=threshold)
         return Placing([bench(0.6, 0.4), replace(plane, attracting=(Z,))], goals, rules)
 
     def sections(self, rows: Sequence[Row]) -> list[Section]:

@@ -1,7 +1,7 @@
 """A simulated participant, who looks, misjudges, corrects and trembles, and acts only through the springs.
 
-It has one strategy for all conditions, and knows only what the scene shows. Its figures are round guesses at a
-tracked hand in front of a stereo screen, and are not fitted to any paper's results.
+It has one strategy for all conditions, and knows only what the scene shows. Its figures are round guesses
+at a tracked hand in front of a stereo screen, and are not fitted to any paper's results.
 """
 
 import math
@@ -75,10 +75,10 @@ class SimulatedHand(Participant):
 
     def _work(self) -> _Steps:
         while self._attempt.waiting:
-            goal = self._attempt.waiting[0]
+            goal = self._attempt.goal
             yield from self._wait(_REACH_SECONDS)
             assert self._seen is not None
-            if goal in self._attempt.waiting and self._seen.proxies.movable[self._seen.ids[goal.part.name]]:
+            if goal is self._attempt.goal and self._seen.proxies.movable[self._seen.ids[goal.part.name]]:
                 yield from self._place(goal)
 
     def _place(self, goal: Goal) -> _Steps:
@@ -96,7 +96,7 @@ class SimulatedHand(Participant):
             move, turn = self._heeding_cues(goal, *self._seems(goal, bias))
             content = length(move) < _CONTENT[0] and length(turn) < _CONTENT[1]
             spent = content or corrections >= _PATIENCE
-            if (rules.level is None and spent) or goal.part.name in self._attempt.within:
+            if (rules.level is None and spent) or self._attempt.within:
                 break
             if spent:  # the colour has not come, so ease off the springs if need be, and look afresh
                 bias, corrections = self._misjudgement(), 0
