@@ -80,8 +80,7 @@ class Pawn:
         """Whether it would come this near another body there; for a negative distance, sink this far in."""
         engine, contacts = self._engine, self._world.contacts
         self._round()
-        box = (2 * self.radius, 2 * self.radius, self.height)
-        for _, other in contacts.in_region(box, Pose(centre), self.height / 2, max(within, 0.0)):
+        for _, other in contacts.around(centre, self.height / 2 + max(within, 0.0)):
             identity, link = contacts.handles[other]
             points = engine.getClosestPoints(
                 -1, identity, max(within, 0.0) * UNITS, linkIndexB=link,
