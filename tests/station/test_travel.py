@@ -4,7 +4,7 @@ import math
 import os
 import signal
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
 import pytest
@@ -23,6 +23,7 @@ from vrworkbench.simulation.simulation import Simulation
 from vrworkbench.site.haptics import ForceSettings, TravelSettings
 from vrworkbench.site.reading import read_site
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.station.add_ons import AddOn
 from vrworkbench.station.connection import Connection
 from vrworkbench.station.startup import load_proxies, open_station
 from vrworkbench.tools.inputs import HandInput
@@ -158,24 +159,51 @@ class Keyboard:
         self.events += [Key(name, down) for down in (True, False) for name in names]
 
 
-def test_keys_give_a_body_walk_and_turn_it_switch_the_view_and_give_the_orbit_back(tmp_path):
-    (tmp_path / "scene.toml").write_text(STRIP)
-    scene, site, display = read_scene(tmp_path), read_site("desktop"), Keyboard()
+@contextmanager
+def station_at(folder, site, add_ons=()):
+    (folder / "scene.toml").write_text(STRIP)
+    scene, display = read_scene(folder), Keyboard()
     with ExitStack() as stack:
         address = stack.enter_context(SimulationProcess(scene)).address
         connection = stack.enter_context(closing(Connection(StationLink(address))))
-        opening = open_station(scene, site, load_proxies(scene), display, connection, equipped=True)
-        station = stack.enter_context(opening)
+        station = stack.enter_context(
+            open_station(
+                scene, site, load_proxies(scene), display, connection, add_ons=add_ons, equipped=True
+            )
+        )
 
         def frames_until(condition):
             until(lambda: station.frame() or condition(), 120)
+
+        frames_until(lambda: connection.ready_at)
+        yield station, display, frames_until
+
+
+def test_a_wands_stick_walks_and_a_headsets_leaps_take_the_body_along(tmp_path):
+    wand, axes = AddOn(), {}
+    wand.hands = lambda: [HandInput("wand", Pose((0.3, 0.3, 1.2)), axes=dict(axes))]
+    with station_at(tmp_path, read_site("headset"), [wand]) as (station, display, frames_until):
+        display.tap("control", "t")
+        frames_until(
+            lambda: station.stage.riding and display.eye().position[2] == pytest.approx(1.636, abs=0.02)
+        )
+        station.stage.move(Pose((-1.0, 0.0, 0.0)))
+        frames_until(lambda: display.eye().position[0] == pytest.approx(1, abs=0.02))
+        station.stage.turn((0.0, 0.0, 0.0), -math.pi / 2)
+        frames_until(lambda: display.eye().turn((0, 1, 0)) == pytest.approx((-1, 0, 0), abs=0.01))
+        axes["y"] = 1.0
+        frames_until(lambda: display.eye().position[0] < 0)
+        assert display.eye().position[1] == pytest.approx(0.09, abs=0.05)
+
+
+def test_keys_give_a_body_walk_and_turn_it_switch_the_view_and_give_the_orbit_back(tmp_path):
+    with station_at(tmp_path, read_site("desktop")) as (station, display, frames_until):
 
         def hold(key, condition):
             display.events.append(Key(key, True))
             frames_until(condition)
             display.events.append(Key(key, False))
 
-        frames_until(lambda: connection.ready_at)
         orbit = display.frame.placement
         display.tap("control", "t")
         frames_until(lambda: station.stage.riding)

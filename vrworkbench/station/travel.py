@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vrworkbench.display.base import DeskEvent, Key
-from vrworkbench.protocol.avatars import AvatarEntered, AvatarLeft, DriveAvatar, EnterAvatar
+from vrworkbench.protocol.avatars import AvatarEntered, AvatarLeft, DriveAvatar, EnterAvatar, PlaceAvatar
 from vrworkbench.protocol.events import Ready, Rejoined
 from vrworkbench.proxies.avatars import AvatarProxy
 from vrworkbench.proxies.placement import to_room, to_world
@@ -14,11 +14,12 @@ from vrworkbench.render.frame import Label
 from vrworkbench.scene.model import Placement
 from vrworkbench.site.haptics import ForceSettings, TravelSettings
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import Y
 from vrworkbench.station.add_ons import Action, AddOn, Moment
 from vrworkbench.station.feeling import Feeling
 from vrworkbench.station.kit import Kit
 from vrworkbench.tools.inputs import HandInput
-from vrworkbench.tools.travel.steering import ARROWS, RECENTRING_SECONDS
+from vrworkbench.tools.travel.steering import ARROWS, RECENTRING_SECONDS, STILL, Pace, stick_pace
 from vrworkbench.tools.travel.traveller import Technique, Traveller
 from vrworkbench.tools.travel.view import View
 
@@ -41,7 +42,7 @@ class Travel(AddOn):
 
     def __init__(self, kit: Kit, feeling: Feeling, guided: bool = False) -> None:
         self.wanted = guided or kit.avatar is not None
-        self.third_person = True
+        self.third_person = kit.site.display == "desktop"
         self.technique = Technique()
         self.keys: set[str] = set()
         self.stylus: HandInput | None = None
@@ -52,8 +53,9 @@ class Travel(AddOn):
         self._guided = guided
         self._ready = self._embodied = self._asking = False
         self._down: set[str] = set()
+        self._sticks: dict[str, Pace] = {}
         self._view: View | None = None
-        self._left_at = Placement()  # where the world stood before the ride
+        self._left_at = self._placed = Placement()  # the world, before the ride and in its last frame
         self._shown: tuple[bool, Pose] | None = None
         self._began = self._updated_at = 0.0
 
@@ -82,6 +84,8 @@ class Travel(AddOn):
         return [key for key in events if not (isinstance(key, Key) and key.down and key.name in ARROWS)]
 
     def take(self, hand: HandInput, placement: Placement) -> HandInput:
+        if self._view and not self._guided and hand.axes:
+            self._sticks[hand.name] = stick_pace(hand)
         if not (self.wanted and self._hand and hand.name == self._hand.name):
             return hand
         if self.stylus and "relax" in hand.buttons - self.stylus.buttons and not self._guided:
@@ -101,7 +105,7 @@ class Travel(AddOn):
             self._ride(moment, avatar)
         elif self._view and not self.wanted:
             self._alight(moment)
-        self.keys = set(self._down)
+        self.keys, self._sticks = set(self._down), {}
 
     def _follow_body(self, moment: Moment, person: str, avatar: AvatarProxy | None) -> None:
         """Travel begins with a new body and ends with its leaving. One that was there already is left be."""
@@ -122,7 +126,14 @@ class Travel(AddOn):
         if self._view is None or self.traveller is None:
             self._view, self.traveller = self._board(moment)
         self.traveller.technique = self.technique
-        moment.send(self.traveller.update(moment.now, moment.events, avatar, self.stylus, self.keys))
+        # A hand that holds a part by its ray reels it with the stick.
+        reeling = {name for name, hand in moment.hands.items() if hand.ray_end and hand.held is not None}
+        stick = next(
+            (pace for name, pace in self._sticks.items() if pace != STILL and name not in reeling), STILL
+        )
+        moment.send(self.traveller.update(moment.now, moment.events, avatar, self.stylus, self.keys, stick))
+        if self._shown and self._kit.site.display == "headset" and not self._guided:
+            self._follow_leap(moment, avatar)
         if self.stylus and self.traveller.law:
             self._feeling.laws[self.stylus.name] = self.traveller.law
         self._place_world(moment, avatar, self._view)
@@ -132,6 +143,17 @@ class Travel(AddOn):
             moment.labels.append(
                 Label(f"{_STYLUS_HELP}\n{_KEY_HELP}" if self._hand else _KEY_HELP, "lower right")
             )
+
+    def _follow_leap(self, moment: Moment, avatar: AvatarProxy) -> None:
+        """A headset's teleports and snap turns move the world, on the level. The body goes instead."""
+        before, after = self._placed, moment.stage.placement
+        level = after.scale == before.scale and math.isclose(
+            after.position[2], before.position[2], abs_tol=1e-6
+        )
+        if after != before and level and not any("world" in hand.buttons for hand in moment.hands.values()):
+            body = to_world(after, to_room(before, avatar.pose(moment.proxies.playout.step(moment.now))))
+            x, y, _ = body.turn(Y)
+            moment.send([PlaceAvatar(body.position, math.atan2(-x, y))])
 
     def _board(self, moment: Moment) -> tuple[View, Traveller]:
         kit, hand = self._kit, self._hand
@@ -156,7 +178,7 @@ class Travel(AddOn):
             name: to_world(placement, view.head or to_room(moment.placement, head))
             for name, head in moment.heads.items()
         }
-        stage.placement = moment.placement = placement
+        self._placed = stage.placement = moment.placement = placement
 
     def _alight(self, moment: Moment) -> None:
         """The body stays standing."""

@@ -1,4 +1,4 @@
-"""A stylus's displacement from its neutral pose, or the arrow keys, as a pace."""
+"""A stylus's displacement from its neutral pose, the arrow keys or a wand's stick, as a pace."""
 
 import math
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from vrworkbench.site.haptics import TravelSettings
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import conjugate, multiply
 from vrworkbench.spatial.vectors import subtract
-from vrworkbench.tools.inputs import HandInput
+from vrworkbench.tools.inputs import HandInput, deflection
 
 ARROWS = frozenset(("up", "down", "left", "right"))
 RECENTRING_SECONDS = 3.0
@@ -34,6 +34,10 @@ def key_pace(keys: Collection[str], full: Pace) -> Pace:
     if "shift" in keys and full.sideways:
         return Pace(ahead * full.forward, 0.0, -left * full.sideways)
     return Pace(ahead * full.forward, left * full.turn)
+
+
+def stick_pace(wand: HandInput) -> Pace:
+    return Pace(deflection(wand, "y") * WALKING.forward, -deflection(wand, "x") * WALKING.turn)
 
 
 class Steering:

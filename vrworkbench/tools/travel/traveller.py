@@ -52,12 +52,14 @@ class Traveller:
         avatar: AvatarProxy,
         stylus: HandInput | None = None,
         keys: Collection[str] = (),
+        stick: Pace = STILL,
     ) -> list[Command]:
-        """The keys outrank the stylus while one is down."""
+        """The keys and the stick outrank the stylus while they are in use."""
         technique, steering = self.technique, self.steering
         pushed = steering.update(stylus, now, technique.fixed)
         typed = key_pace(keys, technique.fixed or WALKING) if technique.keys else STILL
-        self.pace = pushed if technique.stylus and typed == STILL else typed
+        paces = (typed, STILL if technique.fixed else stick, pushed if technique.stylus else STILL)
+        self.pace = next((pace for pace in paces if pace != STILL), STILL)
         seconds, self._updated_at = 0.0 if self._updated_at is None else now - self._updated_at, now
         self.law = None
         if avatar.moves and stylus:

@@ -92,9 +92,7 @@ class ForceChannel:
         try:
             field = self._shaper.next(law, position, seconds)
         except Exception as error:
-            self._stop()
-            self._failure = f"they could not be worked out ({error}). Start again."
-            warn(f"{self._device.address}: forces are off: {self._failure}")
+            self._fail(f"they could not be worked out ({error}).")
             return
         now = time.monotonic()
         if self._sent and now - self._sent_at > _LONGEST_GAP:
@@ -105,10 +103,10 @@ class ForceChannel:
 
     def _why_not(self, sample: Sample | None, now: float) -> str | None:
         device = self._device
+        if self._guard.ended and not (self._failure or self._closing):
+            self._fail("the process that guards them has ended.")
         if self._failure:
             return self._failure
-        if self._guard.ended:
-            return "the process that guards them has ended. Start again."
         if not self._guard.watching:
             return "the process that guards them is starting."
         fresh = sample and sample.valid and now - sample.time <= min(device.timeout, FORCE_TIMEOUT)
@@ -119,6 +117,11 @@ class ForceChannel:
         if now - self._pushed_at > FORCE_TIMEOUT:
             return f"a frame took over {FORCE_TIMEOUT:g} s."
         return None
+
+    def _fail(self, cause: str) -> None:
+        self._stop()
+        self.problem = self._failure = f"{cause} Start again."
+        warn(f"{self._device.address}: forces are off: {self._failure}")
 
     def _stop(self) -> None:
         self._shaper.stop()
