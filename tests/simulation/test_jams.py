@@ -1,6 +1,7 @@
 """Jams in the real simulation, and the verdict on each from the real meshes."""
 
 import pytest
+from msgspec.structs import replace
 from support.bench import FLOOR, WEIGHTLESS, Bench, at, cube
 from support.fits import MM, drill, mesh_of, peg, slab
 
@@ -11,6 +12,7 @@ from vrworkbench.protocol.findings import Jammed, ShowClearances
 from vrworkbench.review.answering import Answers
 from vrworkbench.review.questions import WhyJammed
 from vrworkbench.scene.model import Part, Placement
+from vrworkbench.scene.reading import read_scene
 
 SOLID = ((0, 0, -0.02, 0.06, 0.06, 0.04),)
 
@@ -121,3 +123,24 @@ def test_weight_friction_and_the_bench_are_no_jams():
     assert not jams(Bench(FLOOR, crate).grab("crate", at(z=0.15)).go(at(0.2, z=0.15), 0.2, then=0.6))
     table = Part("table", box=(1, 1, 0.1), pose=at(z=-0.05), fixed=True, finish="bench")
     assert not jams(Bench(table, cube(pose=at(z=0.025))).grab("cube", at(z=0.025)).go(at(), 0.2, then=0.6))
+
+
+@pytest.mark.parametrize(("peg_name", "jammed"), [("8mm_tight", False), ("16mm_loose", True)])
+def test_other_peoples_pegs_at_a_hole_of_8_mm(samples, peg_name, jammed):
+    folder = samples / "data/cad/pegs_and_holes"
+    hole = Part("hole", mesh=str(folder / "factory_round_hole_8mm_subdiv_3x.obj"), fixed=True)
+    pin = Part("peg", mesh=str(folder / f"factory_round_peg_{peg_name}.obj"), pose=at(z=0.012))
+    bench = Bench(hole, pin, gravity=WEIGHTLESS).grab("peg", at(z=0.04)).go(at(z=0.028), 0.3, then=0.7)
+    assert verdict(bench).real if jammed else not jams(bench)
+
+
+def test_an_automatic_shape_that_bridges_a_hollow_is_not_the_real_meshes_fault():
+    """The hulls of the engine's piston lie about 0.3 mm over this part of its crown."""
+    piston = next(part for part in read_scene("engine").parts if part.name == "piston")
+    over = at(-0.0125, 0.0125, 0.032)
+    bench = Bench(
+        replace(piston, pose=at(), fixed=True), Part("bead", sphere=0.002, pose=over), gravity=WEIGHTLESS
+    )
+    found = verdict(bench.grab("bead", over).go(over @ at(z=-0.01), 0.2, then=0.7))
+    assert not found.real
+    assert 0.1 * MM < found.free < 0.5 * MM

@@ -184,7 +184,7 @@ def test_the_live_gap_and_a_jam_are_shown_and_pinned(scene):
         user.do(["control", "j"])
         assert finding(user, 1).value == pytest.approx(0.005, abs=2e-5)
         move_cube(user, 0.05, 0.8)
-        until(user, lambda: "Jam: real meshes" in tags(user) and "touching" in tags(user))
+        until(user, lambda: "Jam: real meshes" in tags(user) and "plate touching" in user.words)
         user.do(["control", "shift", "j"])
         assert finding(user, 2).text == "cube is jammed against plate. The real meshes are in the way."
         move_cube(user, 0.1)

@@ -13,6 +13,7 @@ from vrworkbench.protocol.findings import FindingPinned, PinFinding, RewordFindi
 from vrworkbench.recording.reading import Recording
 from vrworkbench.scene.saving import read_save
 from vrworkbench.station import findings
+from vrworkbench.station.replaying import Reel
 from vrworkbench.transport.invitation import read_invitation
 
 
@@ -40,6 +41,13 @@ def test_guests_share_them_and_quitting_without_saving_loses_none(tmp_path, monk
 
     recorded = Recording(recording)
     assert told(recorded.events(-1, recorded.last_step)) == [("Too tight", "ann", ""), ("Fine", "ann", "bob")]
+    with reviewer(recorded.scene, modules=(findings,), replaying=True) as viewer:
+        reel = Reel(recorded)
+        for seconds, shown in ((recorded.duration, ["1  Fine"]), (0.0, [])):
+            reel.go_to(seconds)
+            viewer._events = reel.events()
+            viewer.do()
+            assert [tag.text for tag in viewer.frame.tags] == shown
     assert run_json("replay", recording, "--check")["state_hash"]
     warnings = run_json("export", scene, "-o", tmp_path / "a.glb")["warnings"]
     assert "ended with 1 finding. For that, add --resume" in warnings[0]

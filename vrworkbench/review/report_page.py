@@ -33,7 +33,7 @@ img { width: 100%; border-radius: 4px } figcaption, .quiet { color: #59616b; fon
 
 
 def report_page(report: Report) -> str:
-    body = "\n".join((*_summary(report), *_clashes(report), *_findings(report), *_plan(report)))
+    body = "\n".join((*_summary(report), *_findings(report), *_clashes(report), *_plan(report)))
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
@@ -92,7 +92,7 @@ def _figures(report: Report, captions: Iterable[tuple[str, str]], wide: bool = F
 
 
 def _summary(report: Report) -> Iterator[str]:
-    facts = [_count(sum(part.finish != "bench" for part in report.scene.parts), "part")]
+    facts = [_count(sum(part.finish != "bench" and not part.control for part in report.scene.parts), "part")]
     for clashes, when in ((report.clashes, ""), (report.assembled_clashes, " when assembled")):
         facts += [] if clashes is None else [_count(len(clashes), "clash", "clashes") + when]
     facts.append(_count(len(report.findings), "finding"))

@@ -148,8 +148,10 @@ class Clearances(AddOn):
             )
             color = MEASURED if gap.distance < _TOUCHING else AIMED
             stalk, tag = pin(middle(ends), _gap_text(gap), size * 0.6, color)
-            moment.glyphs += [*span(ends, size, color), *stalk]
-            moment.tags.append(tag)
+            moment.glyphs += span(ends, size, color)
+            if id not in self._jams:  # whose words it would cover
+                moment.glyphs += stalk
+                moment.tags.append(tag)
 
     def _draw_jam(self, obstacle: Obstacle, moment: Moment) -> None:
         verdict, size = self.verdicts.get(obstacle), 1 / moment.placement.scale

@@ -1,7 +1,7 @@
 """An assembly as a video: a plan played backwards, or scripted hands in the simulation."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from vrworkbench.display.offscreen import Offscreen
 from vrworkbench.errors import InputError, warn
-from vrworkbench.protocol.events import Notice
-from vrworkbench.protocol.snapshot import STEP_RATE, STEP_SECONDS
+from vrworkbench.protocol.commands import Command
+from vrworkbench.protocol.events import Event, Notice
+from vrworkbench.protocol.snapshot import STEP_RATE, STEP_SECONDS, Snapshot
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Frame, Label
 from vrworkbench.review.planning.wording import listed
@@ -24,7 +25,6 @@ from vrworkbench.spatial.pose import Floats
 from vrworkbench.station.clearest_view import clearest_orbit
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.playback import HandTracks
-from vrworkbench.station.storyboard import Stepper
 from vrworkbench.station.studio import screen_of_size
 from vrworkbench.station.video import write_video
 from vrworkbench.tools.orbit import work_points
@@ -99,7 +99,12 @@ def film_plan(scene: Scene, proxies: Proxies, plan: Plan, film: Film) -> int:
 
 
 def film_hands(
-    scene: Scene, proxies: Proxies, simulation: Stepper, rows: Sequence[HandRow], film: Film
+    scene: Scene,
+    proxies: Proxies,
+    step: Callable[[Sequence[Command]], Sequence[Event]],
+    snapshot: Callable[[], Snapshot],
+    rows: Sequence[HandRow],
+    film: Film,
 ) -> int:
     """Returns the number of frames. The proxies end in the final state."""
     script, tracks = ScriptedHands(rows), HandTracks(rows)
@@ -111,12 +116,12 @@ def film_hands(
         done = 0
         for seconds in times:
             while done <= seconds * STEP_RATE:
-                events = simulation.step(script.due(done * STEP_SECONDS))
+                events = step(script.due(done * STEP_SECONDS))
                 proxies.apply(events)
                 for notice in (event for event in events if isinstance(event, Notice)):
                     warn(f"{scene.source}: at {done * STEP_SECONDS:g} s: {notice.text}")
                 done += 1
-            proxies.receive(simulation.snapshot(), seconds)
+            proxies.receive(snapshot(), seconds)
             proxies.catch_up()
             yield compose(scene, proxies, camera.placement, time=seconds, hands=tracks.poses(seconds))
 

@@ -115,6 +115,8 @@ class Board(AddOn):
         self._moment = moment
         for event in moment.events:
             self._hear(event)
+        # Only now, since a replay's seek gives all its past after `Ready`, and none of that is news.
+        self._caught_up |= any(isinstance(event, Ready) for event in moment.events)
         moment.news += self.news
         self.news.clear()
         if self.pinned and self._drawing:
@@ -135,8 +137,6 @@ class Board(AddOn):
         match event:
             case Rejoined():
                 self._start_again()
-            case Ready():
-                self._caught_up = True
             case PartAdded() | PartRemoved():
                 self._ids = None
             case say.FindingPinned(finding=finding) if not flaw(finding):

@@ -86,6 +86,7 @@ def _arrangement(opened: "Opened", path: Path, assembled: bool, bench: bool) -> 
 
     scene = opened.as_left()
     parts = [part for part in scene.parts if bench or not (part.finish == "bench" and part.fixed)]
+    parts = [part for part in parts if not part.control]
     if not parts:
         raise InputError(f"{scene.source}: it has only a bench. Add --bench to export that.")
     if assembled:
@@ -114,13 +115,14 @@ def _assembly(opened: "Opened", hands: Path | None, film: "Film", time_limit: fl
         frames = film_plan(scene, Proxies(Scenery(list(scene.parts), meshes)), plan, film)
         return {"frames": frames, "order": plan.order, "blocked": plan.blocked}
 
+    from vrworkbench.behaviours.scripted import Scripted
     from vrworkbench.scene.hands import read_hands
     from vrworkbench.simulation.simulation import Simulation
     from vrworkbench.station.startup import load_proxies
 
     rows = read_hands(hands, dict.fromkeys(part.name for part in scene.parts))
     proxies = load_proxies(scene)
-    with Simulation(opened.scene, opened.state) as simulation:
+    with Simulation(opened.scene, opened.state) as simulation, Scripted(simulation) as scripted:
         proxies.apply(simulation.catch_up())
-        frames = film_hands(scene, proxies, simulation, rows, film)
+        frames = film_hands(scene, proxies, scripted.step, simulation.snapshot, rows, film)
     return {"frames": frames, "parts": proxies.report()}
