@@ -34,7 +34,7 @@ class FindPlan(msgspec.Struct, tag=True):
 
 class DrawFindings(msgspec.Struct, tag=True):
     scene: Scene
-    homes: list[Pose]
+    homes: dict[str, Pose]
     also_assembled: bool
 
 

@@ -47,7 +47,7 @@ _SIDES = [
 class ReportPictures:
     """`scene` has its parts where they were left, and `homes` are where it starts them."""
 
-    def __init__(self, scene: Scene, homes: Sequence[Pose]) -> None:
+    def __init__(self, scene: Scene, homes: dict[str, Pose]) -> None:
         self._scene = scene
         self._ids = {part.name: id for id, part in enumerate(scene.parts)}
         self._homes = homes
@@ -65,7 +65,7 @@ class ReportPictures:
         )
         for finding in findings:
             if picture := finding.picture:
-                poses = _rows([picture.poses.get(name, self._homes[id]) for name, id in self._ids.items()])
+                poses = _rows([picture.poses.get(name, self._homes[name]) for name in self._ids])
                 view = Viewpoint("picture", picture.eye, picture.target)
                 yield (
                     f"finding {finding.number}",

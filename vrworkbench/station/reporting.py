@@ -69,7 +69,7 @@ class _Helper:
         self._replies.put(jobs.Reply(done=True, problem="it crashed or ran out of memory."))
 
 
-def gather_report(scene: Scene, homes: list[Pose], time_limit: float, pictures: bool = True) -> Report:
+def gather_report(scene: Scene, homes: dict[str, Pose], time_limit: float, pictures: bool = True) -> Report:
     """`scene` has its parts where they were left, and `homes` are where it starts them."""
     report = Report(scene_title(scene.source), time.strftime("%Y-%m-%d %H:%M %Z"), scene)
     deadline = time.monotonic() + time_limit

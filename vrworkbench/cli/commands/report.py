@@ -50,7 +50,9 @@ def report(
     for path in (page, table):
         check_destination(path, arranged)
     load_meshes(arranged.parts, arranged.source)  # reports bad input, and fills the cache for the helpers
-    found = gather_report(arranged, [part.pose for part in opened.scene.parts], time_limit, pictures)
+    found = gather_report(
+        arranged, {part.name: part.pose for part in opened.scene.parts}, time_limit, pictures
+    )
     write_report(found, page, table)
 
     findings = [
