@@ -96,7 +96,7 @@ class Pairing:
     def overlap(self, piece: Pose) -> Overlap | None:
         other_from_part = self._other_from_part(piece)
         common = overlap(self.snap.face, self.snap.other_face, other_from_part)
-        self._known = common and (other_from_part, common.area)
+        self._known = (other_from_part, common.area) if common else None
         return common
 
     def least_overlap(self, piece: Pose) -> float:
