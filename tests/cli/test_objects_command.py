@@ -21,6 +21,14 @@ def test_a_scripts_commands_are_listed_and_answered(tmp_path):
     assert run_json("objects", "send", scene, "a", "double", "-4")["variables"] == {"a": {"level": -8}}
 
 
+def test_send_waits_for_a_command_that_takes_time_itself(tmp_path):
+    scene = write(
+        tmp_path,
+        a=LAMP.replace('do = { set = "level", to = "$to" }', 'do = [{ wait = 1 }, { count = "level" }]'),
+    )
+    assert run_json("objects", "send", scene, "a", "dim")["variables"] == {"a": {"level": 1}}
+
+
 def test_send_follows_a_command_until_its_actions_are_over():
     result = run_json("objects", "send", "door", "door", "open", "seconds=1.5")
     last = result["events"][-1]

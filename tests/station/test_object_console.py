@@ -100,7 +100,7 @@ def test_the_console_adds_changes_links_and_removes(desk):
     desk.until(lambda: list(desk.proxies.colors.values()) == [(1, 0, 0)])
     desk.order("unlink cart parent 'desk lamp'")
     desk.until(lambda: desk.objects().placed["cart"].parent is None)
-    desk.order("remove cart")
+    desk.order("'desk lamp' remove cart")
     desk.until(lambda: list(desk.proxies.report()) == ["desk lamp/bulb"])
 
 

@@ -12,10 +12,7 @@ class Directory:
     def __init__(self, objects: Objects) -> None:
         self.kinds = {kind.name: kind for kind in objects.kinds}
         self.placed = {placed.name: placed for placed in objects.placed}
-        self.running = {
-            placed.name: [run.action for run in placed.progress.runs if ": " not in run.action]
-            for placed in objects.placed
-        }
+        self.running = {placed.name: self._under_way(placed) for placed in objects.placed}
         self._values = {placed.name: dict(placed.variables) for placed in objects.placed}
 
     def apply(self, event: object) -> None:
@@ -36,6 +33,11 @@ class Directory:
                 self.running[placed.name] = [run.action for run in placed.progress.runs]
             case tell.ObjectRemoved() if event.object in self.placed:
                 del self.placed[event.object], self._values[event.object], self.running[event.object]
+
+    def _under_way(self, placed: PlacedObject) -> list[str]:
+        runs = placed.progress.runs
+        routines = self.definition(placed.name).routines if runs else {}
+        return [run.action for run in runs if routines.get(run.action, Action(run.action)).told]
 
     def object(self, name: str) -> PlacedObject:
         if name not in self.placed:

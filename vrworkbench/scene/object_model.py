@@ -1,10 +1,11 @@
 """An object's tables as typed data. Poses, points and directions are in the object's own frame."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, get_args
 
 from vrworkbench.scene.model import Part
-from vrworkbench.scene.object_steps import Condition, Step
+from vrworkbench.scene.object_steps import Condition, Motion, Step, Wait
 from vrworkbench.scene.objects import Value
 from vrworkbench.spatial.pose import IDENTITY, Pose
 from vrworkbench.spatial.vectors import Vector
@@ -57,6 +58,13 @@ class Action:
     parameters: dict[str, Value] = field(default_factory=dict)  # with their defaults, which give their types
     description: str = ""
     at_once: int = 1
+
+    @cached_property
+    def told(self) -> bool:
+        """Whether events tell of its start and end: an action's, and a command's that itself takes time."""
+        if self.name.startswith("command: "):
+            return any(isinstance(step, Motion | Wait) for step in self.steps)
+        return ": " not in self.name
 
 
 @dataclass(frozen=True)

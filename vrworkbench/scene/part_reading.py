@@ -20,7 +20,7 @@ _SHAPES = ("mesh", "box", "sphere")
 PART_KEYS = (
     *("name", *_SHAPES, "unit", "position", "rotation", "goal_position", "goal_rotation"),
     *("mass", "density", "friction", "fixed", "color", "finish", "collision_boxes"),
-    *("attracted", "attracting", "centres", "squares", "effort"),
+    *("attracted", "attracting", "centres", "squares", "effort", "control"),
 )
 _PART = Part("")
 
@@ -58,6 +58,7 @@ def read_part(table: Settings, find_mesh: Callable[[Settings], str]) -> Part:
         density=table.number("density", _PART.density, above=0),
         friction=table.number("friction", _PART.friction, at_least=0, at_most=10),
         fixed=table.flag("fixed", False),
+        control=table.flag("control", False),
         color=read_color(table),
         finish=table.choice("finish", FINISHES, _PART.finish),
         collision_boxes=_collision_boxes(table),

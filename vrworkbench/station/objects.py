@@ -51,7 +51,7 @@ class ObjectConsole(AddOn):
             (name, command) for name in directory.placed for command in directory.definition(name).commands
         ]
         return [
-            Action("objects' commands" if directory.placed else "", lambda _: self._opening(), key=KEY),
+            Action("Objects' commands" if directory.placed else "", lambda _: self._opening(), key=KEY),
             *(
                 Action(
                     "",

@@ -80,6 +80,12 @@ class Orders:
 
     def read(self, line: str) -> list[Command]:
         words, directory = split(line), self._directory
+        # The console opens with the name of the object at hand, which need not be rubbed out first.
+        begins_again = (
+            words[1:] and words[0] in directory.placed and words[1] not in directory.commands(words[0])
+        )
+        if begins_again and words[0] not in FORMS and (words[1] in FORMS or words[1] in directory.placed):
+            words = words[1:]
         match words:
             case []:
                 return []

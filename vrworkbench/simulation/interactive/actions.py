@@ -41,8 +41,7 @@ class Run:
 
     @property
     def told(self) -> bool:
-        """What answers a command or a trigger has events of its own."""
-        return ": " not in self.action.name
+        return self.action.told
 
     def number(self, amount: steps.Amount, least: float, most: float) -> float:
         value = converted(self.owner.value(amount, self.arguments), 0.0, str(amount))
