@@ -4,13 +4,14 @@ import math
 from pathlib import Path
 
 import numpy as np
+import tomlkit
 import trimesh
 from manifold3d import Manifold
 from numpy.typing import NDArray
 
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.scene.model import STEEL_DENSITY, Finish, Mate, Part, Scene
-from vrworkbench.scene.writing import write_scene
+from vrworkbench.scene.writing import scene_document
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import NO_ROTATION, Quaternion, from_rotation_vector, multiply
 
@@ -29,6 +30,13 @@ _MATERIALS: dict[str, tuple[str | None, Finish, float]] = {
     "piston": ("#e4e6ea", "metal", ALUMINIUM_DENSITY),
     "pin": ("#c8744a", "metal", STEEL_DENSITY),
     "cylinder": (None, "metal", ALUMINIUM_DENSITY),
+}
+# As in the paper's third figure. It stands behind the loose parts, clear of every path into the block.
+_SLIDER = {
+    "name": "transparency",
+    "file": "slider",
+    "position": [-0.21, 0.1, 0.0],
+    "variables": {"label": "Cylinder", "sets": "see-through", "target": "cylinder"},
 }
 _FORWARD = from_rotation_vector((math.pi / 2, 0.0, 0.0))  # points a frame's z at the viewer
 _ON_ITS_BACK = from_rotation_vector((-math.pi / 2, 0.0, 0.0))
@@ -55,7 +63,8 @@ def write_engine(folder: Path) -> None:
         for name, (color, finish, density) in _MATERIALS.items()
     ]
     bench = Part("bench", box=BENCH, pose=Pose((0.0, 0.0, -BENCH[2] / 2)), fixed=True, finish="bench")
-    write_scene(Scene((*parts, bench), _mates()), folder / "scene.toml")
+    document = scene_document(Scene((*parts, bench), _mates()), folder)
+    write_atomically(folder / "scene.toml", tomlkit.dumps(document | {"object": [_SLIDER]}))
 
 
 def _triangles(solid: Manifold) -> trimesh.Trimesh:

@@ -54,7 +54,7 @@ def test_the_committed_files_are_what_the_script_makes(tmp_path, meshes):
         path.name for path in committed.parent.glob("*.ply")
     }
     # Triangulation may differ between builds of manifold3d, so compare the solids and their paint.
-    for part in read_scene(tmp_path).parts[:-1]:
+    for part in (each for each in read_scene(tmp_path).parts if each.mesh):
         made, kept = mesh_of(part), meshes[part.name]
         assert (made.volume, made.area) == pytest.approx((kept.volume, kept.area), rel=1e-5)
         assert made.bounds == pytest.approx(kept.bounds, abs=1e-7)

@@ -25,7 +25,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.tools.scripted import ScriptedHands
 
 SCENE = read_scene("engine")
-PARTS = {part.name: part for part in SCENE.parts if not part.fixed}
+PARTS = {part.name: part for part in SCENE.parts if not (part.fixed or part.control)}
 MATES = [mate.name for mate in SCENE.mates]
 CRANK, ROD, AXIS_HEIGHT = 0.025, 0.120, 0.088
 

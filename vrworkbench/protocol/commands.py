@@ -6,6 +6,7 @@ from vrworkbench.protocol.findings import FindingCommand
 from vrworkbench.protocol.guiding import GuideCommand
 from vrworkbench.protocol.looking import LookCommand
 from vrworkbench.protocol.objects import ObjectCommand
+from vrworkbench.protocol.panels import PanelCommand
 from vrworkbench.scene.hands import DEFAULT_SPRINGS, Attachment
 from vrworkbench.scene.model import AidName, Mate, Part
 from vrworkbench.spatial.pose import Pose
@@ -123,4 +124,5 @@ Command = (
     | LookCommand
     | FindingCommand
     | GuideCommand
+    | PanelCommand
 )

@@ -13,6 +13,7 @@ from vrworkbench.protocol.findings import FindingEvent
 from vrworkbench.protocol.guiding import GuideEvent
 from vrworkbench.protocol.looking import LookEvent
 from vrworkbench.protocol.objects import ObjectEvent
+from vrworkbench.protocol.panels import PanelEvent
 from vrworkbench.scene.model import AidName, Part
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector
@@ -113,4 +114,5 @@ Event = (
     | LookEvent
     | FindingEvent
     | GuideEvent
+    | PanelEvent
 )

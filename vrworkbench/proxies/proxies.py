@@ -74,7 +74,8 @@ class Proxies:
         self.frozen = np.zeros(len(self.poses), dtype=bool)
         self.opacity = np.ones(len(self.poses), dtype=np.float32)
         self.colors: dict[int, Vector] = {}  # in sRGB from 0 to 1, for parts that have changed theirs
-        self.spared: set[int] = set()  # controls, which are never cut, hidden or exploded
+        # Controls, which are never cut, hidden or exploded.
+        self.spared = {id for id, part in enumerate(scenery.parts) if part.control}
         self.sight = Sight(self)
         self.avatars = AvatarProxies()
         self._load = load
@@ -205,6 +206,8 @@ class Proxies:
         mesh, shape = self._load(part)
         if shape and len(self.scenery.shapes) == len(self.scenery.parts):
             self.scenery.shapes.append(shape)
+        if part.control:
+            self.spared.add(len(self.poses))
         self.scenery.parts.append(part)
         self.scenery.meshes.append(mesh)
         self.picker.extend([mesh])

@@ -29,6 +29,9 @@ class Glyph(IntEnum):
     COIL = 2  # a helix of radius 1, likewise
     CONE = 3  # its tip at the origin, its base of radius 1
     FACET = 4  # flat, with a right angle at the origin and corners at x = 1 and y = 1
+    # These two are matt, and unlike the others they do not show through what hides them.
+    BLOCK = 5  # a unit cube, centred in x and y
+    DRUM = 6  # a cylinder of radius 1
 
 
 class Eyes(msgspec.Struct, frozen=True, array_like=True):

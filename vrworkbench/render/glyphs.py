@@ -16,7 +16,12 @@ def glyph_surfaces() -> list[Surface]:
     rod = _lathe([(0, 0, 0, -1), (0, 0, 1, 0), (0, 1, 1, 0), (0, 1, 0, 1)], 12)
     cone = joined([_lathe([(0, 0, 1, -1), (1, 1, 1, -1)], 16), _lathe([(1, 1, 0, 1), (0, 1, 0, 1)], 16)])
     surfaces = {Glyph.BALL: ball, Glyph.ROD: rod, Glyph.COIL: _coil(), Glyph.CONE: cone}
-    surfaces[Glyph.FACET] = _facet()
+    drum: list[list[tuple[float, float, float, float]]] = [
+        [(1, 0, 1, 0), (1, 1, 1, 0)],
+        [(1, 1, 0, 1), (0, 1, 0, 1)],
+    ]
+    surfaces |= {Glyph.FACET: _facet(), Glyph.BLOCK: _block()}
+    surfaces[Glyph.DRUM] = joined([_lathe(profile, 28) for profile in drum])
     return [surfaces[glyph] for glyph in Glyph]
 
 
@@ -32,6 +37,16 @@ def _facet() -> Surface:
     """A front and a back, which its thickness moves apart."""
     x, y, z = np.eye(3)
     return surface(np.array([0 * x, x, y, 0 * x, y, x]), np.repeat([z, -z], 3, axis=0), np.arange(6))
+
+
+def _block() -> Surface:
+    faces, corners = [], np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
+    for normal in (*np.eye(3), *-np.eye(3)):
+        first = np.roll(np.abs(normal), 1)
+        points = (normal + corners @ np.array([first, np.cross(normal, first)]) + (0, 0, 1)) / 2
+        faces.append((points, np.tile(normal, (6, 1))))
+    positions, normals = (np.concatenate(each) for each in zip(*faces, strict=True))
+    return surface(positions, normals, np.arange(36))
 
 
 def _coil() -> Surface:

@@ -12,7 +12,7 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render import store as columns
 from vrworkbench.render.caps import CapPass, CapSolids
 from vrworkbench.render.detail_cache import cached_levels
-from vrworkbench.render.frame import Cut, Frame, Ghost, Singles
+from vrworkbench.render.frame import Cut, Frame, Ghost, Glyph, Singles
 from vrworkbench.render.glyphs import glyph_surfaces
 from vrworkbench.render.store import Batch, Store
 from vrworkbench.render.surfaces import hull_surfaces, shaded
@@ -91,10 +91,11 @@ class Instances:
             glyphs, glyph_surfaces = np.vstack((glyphs, ghosts)), np.append(glyph_surfaces, ghost_surfaces)
         whole = glyphs[:, columns.OPACITY] >= 1
         # A faint copy in front of everything shows a hand, a spring or a ghost that is inside a part.
-        hidden = glyphs.copy()
+        showing = ~np.isin(glyph_surfaces, self._glyph_surfaces[Glyph.BLOCK :])
+        hidden = glyphs[showing]
         hidden[:, columns.LIFT] = 0.9
         hidden[:, columns.OPACITY] *= _HIDDEN_GLYPH_OPACITY
-        see_through += [(glyphs[~whole], glyph_surfaces[~whole]), (hidden, glyph_surfaces)]
+        see_through += [(glyphs[~whole], glyph_surfaces[~whole]), (hidden, glyph_surfaces[showing])]
         caps = self._caps(frame.cut) if frame.cut else []
         groups = (*([cap] for cap in caps), [(glyphs[whole], glyph_surfaces[whole])], see_through, lines)
         *cut_solids, first, second, third = self._store.fill(
@@ -148,6 +149,7 @@ class Instances:
         rows = np.zeros((len(given), columns.INSTANCE_WIDTH), dtype=np.float32)
         rows[:, : given.shape[1]] = given
         rows[:, columns.LIFT], rows[:, columns.STYLE] = 0, _GLYPH_STYLE
+        rows[given[:, columns.LIFT] >= Glyph.BLOCK, columns.STYLE] = 0
         return rows, self._glyph_surfaces[given[:, columns.LIFT].astype(np.int64)]
 
     def _hull_instances(self, which: int, opacity: float, lift: float) -> tuple[Singles, Indices]:

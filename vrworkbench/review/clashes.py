@@ -11,7 +11,7 @@ from vrworkbench.cad.progress import counted
 from vrworkbench.errors import InputError
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.clash_depth import Overlap, find_overlap
-from vrworkbench.review.clash_solids import Body, bodies_of, neighbours
+from vrworkbench.review.clash_solids import Body, bodies_of, neighbours, placing_key
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.vectors import Vector, vector
 
@@ -56,14 +56,13 @@ def clashes_within(
     deadline, timed_out = time.monotonic() + time_limit, False
     poses = [part.goal if assembled and part.goal else part.pose for part in scene.parts]
     bodies = bodies_of(scene.parts, meshes or load_meshes(scene.parts, scene.source), poses)
+    bodies = [body for body, part in zip(bodies, scene.parts, strict=True) if not part.control]
     known: dict[object, Overlap | None] = {}
     clashes = []
     for first, second in counted(_pairs(bodies, scene.source), "Looking for clashes", "pairs"):
         if timed_out := time.monotonic() > deadline:
             break
-        # Assemblies repeat themselves: the same bolt in the same nut is measured once.
-        relative = (first.pose.inverse() @ second.pose).row()
-        key = (first.form, second.form, *(round(value, 10) for value in relative))
+        key = placing_key(first, second)
         if key not in known:
             found = find_overlap(first, second, tolerance)
             known[key] = found and Overlap(found.depth, first.inward(found.point))

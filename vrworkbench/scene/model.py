@@ -50,6 +50,7 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     centres: bool = False  # what lies on an attracting face goes to its middle
     squares: float | None = None  # or to the middle of a square with this edge, as on a chessboard
     effort: float = 1.0  # how many times harder it is to walk on than a floor: mud, sand
+    control: bool = False  # a piece of a slider or a button, which is no part of what is reviewed
 
     @property
     def shape_key(self) -> tuple[object, ...]:

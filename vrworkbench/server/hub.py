@@ -214,7 +214,7 @@ class Hub:
 
     def _leave(self, peer: Peer) -> None:
         if peer.person:
-            self._commands += peer.let_go()
+            self._commands += [*peer.let_go(), *peer.put_away()]
             if peer.remote:  # the host's own body stays, so that the last save has it
                 self._commands.append(LeaveAvatar(peer.person))
             self.people.remove(peer)
@@ -234,6 +234,8 @@ class Hub:
                 self._commands += peer.let_go()
                 notice = Notice("This station stalled, so its hands let go. Take hold again.")
                 peer.send(encode(session.Events([notice])))
+            elif peer.remote and peer.has_panel and silence > limits.ABSENT_SECONDS:
+                self._commands += peer.put_away()
             elif peer.remote and not (peer.person or peer.expelled) and silence > limits.ABSENT_SECONDS:
                 del self._peers[key]  # it only fetched
 

@@ -10,6 +10,7 @@ from vrworkbench.errors import InputError
 from vrworkbench.protocol import commands as ask
 from vrworkbench.protocol import limits
 from vrworkbench.protocol.commands import Command
+from vrworkbench.protocol.panels import ClosePanel, OpenPanel
 from vrworkbench.protocol.presence import Presence
 from vrworkbench.protocol.session import Role
 from vrworkbench.transport.listener import Listener
@@ -38,6 +39,7 @@ class Peer:
         self.in_step = False  # whether it has had every change in the stream of motion
         self.sent = self.received = 0
         self.hands: set[str] = set()
+        self.has_panel = False
         self.presence = Presence()
         self.sees: dict[str, Presence] = {}
         self._listener = listener
@@ -80,6 +82,7 @@ class Peer:
         """The command, such that it reaches no hand and no history but this person's."""
         if self.role == "watcher":
             raise InputError("This invitation is only for watching. Ask the host for a full one.")
+        self.has_panel |= isinstance(command, OpenPanel)
         match command:
             case ask.MoveHand() | ask.Grab() | ask.Release() | ask.Relax() | ask.FreezeHeld():
                 return self._with_own_hand(command)
@@ -119,6 +122,10 @@ class Peer:
         queued = [command for work in self.due(math.inf) if isinstance(work, list) for command in work]
         hands, self.hands = sorted(self.hands), set()
         return [*queued, *(ask.Release(hand, gentle=True) for hand in hands)]
+
+    def put_away(self) -> list[Command]:
+        had, self.has_panel = self.has_panel, False
+        return [ClosePanel(self.person)] if had and self.person else []
 
     def _with_own_hand(
         self, command: ask.MoveHand | ask.Grab | ask.Release | ask.Relax | ask.FreezeHeld

@@ -21,7 +21,9 @@ class _Arrangement:
     fits: dict[FitState, None] = field(default_factory=dict)
 
     def note(self, parts: list[LivePart]) -> "_Arrangement":
-        new = [part for part in parts if part not in self.parts and not part.part.fixed]
+        new = [
+            part for part in parts if part not in self.parts and not (part.part.fixed or part.part.control)
+        ]
         self.parts.update((part, state_of(part)) for part in new)
         self.fits.update(dict.fromkeys(fit_states(new)))
         return self

@@ -20,7 +20,7 @@ from vrworkbench.protocol.events import Event
 from vrworkbench.protocol.snapshot import STEP_SECONDS, Snapshot
 from vrworkbench.scene.model import Mate, Part, Scene
 from vrworkbench.scene.state import SceneState
-from vrworkbench.simulation import avatars, findings, guiding, looking, objects
+from vrworkbench.simulation import avatars, control_wiring, findings, guiding, looking, objects
 from vrworkbench.simulation.aids.aiding import Aiding
 from vrworkbench.simulation.aids.catalogue import check_declared
 from vrworkbench.simulation.checks import checked
@@ -30,6 +30,7 @@ from vrworkbench.simulation.history import History, refuse_if_held
 from vrworkbench.simulation.islands import WATCH_STEPS, Islands
 from vrworkbench.simulation.mating import MATING_STEPS, Mating
 from vrworkbench.simulation.overlaps import Overlaps
+from vrworkbench.simulation.panels import Panels
 from vrworkbench.simulation.parts import LivePart
 from vrworkbench.simulation.placing import Placing, fit_states, state_of
 from vrworkbench.simulation.scale_model import ScaleModel
@@ -90,8 +91,10 @@ class Simulation:
         self._islands.rebuild(self.steps)
         self._extensions: list[Extension] = []
         core = self._core()
-        for module in (objects, avatars, looking, findings, guiding):
+        for module in (objects, avatars, looking, findings, guiding, control_wiring):
             self._extensions.append(module.extension(core))
+        self._panels = Panels(core)
+        self._extensions.append(self._panels)
         self._events.clear()
 
     def _core(self) -> Core:
@@ -325,6 +328,8 @@ class Simulation:
         self._release(grab.hand, gentle=False)
         hand = self._hand(grab.hand, grab.pose)
         hand.move(now, grab.pose, 0.0)
+        if self._panels.grab(grab, hand):
+            return
         part = self._part(grab.part) if grab.part is not None else self._nearest(grab)
         if part.part.fixed:
             raise InputError(f'hand "{grab.hand}": part "{part.name}" is fixed, so it cannot be moved.')
@@ -348,6 +353,7 @@ class Simulation:
         return min(movable)[-1]
 
     def _release(self, hand: str, gentle: bool) -> None:
+        self._panels.release(hand)
         tool = self._tools.pop(hand, None)
         if tool is None:
             return

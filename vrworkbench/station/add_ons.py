@@ -21,6 +21,16 @@ _MODIFIERS = ("control", "shift")
 
 
 @dataclass(frozen=True)
+class Amount:
+    """What a slider or a dial on the menu panel shows and sets, as a share from 0 to 1."""
+
+    get: Callable[[], float]
+    set: Callable[[float], object]
+    reading: Callable[[], str]
+    dial: bool = False
+
+
+@dataclass(frozen=True)
 class Action:
     """`key` is a desk key such as "u", "f5" or "control+shift+z"; `button` names a hand's button.
 
@@ -34,6 +44,7 @@ class Action:
     repeats: bool = False  # while the key is held down
     menu: str | None = None  # its page and entry on the menu panel, such as "Look/Section plane"
     is_on: Callable[[], bool] | None = None  # for an entry that is a switch, or one of several choices
+    amount: Amount | None = None  # for an entry that is a slider or a dial, which never calls `run`
 
 
 @dataclass(frozen=True, slots=True)

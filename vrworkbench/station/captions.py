@@ -1,13 +1,16 @@
 """The words on the screen: help, the hands' state, and what has just happened."""
 
+import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from vrworkbench.errors import warn
 from vrworkbench.protocol.events import Event, MateChanged, Notice, PartFrozen
 from vrworkbench.proxies.proxies import Proxies
 from vrworkbench.render.frame import Label
 from vrworkbench.tools.spring_hand import SpringHand
+
+HELP_LINES = 24
 
 _NEWS_SECONDS = 4.0
 _ATTACHMENTS = {"hand": "the hand", "mass": "the centre of mass", "box": "the box's centre"}
@@ -38,6 +41,22 @@ class News:
     def labels(self, now: float, troubles: Iterable[str]) -> list[Label]:
         lines = [*troubles, *(line for heard, line in self._lines if now - heard < _NEWS_SECONDS)]
         return [Label("\n".join(lines), "upper right")] if lines else []
+
+
+def help_pages(lines: Sequence[str]) -> list[str]:
+    """Even pages that fit any window, since text is sized by its height. None starts with an indent."""
+    count = math.ceil(len(lines) / HELP_LINES)
+    pages: list[list[str]] = [[]]
+    for line in lines:
+        full = len(pages[-1]) >= math.ceil(len(lines) / count)
+        pages += [[]] * (full and not line.startswith(" "))
+        pages[-1].append(line)
+    if len(pages) == 1:
+        return ["\n".join(lines)]
+    return [
+        "\n".join([*page, f"Shift+H\tMore keys; this is page {number} of {len(pages)}"])
+        for number, page in enumerate(pages, 1)
+    ]
 
 
 def hand_label(hand: SpringHand, proxies: Proxies) -> Label:

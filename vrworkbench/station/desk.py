@@ -48,6 +48,11 @@ _STEPS = {"d": X, "a": scale(X, -1), "w": Y, "s": scale(Y, -1), "e": Z, "q": sca
 _AXES = {"x": X, "y": Y, "z": Z}
 _ORBITS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 _ZOOMS = {"equal": 1, "minus": -1}
+# An action that took one of these would hide it. Shift changes what the steps and the turns do.
+KEYS = frozenset(
+    {*_GRIP_KEYS, *_BUTTONS, *_STEPS, *_AXES, *_ORBITS, *_ZOOMS, "o", "t", "tab", "home", "g", "v", "escape"}
+    | {f"{shift}{key}" for shift in ("", "shift+") for key in ("h", "f1", *_STEPS, *_AXES)}
+)
 
 _STEP = 0.004  # metres in the room, for a key or a notch of the wheel; a tenth of it with Shift
 _KEY_TURN = math.radians(15)
@@ -65,6 +70,7 @@ class Desk:
     ) -> None:
         self.active = HANDS[0]
         self.help = True
+        self.help_page = 0  # counts on past the last, for whoever knows how many there are
         self.collision_shapes = False
         self.quit = False
         self.key_turn = _KEY_TURN
@@ -154,7 +160,10 @@ class Desk:
             (self._orbit or self._stage).go_home()
         elif name == "g" and self._orbit and (found := self._point_under_pointer()):
             self._orbit.focus = found[1]
-        self.help ^= name in ("h", "f1")
+        elif name in ("h", "f1") and "shift" in self._keys:
+            self.help, self.help_page = True, self.help_page + self.help
+        elif name in ("h", "f1"):
+            self.help, self.help_page = not self.help, 0
         self.collision_shapes ^= name == "v"
         self.quit |= name == "escape"
 

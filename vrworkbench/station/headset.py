@@ -36,12 +36,16 @@ _ROWS = (
     ("lower", "Lower the bench"),
     ("turn left", "Turn left"),
     ("turn right", "Turn right"),
+)
+# For a station that has no menu panel, as in a study or a puzzle.
+_SPRING_ROWS = (
     ("both springs", "Next number of springs"),
     ("both attach", "Next point of attachment"),
     ("both toggle", "Hold or click to grab"),
     ("other freeze", "Freeze the other hand's part"),
     ("other relax", "Relax the other hand"),
 )
+_LAST_ROWS = (("menu", "Close"), ("quit", "Quit"))
 
 
 def open_headset(site: Site, scenery: Scenery, mirror: bool) -> "HeadsetDisplay":
@@ -127,6 +131,10 @@ class HeadsetDisplay(AddOn):
             self.open = False
         elif request == "menu" and head:
             self.menu, self._hint_until = None if self.menu else Menu(head, self._rows()), 0.0
+        elif request == "panel":
+            # The panel is worked by a trigger that holds.
+            self.menu, self.mode = None, "ray" if self.mode == "ray" else "hold"
+            hand.taps.add("summon")
         elif request == "mode" and self.menu:
             modes = list(MODES)
             self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
@@ -159,10 +167,13 @@ class HeadsetDisplay(AddOn):
         return not self._busy
 
     def _rows(self) -> list[tuple[str, str]]:
-        """Whatever else the station has put on a hand's button gets a row too."""
+        """The wearer's own affairs. All that concerns the scene is on the menu panel, if there is one."""
         listed = (line.partition("\t") for line in self._button_help.splitlines())
         added = [(f"other {button.lower()}", words) for button, _, words in listed]
-        return [("mode", f"Trigger {MODES[self.mode]}"), *_ROWS, *added, ("menu", "Close"), ("quit", "Quit")]
+        own = [("mode", f"Trigger {MODES[self.mode]}"), *_ROWS]
+        if any(request == "other menu" for request, _ in added):
+            return [("panel", "Menu panel: tools, springs, save"), *own, *_LAST_ROWS]
+        return [*own, *_SPRING_ROWS, *added, *_LAST_ROWS]
 
     def _feel(self, moment: Moment) -> None:
         for hand in self._hands:

@@ -26,7 +26,8 @@ Stick sideways\tTurn
 Stick back\tRelax the springs
 Stick click\tFreeze the part
 B, Y, menu\tThis menu, or thumb
- \tto little finger"""
+ \tto little finger
+Trigger, held in air\tThe menu panel"""
 HINT = "For help, press B, Y or the menu button."
 
 _TEXT_PIXELS = 32

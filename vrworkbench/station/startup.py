@@ -18,7 +18,7 @@ from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.scene.hands import HandRow
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.site.model import Site
-from vrworkbench.station import avatars, findings, guide, looking, objects, plugged_tools, travel
+from vrworkbench.station import avatars, findings, guide, looking, objects, panel, plugged_tools, travel
 from vrworkbench.station.add_ons import AddOn
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
@@ -80,7 +80,7 @@ def open_station(
     """A station of the simulation at `address`, which plays `rows` once that is stepping.
 
     A `Connection` given instead is used as it is, and left for the caller to close.
-    An `equipped` station also has objects, avatars and the tools of a design review.
+    An `equipped` station also has the menu panel, objects, avatars and the tools of a design review.
     """
     with ExitStack() as stack:
         if isinstance(address, Connection):
@@ -92,7 +92,8 @@ def open_station(
         if equipped:
             kit = Kit(scene, site, proxies, connection, tracked, stack, connection.replaying, avatar)
             modules = (travel, objects, avatars, looking, findings, guide, plugged_tools)
-            add_ons = [*add_ons, *(add_on for module in modules for add_on in module.add_ons(kit))]
+            tools = [add_on for module in modules for add_on in module.add_ons(kit)]
+            add_ons = [*panel.add_ons(kit), *add_ons, *tools]
         yield Station(scene, site, proxies, display, connection, tracked, playback, check, add_ons)
 
 

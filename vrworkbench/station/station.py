@@ -18,7 +18,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import conjugate, multiply
 from vrworkbench.spatial.vectors import scale
 from vrworkbench.station.add_ons import AddOn, Bindings, HandState, Moment
-from vrworkbench.station.captions import News, hand_label
+from vrworkbench.station.captions import News, hand_label, help_pages
 from vrworkbench.station.compose import compose, site_eyes
 from vrworkbench.station.connection import Connection
 from vrworkbench.station.controls import Controls
@@ -35,7 +35,8 @@ _SILENCE_SECONDS = 1.0
 _WAND_HELP = """\
 Wand: grip, ray\tHold a part; with ray, from afar
   world\tMove the world; two hands scale it
-  stick, home\tFly and turn; return"""
+  stick, home\tFly and turn; return
+  grip, held in air\tThe menu panel"""
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Station:
         self._add_ons = [*([display] if isinstance(display, AddOn) else []), *add_ons, self.controls]
         self._bindings = Bindings(action for add_on in self._add_ons for action in add_on.actions())
         wands = _WAND_HELP if site.devices.hands and not self._orbit else ""
-        self._help = "\n".join(filter(None, (HELP, self._bindings.key_help, wands)))
+        self._help = help_pages("\n".join(filter(None, (HELP, self._bindings.key_help, wands))).split("\n"))
         self._buttons: dict[str, frozenset[str]] = {}
         self._began = self._heard = time.monotonic()
         if display.has_desk and site.display == "projection":
@@ -264,5 +265,6 @@ class Station:
         labels = self._news.labels(now, troubles)
         if self._display.has_desk and (self._orbit or self.desk.help):
             labels.append(hand_label(self._tools[self.desk.active], self._proxies))
-            labels.append(Label(self._help if self.desk.help else "H\tHelp", "upper left"))
+            page = self._help[self.desk.help_page % len(self._help)]
+            labels.append(Label(page if self.desk.help else "H\tHelp", "upper left"))
         return (*labels, *moment.labels)

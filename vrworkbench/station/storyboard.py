@@ -81,6 +81,7 @@ def _subject(proxies: Proxies) -> Floats:
         id
         for id, part in enumerate(parts)
         if part.finish != "bench"
+        and not part.control
         and math.dist(proxies.pose(id).position, (part.goal or part.pose).position) < _NEAR_ITS_PLACE
     ]
     ids = {*placed, *(grip.id for grip in proxies.grips)}

@@ -40,6 +40,7 @@ class SpringHand:
         self._proxies = proxies
         self._buttons: frozenset[str] = frozenset()
         self._sampled_at = 0.0
+        self._built: tuple[int, Attachment] = (self.springs, self.attach)  # at the last update
 
     @property
     def reeling(self) -> bool:
@@ -84,8 +85,7 @@ class SpringHand:
         self.held, self._extension = None, 0.0
 
     def _choose(self, pressed: frozenset[str]) -> bool:
-        """Whether the springs have changed."""
-        before = (self.springs, self.attach)
+        """Whether the springs have changed, by a button or because they were set."""
         self.toggle ^= "toggle" in pressed
         if "attach" in pressed:
             self.attach = _after(self.attach, ATTACHMENTS)
@@ -95,7 +95,8 @@ class SpringHand:
             self.springs = next(
                 (count for count in SPRING_COUNTS if f"springs {count}" in pressed), self.springs
             )
-        return before != (self.springs, self.attach)
+        before, self._built = self._built, (self.springs, self.attach)
+        return before != self._built
 
     def _move(self, hand: HandInput, placement: Placement, now: float) -> list[Command]:
         before, self.pose = self.pose, to_world(placement, hand.pose) if hand.pose else None
