@@ -65,7 +65,7 @@ def find_overlap(first: Body, second: Body, tolerance: float | None = None) -> O
     excess = found.depths - found.sags
     climbed = [
         _climb(first, second, found.points[row], touch)
-        for row in np.argsort(-excess, kind="stable")[:_CLIMBERS]
+        for row in np.argsort(-excess, kind="stable")[: _CLIMBERS if excess.max() > 0 else 1]
         if found.depths[row] > 0.5 * (min(touch, TOLERANCE) + found.sags[row]) and excess[row] > -touch
     ]
     deepest = max(climbed, key=lambda each: each[0], default=None)

@@ -160,6 +160,12 @@ class Body:
         return self.form.nearest(self.inward(points))
 
 
+def placing_key(first: Body, second: Body) -> object:
+    """Equal for pairs that are alike. Assemblies repeat themselves: many a bolt sits the same in its nut."""
+    relative = (first.pose.inverse() @ second.pose).row()
+    return (first.form, second.form, *(round(value, 10) for value in relative))
+
+
 def bodies_of(parts: Sequence[Part], meshes: Sequence[Mesh], poses: Sequence[Pose]) -> list[Body]:
     forms = {mesh: Form(mesh) for mesh in dict.fromkeys(meshes)}
     return [

@@ -1,5 +1,6 @@
 import itertools
 
+import manifold3d
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -13,7 +14,9 @@ from vrworkbench.scene.model import Part, Scene
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.spatial.pose import IDENTITY, Pose
 
-POSES = pytest.mark.parametrize("pose", [IDENTITY, ASKEW], ids=["square", "askew"])
+POSES = pytest.mark.parametrize(
+    "pose", [pytest.param(IDENTITY, marks=pytest.mark.long), ASKEW], ids=["square", "askew"]
+)
 CUBE = block((0, 10), (0, 10), (0, 10))
 SLAB = block((-10, 70), (-10, 70), (-10, 40))
 PLATE = block((-20, 20), (-20, 20), (0, 10))
@@ -121,7 +124,7 @@ def test_thin_wire_links_meet_edge_to_edge(pose):
         (rod(5, -1, 11), rod(5, -20, 10).translate((0.2, 0, 0))),
         (rod(1, -1, 11), rod(5, -20, 10)),
         (Manifold(), rod(5, -20, 10)),
-        (rod(4.2, -1, 11), sum((rod(5, z, z + 0.5) for z in range(-20, 10)), rod(4.1, -20, 10))),
+        (rod(4.2, -1, 11), sum((rod(5, z, z + 0.5) for z in range(-3, 10)), rod(4.1, -20, 10))),
     ],
     ids=[
         "coarse bore",
@@ -147,6 +150,47 @@ def test_a_rivet_stays_however_tight_its_shank(bore, lip, pose):
     assert planned({"plate": PLATE - rod(bore, -1, 11, 96), "rivet": rivet}, ["plate"], pose).blocked == [
         "rivet"
     ]
+
+
+def screw(radius, bottom, top, hand=1, phase=0.0, pitch=1.5):
+    """An off-centre circle, twisted; with no hand, rings that repeat at the pitch."""
+    turns = round((top - bottom) / pitch)
+    if not hand:
+        outline = [(radius + 0.4 * (-1) ** n, bottom + n * pitch / 2) for n in range(2 * turns + 1)]
+        return manifold3d.CrossSection([[(0, bottom), *outline, (0, top)]]).revolve(24)
+    section = manifold3d.CrossSection.circle(radius, 24).translate((0.4, 0))
+    return (
+        section.extrude(top - bottom, 24 * turns - 1, 360 * turns * hand)
+        .rotate((0, 0, phase))
+        .translate((0, 0, bottom))
+    )
+
+
+@pytest.mark.parametrize(
+    ("hand", "phase", "pose"),
+    [(1, 0, IDENTITY), pytest.param(-1, 0, ASKEW, marks=pytest.mark.long), (1, 140, ASKEW)],
+)
+def test_a_modelled_thread_unscrews(hand, phase, pose):
+    bolt = screw(4, -3, 12, hand, phase) + rod(7, 12, 15, 6)
+    solids = {
+        "plate": PLATE - screw(4.05, -3, 12, hand),
+        "washer": rod(8, 10, 12) - rod(4.6, 0, 20),
+        "bolt": bolt,
+    }
+    plan = planned(solids, ["plate"], pose, growth=0)
+    assert [(step.parts[0], step.unscrews_from) for step in plan.steps] == [
+        ("bolt", ("plate",)),
+        ("washer", ()),
+    ]
+    assert np.dot(plan.steps[0].moves[0], pose.turn((0, 0, 1))) > 0
+    assert step_lines(plan)[0].endswith("unscrewing from plate")
+
+
+def test_rings_do_not_unscrew_and_nor_does_a_bolt_with_two_heads():
+    solids = {"plate": PLATE - screw(4.05, -3, 12, 0), "plug": screw(4, -3, 12, 0)}
+    assert planned(solids, ["plate"]).blocked == ["plug"]
+    solids = {"plate": PLATE - screw(4.05, -3, 12), "bolt": screw(4, -3, 12) + rod(7, 10, 15) + rod(7, -4, 0)}
+    assert planned(solids, ["plate"]).blocked == ["bolt"]
 
 
 def test_a_faceted_shaft_passes_a_bore_that_it_was_not_in():

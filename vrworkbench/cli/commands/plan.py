@@ -1,6 +1,8 @@
 """`vrworkbench plan`: an order in which the parts come out, and so one in which they go together."""
 
-from typing import Annotated
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -14,6 +16,12 @@ def register(app: typer.Typer) -> None:
 
 def plan(
     scene: Annotated[str, typer.Argument(help="A scene file, a save, or a built-in's name.")],
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A folder for the parts laid out, the plan, and hands that follow it."
+        ),
+    ] = None,
     tolerance: Annotated[
         float | None,
         typer.Option(help="Metres by which parts may brush past each other. By default 0.00001."),
@@ -26,7 +34,9 @@ def plan(
     import msgspec
     from msgspec.structs import replace
 
+    from vrworkbench.cad.meshes import load_meshes
     from vrworkbench.cli.hosting import open_scene
+    from vrworkbench.review.planning.handing_over import HANDS_FILE, check_folder, write_folder
     from vrworkbench.review.planning.planner import check_limits, find_plan
     from vrworkbench.review.planning.wording import CAVEAT, blocked_lines, step_lines
 
@@ -35,7 +45,10 @@ def plan(
     # In a save, a part with no goal of its own belongs where it was left.
     pairs = zip(opened.scene.parts, opened.as_left().parts, strict=True)
     loaded = replace(opened.scene, parts=tuple(replace(left, goal=part.goal) for part, left in pairs))
-    found = find_plan(loaded, tolerance=tolerance, time_limit=time_limit)
+    if folder:
+        check_folder(folder, loaded.source)
+    meshes = load_meshes(loaded.parts, loaded.source)
+    found = find_plan(loaded, meshes, tolerance=tolerance, time_limit=time_limit)
     seconds = time.monotonic() - started
     if found.timed_out:
         warn(f"{scene}: the search stopped after {time_limit:g} s. Give it longer with --time-limit.")
@@ -43,7 +56,7 @@ def plan(
     lines.append(f"{len(found.order):,} of {len(found.goals):,} parts freed in {seconds:.1f} s.")
     if found.blocked:
         lines += ["Could not free:", *(f"  {line}" for line in blocked_lines(found)), CAVEAT]
-    document = {
+    document: dict[str, Any] = {
         "order": found.order,
         "blocked": found.blocked,
         "blocked_by": found.blocked_by,
@@ -51,4 +64,14 @@ def plan(
         "timed_out": found.timed_out,
         "seconds": seconds,
     }
+    if folder and found.steps:
+        duration = write_folder(folder, loaded, meshes, found)
+        document |= {"folder": folder, "hands_seconds": duration}
+        there, hands = shlex.quote(str(folder)), shlex.quote(str(folder / HANDS_FILE))
+        lines.append(f"To be guided through it: vrworkbench run {there}")
+        lines.append(
+            f"To watch scripted hands do it, in {duration:.0f} s: vrworkbench run {there} --hands {hands}"
+        )
+    elif folder:
+        warn(f"{folder}: no part came out, so there is nothing to put together and nothing was written.")
     output.result(document, "\n".join(lines))

@@ -15,8 +15,8 @@ MOST_MOVES = 6
 _LEAST_MOVE = 0.004  # of the moving part's size
 _PLAY = 15  # least moves
 _RATTLING = 2.5
-_MOST_STOPS = 6
-_MOST_OTHERS = 6
+_MOST_STOPS = 10
+_MOST_OWN, _MOST_OTHERS = 6, 24
 
 
 class Effort(NamedTuple):
@@ -70,7 +70,7 @@ def _stops(
     passed, reached, in_line, outline = [], [np.array([run])], [], obstacles.sweeper.outline
     gone, slack = float(offset @ obstacles.ways.vectors[way]), least_move(group) / 20
     direction = obstacles.ways.vectors[way]
-    for body in sorted(group, key=lambda body: -body.size)[:_MOST_OTHERS]:
+    for body in sorted(group, key=lambda body: -body.size)[:_MOST_OWN]:
         swept = np.concatenate((body.box + offset, body.box + offset + run * direction))
         low, high = swept.min(axis=0) - body.size / 2, swept.max(axis=0) + body.size / 2
         boxes = obstacles.boxes

@@ -1,5 +1,6 @@
 """A part as it looks along one direction: the points that lead, and the edges of its silhouette."""
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -66,6 +67,10 @@ class Outline:
     def __init__(self, body: Body, skin: Skin, direction: Floats) -> None:
         self.body, self.skin, self.direction = body, skin, direction
         surface = body.form.surface
+        # The same for a direction and its opposite, so that two parts that face each other share them.
+        self.axes = across(direction * math.copysign(1, direction @ (0.54, 0.31, 0.78))).T
+        flat = body.outward(surface.vertices) @ self.axes
+        self.box = np.array([flat.min(axis=0), flat.max(axis=0)])
         self._facing = surface.normals @ (direction @ body.rotation)
         front = np.flatnonzero(self._facing > _FRONT)
         leading = np.zeros(len(skin.vertices), bool)
@@ -80,6 +85,19 @@ class Outline:
         )
         # Shuffled, so that the first few stand for all.
         self.probes = probes.at(np.argsort(np.arange(len(probes.points)) * _GOLDEN % 1))
+        self._flat_probes = np.ascontiguousarray((self.probes.points @ self.axes).T)
+
+    def probes_within(self, box: Floats) -> Probes:
+        x, y = self._flat_probes
+        return self.probes.at(
+            np.flatnonzero((x > box[0, 0]) & (x < box[1, 0]) & (y > box[0, 1]) & (y < box[1, 1]))
+        )
+
+    def edges_within(self, box: Floats) -> Indices:
+        left, bottom, right, top = self._edge_boxes
+        return np.flatnonzero(
+            (right >= box[0, 0]) & (left <= box[1, 0]) & (top >= box[0, 1]) & (bottom <= box[1, 1])
+        )
 
     def _probes(self, points: Floats, normals: Floats, sags: Floats) -> Probes:
         normals = normals @ self.body.rotation.T
@@ -88,15 +106,22 @@ class Outline:
         return Probes(self.body.outward(points), unit(inwards), sags)
 
     @cached_property
-    def edges(self) -> tuple[Indices, Floats]:
-        """Of the silhouette: their vertices, and their ends in the world."""
+    def _edges(self) -> Indices:
+        """Of the silhouette, as pairs of vertices."""
         surface, front = self.body.form.surface, self._facing > _FRONT
         turning = front[surface.neighbours[:, 0]] != front[surface.neighbours[:, 1]]
-        edges = np.concatenate((surface.edges[turning & (surface.bends > 0)], self.skin.loose_edges))
-        return edges, self.body.outward(self.skin.vertices[edges])
+        return np.concatenate((surface.edges[turning & (surface.bends > 0)], self.skin.loose_edges))
+
+    @cached_property
+    def flat_edges(self) -> Floats:
+        return self.body.outward(self.skin.vertices[self._edges]) @ self.axes
+
+    @cached_property
+    def _edge_boxes(self) -> Floats:
+        return np.concatenate((self.flat_edges.min(axis=1).T, self.flat_edges.max(axis=1).T)).copy()
 
     def along_edges(self, rows: Indices, shares: Floats) -> Probes:
-        starts, ends = self.edges[0][rows].T
+        starts, ends = self._edges[rows].T
         points, normals = (
             each[starts] * (1 - shares[:, None]) + each[ends] * shares[:, None]
             for each in (self.skin.vertices, self.body.form.vertex_normals)
@@ -128,10 +153,9 @@ def between_crossings(first: Outline, second: Outline, offset: Floats) -> tuple[
 
     Two thin bars can meet edge to edge, with no corner of either near the other.
     """
-    axes = across(first.direction).T
-    flats = [(first.edges[1] + offset) @ axes, second.edges[1] @ axes]
-    rows = [_within(own, other) for own, other in (flats, flats[::-1])]
-    one, other = flats[0][rows[0]], flats[1][rows[1]]
+    shift = offset @ first.axes
+    rows = [first.edges_within(second.box - shift), second.edges_within(first.box + shift)]
+    one, other = first.flat_edges[rows[0]] + shift, second.flat_edges[rows[1]]
     pairs = np.empty((2, 0), np.int64)
     if len(one) and len(other):
         pairs = shapely.STRtree(shapely.linestrings(other)).query(shapely.linestrings(one))
@@ -147,13 +171,6 @@ def between_crossings(first: Outline, second: Outline, offset: Floats) -> tuple[
         edges, middles = np.divmod((marks[1:] + marks[:-1]) / 2, 2)
         found.append(outline.along_edges(kept[edges[middles < 1].astype(np.int64)], middles[middles < 1]))
     return found[0], found[1]
-
-
-def _within(edges: Floats, others: Floats) -> Indices:
-    if not len(others):
-        return np.empty(0, np.int64)
-    low, high = others.min(axis=(0, 1)), others.max(axis=(0, 1))
-    return np.flatnonzero(((edges.max(axis=1) >= low) & (edges.min(axis=1) <= high)).all(axis=1))
 
 
 def _cross(first: Floats, second: Floats) -> Any:

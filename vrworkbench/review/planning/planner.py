@@ -17,14 +17,13 @@ from vrworkbench.review.planning.detours import Effort, find_detour
 from vrworkbench.review.planning.groups import loose_groups, straight_group
 from vrworkbench.review.planning.obstacles import HOME, Obstacles, OutOfTime
 from vrworkbench.review.planning.ways import Ways
-from vrworkbench.scene.guiding import Plan, Step
+from vrworkbench.scene.guiding import MAX_PLANNED_PARTS, Plan, Step
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import vector
 
 TIME_LIMIT = 120.0
 MAX_TIME_LIMIT = 86_400.0
-MAX_PARTS = 10_000
 
 _QUICK, _THOROUGH = Effort(places=16, ways=12), Effort(places=120, ways=24)
 _FEW = 12
@@ -62,14 +61,14 @@ def find_plan(
 ) -> Plan:
     """For the scene as assembled: a part that has a goal is taken to be there."""
     check_limits(tolerance, time_limit)
-    if len(scene.parts) > MAX_PARTS:
+    if len(scene.parts) > MAX_PLANNED_PARTS:
         raise InputError(
-            f"{scene.source}: it has {len(scene.parts):,} parts, and a plan is limited to {MAX_PARTS:,}. "
+            f"{scene.source}: it has {len(scene.parts):,} parts, over the limit of {MAX_PLANNED_PARTS:,}. "
             "Plan a sub-assembly at a time."
         )
     meshes, ignored = meshes or load_meshes(scene.parts, scene.source), {part.name for part in benches(scene)}
     deadline = time.monotonic() + time_limit
-    rows = [row for row, part in enumerate(scene.parts) if part.name not in ignored]
+    rows = [row for row, part in enumerate(scene.parts) if part.name not in ignored and not part.control]
     parts = [scene.parts[row] for row in rows]
     bodies = bodies_of(parts, [meshes[row] for row in rows], [part.goal or part.pose for part in parts])
     return _Planner(scene, bodies, tolerance, deadline).plan()
@@ -96,6 +95,8 @@ class _Planner:
         self._steps: list[Step] = []
         self._stoppers: dict[Body, Counter[Body]] = {body: Counter() for body in self._loose}
         self._failed: dict[object, list[int]] = {}
+        self._stopped_by: dict[tuple[Body, int], Body] = {}
+        self._free_ways: dict[object, int] = {}
         self._said = time.monotonic()
 
     def plan(self) -> Plan:
@@ -118,8 +119,8 @@ class _Planner:
                 group, moves = found
                 present[[body.number for body in group]] = False
                 levels[-1] = (within, [body for body in loose if present[body.number]], present)
-                names = tuple(body.name for body in group)
-                self._steps.append(Step(names, tuple(vector(move + 0.0) for move in moves), within))
+                names, screwed = tuple(body.name for body in group), self._screwed(group, moves, present)
+                self._steps.append(Step(names, tuple(vector(move + 0.0) for move in moves), within, screwed))
                 if len(group) > 1:
                     members = [body for body in loose if not present[body.number]]
                     levels.append((len(self._steps) - 1, members, self._mask(group)))
@@ -134,6 +135,12 @@ class _Planner:
             if body in blocked
         }
         return Plan(tuple(self._steps), blocked_by, {body.name: body.pose for body in self._loose}, timed_out)
+
+    def _screwed(self, group: list[Body], moves: list[Floats], present: Mask) -> tuple[str, ...]:
+        ways = [int((self._ways.vectors @ move).argmax()) for move in moves]
+        pairs = [(body, other) for body in group for other in self._ways.near[body] if present[other.number]]
+        pitch = self._obstacles.sweeper.pitch
+        return tuple({other.name: 0 for body, other in pairs if any(pitch(body, other, way) for way in ways)})
 
     def _mask(self, group: Sequence[Body]) -> Mask:
         mask = np.zeros(len(self._bodies), bool)
@@ -182,21 +189,28 @@ class _Planner:
         for body in sorted(loose, key=lambda body: body.number in supports):
             if best and (body.number in supports or len(loose) > _MOST_FOR_SUPPORT):
                 break
-            if self._still_fails((body, ways_of), present):
-                continue
-            stoppers = []
-            for way in ways_of([body]):
-                stopper = next(self._obstacles.blockers(body, way, present), None)
-                if stopper is None:
-                    if not self._ways.downward(way):
-                        return self._out([body], way, present)
-                    best = best or (body, way)
-                    break
-                stoppers.append(stopper)
-            else:
-                self._failed[body, ways_of] = [stopper.number for stopper in stoppers]
-                self._stoppers[body] = Counter(stoppers)
+            if not self._still_fails((body, ways_of), present):
+                self._try_ways(body, ways_of, present)
+            if (way := self._free_ways.get((body, ways_of))) is not None:
+                if not self._ways.downward(way):
+                    return self._out([body], way, present)
+                best = best or (body, way)
         return self._out([best[0]], best[1], present) if best else None
+
+    def _try_ways(self, body: Body, ways_of: Callable[[Sequence[Body]], list[int]], present: Mask) -> None:
+        """Find its handiest free way, and what stops it along the handier ones."""
+        stoppers = []
+        for way in sorted(ways_of([body]), key=self._ways.downward):
+            stopper = self._stopped_by.get((body, way))
+            if stopper is None or not present[stopper.number]:
+                stopper = next(self._obstacles.blockers(body, way, present), None)
+            if stopper is None:
+                self._free_ways[body, ways_of] = way
+                break
+            stoppers.append(stopper)
+            self._stopped_by[body, way] = stopper
+        self._failed[body, ways_of] = [stopper.number for stopper in stoppers]
+        self._stoppers[body] = Counter(stoppers)
 
     def _out(self, group: list[Body], way: int, present: Mask) -> _Exit:
         return group, [self._obstacles.way_clear(group, way, present & ~self._mask(group), HOME)]

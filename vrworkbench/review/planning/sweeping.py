@@ -14,8 +14,9 @@ import numpy as np
 
 from vrworkbench.cad.collision.surface import across, dots, unit
 from vrworkbench.review.clash_depth import sound, touching_depth
-from vrworkbench.review.clash_solids import Body, Form, Mask
+from vrworkbench.review.clash_solids import Body, Form, Mask, placing_key
 from vrworkbench.review.planning.outlines import Outline, Probes, Skin, between_crossings
+from vrworkbench.review.planning.threads import Thread, runs_in, thread_of
 from vrworkbench.review.planning.ways import Ways
 from vrworkbench.spatial.pose import Floats
 
@@ -24,6 +25,7 @@ _RING = np.column_stack((np.cos(_ANGLES), np.sin(_ANGLES)))
 _WIDER = 1.15  # the worst direction lies between two of the ring's
 _SECTOR = math.cos(math.radians(40))
 _MOST_SUNK = 0.45  # of the smaller part's thickness: any deeper, and it has no hole rather than a tight one
+_TOOTH = 0.75  # of the pitch: higher than the teeth of any standard thread
 _FIRST_LOOK = 96
 _FIRST_BATCH = 8
 _MOST_WALLS = 6
@@ -47,6 +49,9 @@ class Sweeper:
         self._ways, self._tolerance = ways, tolerance
         self._skins: dict[Form, Skin] = {form: Skin(form) for form in {body.form: 0 for body in bodies}}
         self._escapes: dict[object, Floats] = {}
+        self._threads: dict[tuple[Body, int], Thread | None] = {}
+        self._pitches: dict[tuple[Body, Body, int], float] = {}
+        self._escapes_of = lru_cache(None)(self._find_escapes)
         self.outline = lru_cache(_KEPT_OUTLINES)(self._outline)
 
     def _outline(self, body: Body, way: int) -> Outline:
@@ -61,9 +66,24 @@ class Sweeper:
                 break
         return shortest
 
+    def pitch(self, moving: Body, still: Body, way: int) -> float:
+        """Of the thread by which they are screwed together along the way, or 0. Its teeth stop nothing."""
+        if (moving.box[0] > still.box[1]).any() or (still.box[0] > moving.box[1]).any():
+            return 0.0
+        small, large = sorted((moving, still), key=lambda body: (body.size, body.number))
+        way, direction = way & ~1, self._ways.vectors[way & ~1]
+        if (small, way) not in self._threads:
+            self._threads[small, way] = thread_of(small, direction)
+        thread = self._threads[small, way]
+        if thread and (small, large, way) not in self._pitches:
+            self._pitches[small, large, way] = thread.pitch * runs_in(thread, large, direction)
+        return self._pitches.get((small, large, way), 0.0)
+
     def _passes(self, moving: Body, still: Body, way: int, offset: Floats) -> Iterator[tuple[_Pass, Probes]]:
         direction, touch = self._ways.vectors[way], touching_depth(moving, still, self._tolerance)
         shifts = self._shifts(moving, still, direction, touch)
+        if pitch := self.pitch(moving, still, way):
+            shifts = np.concatenate((shifts, _RING @ across(direction) * _TOOTH * pitch))
         if axes := self._ways.between.get(frozenset((moving, still))):
             hosts = (way in axes, way in axes)
         else:
@@ -72,12 +92,14 @@ class Sweeper:
         there = _Pass(moving, still, offset, direction, touch, shifts, hosts[0])
         back = _Pass(still, moving, -offset, -direction, touch, -shifts, hosts[1])
         rest = []
-        for passing, own_way in sorted(((there, way), (back, way ^ 1)), key=lambda each: each[0].own.size):
-            probes = self.outline(passing.own, own_way).probes
+        outlines = {moving: self.outline(moving, way), still: self.outline(still, way ^ 1)}
+        for passing in sorted((there, back), key=lambda each: each.own.size):
+            own = outlines[passing.own]
+            probes = own.probes_within(outlines[passing.other].box - passing.offset @ own.axes)
             yield passing, probes.at(slice(_FIRST_LOOK))
             rest.append((passing, probes.at(slice(_FIRST_LOOK, None))))
         yield from rest
-        crossed = between_crossings(self.outline(moving, way), self.outline(still, way ^ 1), offset)
+        crossed = between_crossings(outlines[moving], outlines[still], offset)
         yield from zip((there, back), crossed, strict=True)
 
     def _shifts(self, moving: Body, still: Body, direction: Floats, touch: float) -> Floats:
@@ -91,18 +113,18 @@ class Sweeper:
         shifts = (ring * (_WIDER * radii + touch)[:, None])[radii > touch / 2]
         return np.concatenate((shifts, shifts / 2))
 
-    def _escapes_of(self, first: Body, second: Body, touch: float) -> Floats:
+    def _find_escapes(self, first: Body, second: Body, touch: float) -> Floats:
         """The small moves of the first that would each part it from the second at one place."""
         if (first.box[0] > second.box[1]).any() or (second.box[0] > first.box[1]).any():
             return np.empty((0, 3))
-        key = (first, second)
+        key = placing_key(first, second)
         if key not in self._escapes:
             points = sound(first, second, touch).points
             ways = (_ways_out(first, second, points), -_ways_out(second, first, points))
-            escapes = np.concatenate(ways)
+            escapes = np.concatenate(ways) @ first.rotation
             thinner = min(self._skins[body.form].extents[0] for body in (first, second))
             self._escapes[key] = escapes[np.linalg.norm(escapes, axis=1) < _MOST_SUNK * thinner]
-        return self._escapes[key]
+        return self._escapes[key] @ first.rotation.T
 
     def _stop(self, passing: _Pass, probes: Probes, shortest: float, enough: float) -> float:
         if not len(probes.points):

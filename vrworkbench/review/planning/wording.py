@@ -8,7 +8,7 @@ from vrworkbench.scene.guiding import Plan, Step
 from vrworkbench.spatial.vectors import Vector
 
 CAVEAT = (
-    "That is no proof: only straight moves were tried, so a turn, a bend or another order of moves "
+    "That is no proof: only straight moves were tried, so a turn, a bend or shifting another part "
     "may still free them."
 )
 _MOST_NAMES = 6
@@ -39,7 +39,8 @@ def _step(step: Step) -> str:
     moves = [f"{metric(math.hypot(*move))} along {_way(move)}" for move in step.moves[:-1]]
     together = ", together" if len(step.parts) > 1 else ""
     path = ", then ".join([*moves, f"out along {_way(step.moves[-1])}"])
-    return f"{listed(step.parts)}{together}{where}: {path}"
+    turning = f", unscrewing from {listed(step.unscrews_from)}" if step.unscrews_from else ""
+    return f"{listed(step.parts)}{together}{where}: {path}{turning}"
 
 
 def _way(move: Vector) -> str:

@@ -1,0 +1,76 @@
+"""For each sample assembly: its clashes, how many parts a plan frees, and how hands put it together again.
+
+Needs VRWORKBENCH_SAMPLES. Times are CPU seconds, with the meshes read already.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from support.assembling import import_arguments, misplacements
+from support.command import run_json
+
+from vrworkbench.cad.meshes import load_meshes
+from vrworkbench.review.clashes import find_clashes
+from vrworkbench.review.planning.handing_over import HANDS_FILE, write_folder
+from vrworkbench.review.planning.planner import MAX_TIME_LIMIT, find_plan
+from vrworkbench.scene.hands import read_hands
+from vrworkbench.scene.reading import read_scene
+
+ENGINE = Path("/usr/share/assimp/models/glTF2/2CylinderEngine-glTF-Binary/2CylinderEngine.glb")
+IN_PLACE = 1e-4
+
+
+def timed(work, *arguments, **options):
+    started = time.process_time()
+    return work(*arguments, **options), time.process_time() - started
+
+
+def measure(name, arguments, folder):
+    run_json("import", *arguments, "-o", folder / "imported", timeout=3600)
+    scene = read_scene(folder / "imported")
+    meshes = load_meshes(scene.parts, scene.source)
+    clashes, clash_seconds = timed(find_clashes, scene, meshes)
+    plan, seconds = timed(find_plan, scene, meshes, time_limit=MAX_TIME_LIMIT)
+    print(
+        f"{name:16}{len(clashes):3} clashes in {clash_seconds:4.1f} s; "
+        f"{len(plan.order)} of {len(plan.goals)} freed in {seconds:.1f} s",
+        flush=True,
+    )
+    out = folder / "out"
+    duration = write_folder(out, scene, meshes, plan)
+    played = run_json("simulate", out, "--hands", out / HANDS_FILE, timeout=3600)
+    errors = misplacements(out, played["parts"]).values()
+    clamped = {row.part for row in read_hands(out / HANDS_FILE) if row.action}
+    print(
+        f"{'':16}hands, in {duration:.0f} s: {sum(error < IN_PLACE for error in errors)} of {len(errors)} "
+        f"within {IN_PLACE * 1000} mm, the worst {max(errors) * 1000:.3f} mm; "
+        f"{sum(mate['state'] == 'seated' for mate in played['mates'])} of {len(scene.mates)} mates seated; "
+        f"{len(clamped)} clamped on the way",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="run only the samples with this in their name")
+    only = parser.parse_args().only
+    if not os.environ.get("VRWORKBENCH_SAMPLES"):
+        sys.exit("Set VRWORKBENCH_SAMPLES to the folder of sample files.")
+    samples = import_arguments(Path(os.environ["VRWORKBENCH_SAMPLES"]))
+    if ENGINE.is_file():
+        samples["2CylinderEngine"] = [ENGINE, "--unit", "mm"]
+    for name, arguments in samples.items():
+        if only in name:
+            with tempfile.TemporaryDirectory() as folder:
+                measure(name, arguments, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
