@@ -6,6 +6,7 @@ The skeleton's shape decides. Names, in any of the usual schemes, only settle wh
 import re
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,30 @@ class Anatomy:
     head: int | None = None
 
 
+class _Stance(NamedTuple):
+    """One way to stand it up, with its joints and skin that way, and the limbs that this shows."""
+
+    up: Floats
+    forward: Floats
+    frame: Floats
+    places: Floats
+    points: Floats
+    chains: dict[str, tuple[int, ...]]
+
+    @property
+    def is_human(self) -> bool:
+        """An animal stood on its tail, or sideways, has four limbs too, but not in pairs that point down."""
+        if len(self.chains) < 4:
+            return False
+        bones = {role: np.diff(self.places[[*chain]], axis=0) for role, chain in self.chains.items()}
+        lengths = {role: np.linalg.norm(each, axis=1) for role, each in bones.items()}
+        paired = all(
+            np.allclose(lengths[f"left_{kind}"], lengths[f"right_{kind}"], 0.2) for kind in ("arm", "leg")
+        )
+        leg = bones["left_leg"].sum(axis=0)
+        return paired and bool(-leg[2] > 0.75 * np.linalg.norm(leg))
+
+
 def words(name: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(name)}
 
@@ -43,15 +68,22 @@ def find_anatomy(character: Character, skeleton: Skeleton) -> Anatomy:
     borne = np.bincount(character.bone_joints[character.bones].ravel(), character.weights.ravel(), len(named))
     up = np.array(hints.up) if hints.up else _up(joints, named, borne > 0, hints.forward)
     forward = np.array(hints.forward) if hints.forward else _forward(joints, named, borne > 0, up)
-    for attempt in range(2):
+    given = {role: chain for role, chain in hints.joints.items() if role != "head"}
+
+    def stood(up: Floats, forward: Floats) -> _Stance:
         frame = _standing(skin, np.array([np.cross(forward, up), forward, up]))
         places, points = (each @ frame[:3, :3].T + frame[:3, 3] for each in (joints, skin))
-        chains = _Limbs(skeleton, places, named, borne > 0).find() | {
-            role: chain for role, chain in hints.joints.items() if role != "head"
-        }
-        if attempt or hints.forward or len(chains) < 4 or not _toes_point_back(places, points, chains):
-            break
-        forward = -forward
+        return _Stance(
+            up, forward, frame, places, points, _Limbs(skeleton, places, named, borne > 0).find() | given
+        )
+
+    stance = stood(up, forward)
+    if not (hints.up or hints.forward or stance.is_human) and np.ptp(skin, axis=0).all():
+        others = (stood(*np.eye(3)[[*axes]]) for axes in ((1, 0), (2, 1), (2, 0)))
+        stance = next((each for each in others if each.is_human), stance)
+    if not hints.forward and stance.is_human and _toes_point_back(stance):
+        stance = stood(stance.up, -stance.forward)
+    _, _, frame, places, points, chains = stance
     if len(chains) == 4:
         frame[:2, 3] -= places[[chains["left_leg"][0], chains["right_leg"][0]], :2].mean(axis=0)
     else:
@@ -100,9 +132,9 @@ def _standing(skin: Floats, axes: Floats) -> Floats:
     return frame
 
 
-def _toes_point_back(places: Floats, points: Floats, chains: dict[str, tuple[int, ...]]) -> bool:
-    ankles = places[[chains["left_leg"][2], chains["right_leg"][2]], 1]
-    soles = points[points[:, 2] < 0.04, 1]
+def _toes_point_back(stance: _Stance) -> bool:
+    ankles = stance.places[[stance.chains["left_leg"][2], stance.chains["right_leg"][2]], 1]
+    soles = stance.points[stance.points[:, 2] < 0.04, 1]
     return bool(ankles.min() - soles.min() > soles.max() - ankles.max() + 0.025)
 
 

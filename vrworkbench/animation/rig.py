@@ -54,6 +54,7 @@ class Rig:
         self.height = height
         self.skeleton = Skeleton(character)
         self.clips = {each.name: Clip(each) for each in character.clips}
+        self._alike: dict[str, Clip | None] = {}
         anatomy = find_anatomy(character, self.skeleton)
         self._avatar_from_model = np.diag((height, height, height, 1.0)) @ anatomy.avatar_from_model
         self.roles: dict[str, int] = {}
@@ -81,14 +82,19 @@ class Rig:
         return self.roles.get(name, names.index(name) if name in names else None)
 
     def clip(self, wanted: str) -> Clip | None:
-        """By the character's settings, by its name, or else the shortest name with that word in it."""
+        """By the character's settings, by its name, or else the plainest name with that word in it."""
         name = self.character.hints.clips.get(wanted.casefold(), wanted)
         if name in self.clips:
             return self.clips[name]
-        for word in _OTHER_NAMES.get(wanted, (wanted.casefold(),)):
-            if alike := [each for each in self.clips if word == each.casefold() or word in words(each)]:
-                return self.clips[min(alike, key=len)]
-        return None
+        if wanted not in self._alike:
+            alike = [
+                (len(words(each)), rank, len(each), each)
+                for rank, word in enumerate(_OTHER_NAMES.get(wanted, (wanted.casefold(),)))
+                for each in self.clips
+                if word == each.casefold() or word in words(each)
+            ]
+            self._alike[wanted] = self.clips[min(alike)[-1]] if alike else None
+        return self._alike[wanted]
 
     def posture(self, local: Floats | None = None) -> Posture:
         """For a local pose; by default, at rest."""
@@ -189,8 +195,10 @@ class Rig:
         if min(apart.max(), -apart.min()) < 0.08 * self.height:
             return Gait(clip, 0.0, drift)
         heights = np.maximum(feet[1:, :, 2], feet[:-1, :, 2])
-        planted = heights <= np.quantile(heights, 0.25)
-        stride = drift[1] - float(np.median(np.diff(feet[:, :, 1], axis=0)[planted])) * _STRIDE_SAMPLES
+        paces = drift[1] - np.diff(feet[:, :, 1], axis=0) * _STRIDE_SAMPLES
+        pushing = paces > drift[1]
+        planted = pushing & (heights <= np.quantile(heights[pushing], 0.5))
+        stride = float(np.median(paces[planted]))
         return Gait(clip, max(stride, 0.8 * float(np.ptp(apart))), drift)
 
 

@@ -20,9 +20,13 @@ _FRICTION = 0.9
 # Torques are shares of the figure's weight times its height.
 _JOINT_FRICTION = 0.0012
 _JOINT_STRENGTH = 0.3
-_ANKLE_STRENGTH = 0.035  # each: about what a foot can give before it tips
-_STANCE = 0.03  # of its height: how far ahead of the ankles the middle of the feet is
-_RECOVERY_RATE = 3.0  # a second
+_ANKLE_SPEED = 1.5  # radians a second
+_RECOVERY = 3.0  # times as far as it is falling; any gain above 1 brings it back
+# Shares of its height. The first three count from the ankles: where it stands, and where it may press.
+_STANCE = 0.025
+_SOLE = (-0.036, 0.09)
+_SOLE_SIDE = 0.02
+_CENTRE_HEIGHT = 0.55
 _EARTH = 9.81
 # Collision groups: moving bodies', and two more by which only ragdolls meet their floor.
 _MOVING, _OTHERS, _FLOOR, _DOLL = 4, 15, 16, 32
@@ -52,7 +56,8 @@ class Ragdoll(Mechanism):
         self.balancing = balancing
         self._height = height
         self._mass = sum(body.mass for body in bodies)
-        self._torque = self._mass * _EARTH * height * UNITS**2
+        self._gravity = length(engine.gravity) or _EARTH
+        self._torque = self._mass * self._gravity * height * UNITS**2
         self._steps = 0
         self._links: list[int] = []
         self._hinges: list[tuple[int, Limb, Hinge]] = []
@@ -120,15 +125,28 @@ class Ragdoll(Mechanism):
         self._set_motors()
 
     def _work_ankles(self) -> None:
-        """Turn the body on its feet, with no more than an ankle's strength, until its weight is over them."""
-        engine = self._engine
-        right, ahead, _ = self.bodies[0].centre.inverse().turn((*self.lean()[:2], 0.0))
-        rate, force = _RECOVERY_RATE / (0.5 * self._height), _ANKLE_STRENGTH * self._torque
+        """Press on the ground a little beyond where the body is falling to, as far as the soles reach."""
+        engine, height, velocity = self._engine, self._height, ZERO
+        for body in self.bodies:
+            velocity = add_scaled(velocity, body.velocity, body.mass / self._mass)
+        falling_to = add_scaled(self.lean(), velocity, math.sqrt(_CENTRE_HEIGHT * height / self._gravity))
+        right, ahead, _ = self.bodies[0].centre.inverse().turn((*falling_to[:2], 0.0))
+        pressures = {
+            X: -min(max(_STANCE + _RECOVERY * ahead / height, _SOLE[0]), _SOLE[1]),
+            Y: min(max(_RECOVERY * right / height, -_SOLE_SIDE), _SOLE_SIDE),
+        }
         for link, limb, hinge in self._hinges:
             if limb.name.endswith("foot"):
-                wanted = rate * (-ahead if hinge.axis == X else right)
+                # A motor that never gets to its speed gives a steady torque, yet cannot fling a lifted foot.
+                lever = pressures[hinge.axis]
+                # The foot that it leans away from bears too little to press with: it would roll over.
+                lever *= hinge.axis == X or lever * limb.pivot[0] > 0
                 engine.setJointMotorControl2(
-                    self._identity, link, engine.VELOCITY_CONTROL, targetVelocity=wanted, force=force
+                    self._identity,
+                    link,
+                    engine.VELOCITY_CONTROL,
+                    targetVelocity=math.copysign(_ANKLE_SPEED, lever),
+                    force=abs(lever) * self._torque / 2,
                 )
 
     def _assemble(self) -> int:

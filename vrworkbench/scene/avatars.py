@@ -141,11 +141,18 @@ def _character(table: Settings, key: str, names: list[str]) -> str:
 
 def _avatar(table: Settings, names: list[str]) -> Avatar:
     table.allow(("name", "character", "position", "heading", "clip", "controllers"))
+    controllers = (
+        tuple(each.strip().casefold() for each in table.texts("controllers"))
+        if "controllers" in table
+        else ()
+    )
+    if {"ragdoll", "balance"} <= set(controllers):
+        raise table.error("a ragdoll is limp, and cannot balance too. Keep one of the two controllers.")
     return Avatar(
         name=table.text("name"),
         character=_character(table, "character", names),
         position=_position(table, "position"),
         heading=math.radians(table.number("heading", 0.0)),
         clips=(Playing(table.text("clip")),) if "clip" in table else (),
-        controllers=table.texts("controllers") if "controllers" in table else (),
+        controllers=controllers,
     )

@@ -4,11 +4,12 @@ import math
 import time
 from dataclasses import replace
 
+from vrworkbench.display.base import DeskEvent, Pointer
 from vrworkbench.geometry.figure import HAND_RADIUS
 from vrworkbench.protocol.avatars import ReachWith
 from vrworkbench.protocol.events import Rejoined
 from vrworkbench.proxies.avatars import AvatarProxy
-from vrworkbench.proxies.placement import to_room, to_world
+from vrworkbench.proxies.placement import ray_to_world, to_room, to_world
 from vrworkbench.scene.avatars import EYE_SHARE, SIDES, Side
 from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Pose
@@ -31,6 +32,7 @@ class Arms(AddOn):
         self.following = True
         self.pointing = False
         self._kit = kit
+        self._pointer: Pointer | None = None
         devices = kit.site.devices
         digitisers = {
             each.name for each in devices.sources if each.address.casefold().startswith("microscribe:")
@@ -41,6 +43,10 @@ class Arms(AddOn):
         self._mapped: dict[Side, Vector] = {}
         self._wands: dict[Side, Vector] = {}
         self._sent: dict[Side, Vector] = {}
+
+    def desk_events(self, events: list[DeskEvent]) -> list[DeskEvent]:
+        self._pointer = next((each for each in reversed(events) if isinstance(each, Pointer)), self._pointer)
+        return events
 
     def take(self, hand: HandInput, placement: Placement) -> HandInput:
         avatar, side = self._own(), side_of(hand.name)
@@ -90,9 +96,10 @@ class Arms(AddOn):
                 side: add(eyes, avatar_from_world.turn(subtract(at, head)))
                 for side, at in self._wands.items()
             }
-        if self.pointing:
-            for name in (name for name in HANDS if name in moment.hands):
-                goals[side_of(name)] = avatar_from_world.apply(moment.hands[name].pose.position)
+        if self.pointing and self._pointer:
+            ray = ray_to_world(moment.placement, self._pointer.ray)
+            found = moment.proxies.pick_along(ray, moment.proxies.present)
+            goals["right"] = avatar_from_world.apply(ray.at(found.distance if found else 50 * avatar.height))
         return goals
 
     def _is_news(self, avatar: AvatarProxy, side: Side, goals: dict[Side, Vector]) -> bool:

@@ -69,6 +69,11 @@ class Wearing(AddOn):
         if chosen := _load_choice(kit.avatar, kit.scene):
             self._character, self._content = digest_of(chosen[0]), chosen[0]
             cast.admit(self._character, *chosen)
+        named = self._character or kit.scene.avatars.character
+        rig = None if named == BUILT_IN else cast.rig(named)[1]
+        paced = [gait.clip for gait in rig.gaits.values()] if rig else []
+        self._gestures = [name for name, clip in rig.clips.items() if clip not in paced] if rig else []
+        self._played = 0
         self._ready = self._had_body = False
         self._asked: str | None = None
         self._sent_bytes, self._sent_until = 0, 0.0
@@ -94,6 +99,9 @@ class Wearing(AddOn):
             Action("", self._go_back, menu="Avatar/Back to the start"),
             Action("", self._dismiss_absent, menu="Avatar/Remove the absent"),
             *switches,
+            Action(
+                "", self._play_next, "control+shift+w", menu="Avatar/Next clip" if self._gestures else None
+            ),
         )
 
     def update(self, moment: Moment) -> None:
@@ -152,6 +160,15 @@ class Wearing(AddOn):
 
     def _switch_controller(self, name: str, _hand: str | None) -> None:
         self._send(ask.SetController(name, not self._has_controller(name)))
+
+    def _play_next(self, _hand: str | None) -> None:
+        """Of the character's own clips, those that are no gait, in turn."""
+        if not self._gestures:
+            return self._news.append("This character has no further clips.")
+        last, clip = (self._gestures[(self._played + n) % len(self._gestures)] for n in (-1, 0))
+        self._played += 1
+        self._kit.connection.send([ask.StopClip(last), ask.PlayClip(clip)])
+        return self._news.append(f"Playing {clip}.")
 
     def _point(self, _hand: str | None) -> None:
         self._arms.pointing = not self._arms.pointing

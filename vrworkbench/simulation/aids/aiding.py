@@ -135,7 +135,8 @@ class Aiding:
         island = self._islands.of.get(part)
         for other in self._islands.neighbours(part, margin):
             own = island is not None and self._islands.of.get(other) is island
-            touchable = not own and self._world.contacts.may_touch(part.body, other.body)
+            # An avatar's id is below 0.
+            touchable = other.id >= 0 and not own and self._world.contacts.may_touch(part.body, other.body)
             if touchable and not (other.tools and self._leans_on(other, guide)):
                 yield other
 

@@ -25,6 +25,7 @@ from vrworkbench.spatial.vectors import (
 )
 
 _RESPONSE = 15.0  # radians a second, of the pull towards where the feet should be by now
+_BRACING = 1.6  # times its strength, to stop and to stand firm
 _FLOOR_RESPONSE = 120.0
 # Shares of the avatar's height.
 _SENSED = 0.07
@@ -142,9 +143,12 @@ class Trunk:
             wanted = scale(unit(wanted), length(velocity))
         relative = subtract(self.body.velocity, self.ground_velocity)
         short = across(subtract(wanted, relative), normal)
-        most = build.strength / build.mass
-        self._lag = _capped(add_scaled(across(self._lag, normal), short, STEP_SECONDS), most / _RESPONSE**2)
-        pull = _capped(add_scaled(scale(short, 2 * _RESPONSE), self._lag, _RESPONSE**2), most)
+        most = build.strength / build.mass * (_BRACING if velocity == ZERO else 1.0)
+        pull = add_scaled(scale(short, 2 * _RESPONSE), self._lag, _RESPONSE**2)
+        # At the end of its strength it gives up what it lags by, or it would overshoot afterwards.
+        if length(pull) < most:
+            self._lag = add_scaled(across(self._lag, normal), short, STEP_SECONDS)
+        pull = _capped(pull, most)
         pull = add(pull, across((0.0, 0.0, build.gravity), normal))
         # Over a crest, it would otherwise take off.
         return add_scaled(pull, normal, -4 * _RESPONSE * max(dot(relative, normal), 0.0))
