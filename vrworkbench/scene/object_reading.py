@@ -189,7 +189,7 @@ def _entries(file: Settings, section: str) -> dict[str, Settings]:
 
 
 def _part(table: Settings, kind: Kind) -> Part:
-    if "/" in table.allow((*PART_KEYS, "material")).text("name"):
+    if "/" in table.allow((*PART_KEYS, "material", "control")).text("name"):
         raise table.error("a part's name has no /. Rename it.")
     files = [each for each in kind.meshes if each.written == table.values.get("mesh")]
     part = read_part(table, lambda table: table.text("mesh"))

@@ -20,7 +20,7 @@ _SHAPES = ("mesh", "box", "sphere")
 PART_KEYS = (
     *("name", *_SHAPES, "unit", "position", "rotation", "goal_position", "goal_rotation"),
     *("mass", "density", "friction", "fixed", "color", "finish", "collision_boxes"),
-    *("attracted", "attracting", "centres", "squares", "effort", "control"),
+    *("attracted", "attracting", "centres", "squares", "effort"),
 )
 _PART = Part("")
 

@@ -41,7 +41,7 @@ class InteractiveObjects(Extension):
 
     @property
     def busy(self) -> bool:
-        return bool(self._actions.count or self._triggers.timing)
+        return bool(self._population.objects and (self._actions.count or self._triggers.timing))
 
     def obey(self, command: Command) -> bool:
         population = self._population
@@ -80,16 +80,21 @@ class InteractiveObjects(Extension):
         return True
 
     def before_step(self, step: int) -> None:
-        self._triggers.before_step(step)
-        self._actions.before_step(step)
+        if self._population.objects:
+            self._triggers.before_step(step)
+            self._actions.before_step(step)
 
     def push(self, step: int) -> None:
+        if not self._population.objects:
+            return
         for task in self._actions.moving.values():
             task.push()
         for joint in self._joints.awake:
             joint.pull()
 
     def after_step(self, step: int) -> None:
+        if not self._population.objects:
+            return
         if self._joints.awake and step % FOLLOWING_STEPS == 0:
             for joint in list(self._joints.awake):
                 owner = self._population.owner_of_joint[joint]

@@ -2,11 +2,13 @@
 
 import json
 import random
+import shutil
 
 import msgspec
 import pytest
 from support.bench import at
 from support.objects import FLOOR, LAMP, Playground, placed, playground, rail
+from support.sharing import WEDGE
 
 from vrworkbench.cad.portable import PortableMeshes
 from vrworkbench.errors import InputError
@@ -133,6 +135,20 @@ def test_a_save_keeps_whole_turns_motors_and_what_is_in_a_zone(tmp_path):
     ground = playground(tmp_path, scene, a=rail("", tables, "hinge", axis=(0, 0, 1))).act("a").wait(1)
     later = reopened(ground, tmp_path).wait(0.5)
     assert (later.value("a", "angle"), len(ground.fired), later.fired) == (pytest.approx(1350, abs=15), 1, [])
+
+
+def test_a_save_holds_the_mesh_of_an_object_that_is_yet_to_be_added(tmp_path):
+    files = tmp_path / "files"
+    files.mkdir()
+    (files / "wedge.obj").write_text(WEDGE)
+    maker = 'action = [{ name = "go", do = [{ add = "b.toml" }, { add = "b.toml", position = [1, 0, 0] }] }]'
+    wedge = 'part = [{ name = "p", mesh = "wedge.obj", unit = "mm" }]'
+    ground = playground(files, FLOOR + placed("a"), a=maker, b=wedge)
+    write_whole(tmp_path / "work.vrsave", ground.simulation.state(), PortableMeshes())
+    shutil.rmtree(files)
+    later = Playground(None, open_save(tmp_path / "work.vrsave")).act("a").wait(0.2)
+    assert (later.notices, later.position("b 2/p")) == ([], pytest.approx((1, 0, 0), abs=1e-3))
+    assert list(reopened(later, tmp_path).directory.placed) == ["a", "b", "b 2"]
 
 
 def test_a_save_whose_objects_are_damaged_is_refused(tmp_path):

@@ -4,7 +4,8 @@ import math
 
 import pytest
 from support.bench import at
-from support.objects import FLOOR, LAMP, WEIGHTLESS, placed, playground
+from support.objects import FLOOR, LAMP, WEIGHTLESS, placed, playground, write
+from support.walking import Stroll
 
 from vrworkbench.protocol.commands import MoveHand, RemovePart, SendHome
 from vrworkbench.protocol.objects import (
@@ -14,7 +15,9 @@ from vrworkbench.protocol.objects import (
     RemoveObject,
     SendCommand,
     SetVariable,
+    Triggered,
 )
+from vrworkbench.scene.reading import read_scene
 
 PLATE = 'part = [{ name = "plate", box = [0.4, 0.4, 0.02], position = [0, 0, -0.01], fixed = true }]\n'
 CUBE = 'part = [{ name = "cube", box = [0.1, 0.1, 0.1], mass = 1 }]\n'
@@ -87,6 +90,15 @@ def test_who_may_set_a_trigger_off(tmp_path, keys, names):
     scene = ball("red", (0.1, 0, 0.1)) + ball("blue", (-0.1, 0, 0.2)) + placed("a")
     ground = playground(tmp_path, scene, a=PLATE + trigger("collision", keys)).wait(0.4)
     assert [other for _, other, _ in ground.fired] == names
+
+
+def test_an_avatar_sets_off_a_zone_and_then_a_wall(tmp_path):
+    file = """part = [{ name = "wall", box = [4, 0.2, 3], position = [0, 2.1, 1.5], fixed = true }]
+    trigger = [{ name = "near", kind = "proximity", distance = 0.8 }, { name = "hit", kind = "collision" }]"""
+    with Stroll(read_scene(write(tmp_path, FLOOR + placed("a"), a=file))) as stroll:
+        stroll.walk(2)
+        fired = [(each.trigger, each.other) for each in stroll.events if isinstance(each, Triggered)]
+    assert fired == [("near", "avatar:ada"), ("hit", "avatar:ada")]
 
 
 def test_timers_keep_their_times_and_their_count(tmp_path):
