@@ -1,6 +1,7 @@
 """A lock on a file, which ends with its process however that ends."""
 
 import sys
+from pathlib import Path
 from typing import IO
 
 
@@ -18,3 +19,11 @@ def take_lock(file: IO[bytes]) -> bool:
     except OSError as error:
         return not isinstance(error, BlockingIOError | PermissionError)
     return True
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb+") as file:
+            return not take_lock(file)
+    except OSError:
+        return False

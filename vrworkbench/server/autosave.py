@@ -12,8 +12,8 @@ from typing import IO
 from vrworkbench.cad.portable import scene_title
 from vrworkbench.errors import WorkbenchError, warn
 from vrworkbench.files.folders import data_folder
+from vrworkbench.files.locks import is_locked, take_lock
 from vrworkbench.scene.saving import SUFFIX, write_autosave
-from vrworkbench.server import locks
 
 KEPT_SESSIONS = 10  # of each scene
 _CLOSED = f"-closed{SUFFIX}"
@@ -34,7 +34,7 @@ class Autosave:
                 for old in _ended(self._source)[KEPT_SESSIONS - 1 :]:
                     _remove(old)
                 self._lock = self.path.with_suffix(".lock").open("wb")
-                locks.take(self._lock)
+                take_lock(self._lock)
             write_autosave(self.path, state, self._source)
         except (OSError, WorkbenchError) as error:
             warn(f"Autosave has failed, and will be tried again. {error}")
@@ -76,7 +76,7 @@ def _ended(source: str) -> list[Path]:
     for path in _folder(source).glob(f"*{SUFFIX}"):
         with suppress(OSError):
             times[path] = path.stat().st_mtime
-    ended = (path for path in times if not locks.is_taken(path.with_suffix(".lock")))
+    ended = (path for path in times if not is_locked(path.with_suffix(".lock")))
     return sorted(ended, key=times.__getitem__, reverse=True)
 
 

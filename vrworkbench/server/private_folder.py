@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from vrworkbench.server import locks
+from vrworkbench.files.locks import is_locked, take_lock
 
 _PREFIX = "vrworkbench-"
 _LOCK = "session.lock"
@@ -21,10 +21,10 @@ class PrivateFolder:
         self.path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir="/tmp" if too_long else None))
         # It gets its name once it is locked, so that no other session takes it for abandoned.
         self._lock = (self.path / "locking").open("wb")
-        locks.take(self._lock)
+        take_lock(self._lock)
         with suppress(OSError):
             (self.path / "locking").rename(self.path / _LOCK)
-        if locks.is_taken(self.path / _LOCK):  # else this file system has no locks to go by
+        if is_locked(self.path / _LOCK):  # else this file system has no locks to go by
             self._clear_abandoned()
 
     def close(self) -> None:
@@ -35,5 +35,5 @@ class PrivateFolder:
         for folder in self.path.parent.glob(f"{_PREFIX}*"):
             with suppress(OSError):
                 own = folder.lstat().st_uid == self.path.stat().st_uid
-                if own and (folder / _LOCK).is_file() and not locks.is_taken(folder / _LOCK):
+                if own and (folder / _LOCK).is_file() and not is_locked(folder / _LOCK):
                     shutil.rmtree(folder)
