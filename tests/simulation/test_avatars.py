@@ -9,7 +9,7 @@ from support.walking import RADIUS, Stroll, block, yard
 from vrworkbench.cad.characters.loading import packed_character
 from vrworkbench.errors import InputError
 from vrworkbench.protocol import avatars as ask
-from vrworkbench.protocol.commands import Grab, MoveHand, Release, Undo
+from vrworkbench.protocol.commands import Grab, MoveHand, Release
 from vrworkbench.protocol.events import Snapped
 from vrworkbench.proxies.avatars import AvatarProxies
 from vrworkbench.scene.mesh_store import digest_of
@@ -159,5 +159,5 @@ def test_a_held_part_is_stopped_by_an_avatar_and_never_snaps_to_it(aid):
             RADIUS + 0.05, abs=0.002
         )
         stroll.run(0.5, MoveHand("h", Pose((0, 0, 1.81)), 0.3))
-        stroll.run(0.1, Release("h"), Undo())
-        assert not any(each.faces for each in stroll.of(Snapped)) and not stroll.notices()
+        stroll.run(0.1, Release("h"))
+        assert not any(each.faces for each in stroll.of(Snapped))

@@ -196,7 +196,7 @@ class Rig:
             return Gait(clip, 0.0, drift)
         heights = np.maximum(feet[1:, :, 2], feet[:-1, :, 2])
         paces = drift[1] - np.diff(feet[:, :, 1], axis=0) * _STRIDE_SAMPLES
-        pushing = paces > drift[1]
+        pushing = paces >= min(paces.max(), 1e-9)
         planted = pushing & (heights <= np.quantile(heights[pushing], 0.5))
         stride = float(np.median(paces[planted]))
         return Gait(clip, max(stride, 0.8 * float(np.ptp(apart))), drift)
