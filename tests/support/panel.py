@@ -56,9 +56,11 @@ class Operator(AddOn):
         site = replace(site, devices=Devices())
         self.site, self.simulation, self.proxies = site, simulation, load_proxies(scene)
         self.link = SimpleNamespace(person="")
-        self.sent, self.heard, self.saves, self._waiting, self._desk, self._hands = [], [], [], [], [], {}
+        self.sent, self._waiting, self._desk, self._hands = [], [], [], {}
         self._events, self.head = simulation.catch_up(), None
-        stack.enter_context(patch("vrworkbench.station.station.time", SimpleNamespace(monotonic=self.clock)))
+        for module in ("station", "look_line", "looking"):
+            clock = SimpleNamespace(monotonic=self.clock)
+            stack.enter_context(patch(f"vrworkbench.station.{module}.time", clock))
         tracked = stack.enter_context(closing(TrackedInputs(Devices())))
         self.kit = Kit(scene, site, self.proxies, self, tracked, stack)
         errands = Errands(
@@ -89,7 +91,6 @@ class Operator(AddOn):
         events, self._events = self._events + self.simulation.step(commands), []
         for _ in range(FRAME_STEPS - 1):
             events += self.simulation.step()
-        self.heard += events
         return over_the_wire(events, Event)
 
     def latest(self):

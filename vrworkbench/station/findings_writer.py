@@ -17,6 +17,7 @@ from vrworkbench.cad.portable import scene_title
 from vrworkbench.errors import WorkbenchError
 from vrworkbench.files.folders import data_folder
 from vrworkbench.scene import mesh_store
+from vrworkbench.scene.controls import other_objects
 from vrworkbench.scene.saving import SUFFIX, write_autosave
 from vrworkbench.scene.state import PartState, SceneState
 from vrworkbench.station.add_ons import Action, Moment
@@ -68,6 +69,7 @@ class ReportWriter(Errands):
         scene = replace(
             scene, parts=kept, mates=mates, findings=self._board.findings(), look=proxies.sight.look
         )
+        scene = replace(scene, objects=other_objects(scene.objects, parts))
         return SceneState(scene, states, (), len(parts))
 
 

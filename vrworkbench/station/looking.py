@@ -11,7 +11,7 @@ from vrworkbench.render.frame import Frame
 from vrworkbench.scene.hierarchy import Hierarchy
 from vrworkbench.scene.looking import MAX_EXPLOSION, SEE_THROUGH
 from vrworkbench.scene.model import Placement
-from vrworkbench.station.add_ons import Action, AddOn, Moment
+from vrworkbench.station.add_ons import Action, AddOn, Amount, Moment
 from vrworkbench.station.desk import HANDS
 from vrworkbench.station.kit import SPRINGS, Kit
 from vrworkbench.station.look_line import Carry, Grips, LookLine, lit
@@ -22,6 +22,7 @@ from vrworkbench.tools.inputs import HandInput
 
 _PART_TOOLS = ("hide", "isolate", "see-through")
 _EXPLOSION_STEP = 0.125
+_DIALLED = 2.0  # the explosion at the end of the menu panel's dial
 _FOLLOWING_SECONDS = 2.0
 _PULL = 0.3  # metres in the room, upwards, for an explosion of 1
 _EXPLODED = "Exploded parts cannot be moved. Close the view with Shift+[, or on the Show page."
@@ -40,7 +41,14 @@ class Showing(AddOn):
 
     def actions(self) -> Sequence[Action]:
         line = self._line
+        dial = Amount(
+            lambda: self._explosion() / _DIALLED,
+            lambda share: self._set_explosion(share * _DIALLED),
+            lambda: f"{self._explosion():.1f}",
+            dial=True,
+        )
         return (
+            Action("", lambda _: None, menu="Show/Explosion", amount=dial),
             Action("Hide; Shift isolates, Ctrl sees through", partial(self._at_pointer, "hide"), "b"),
             Action("", partial(self._at_pointer, "isolate"), "shift+b"),
             Action("", partial(self._at_pointer, "see-through"), "control+b"),

@@ -1,4 +1,4 @@
-"""The menu panel's own entries: the springs, the aids, and the amounts that its sliders and dials set."""
+"""The menu panel's own entries: the springs, the aids, and the amounts that its sliders set."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,7 +7,7 @@ import numpy as np
 
 from vrworkbench.protocol.commands import Command, Freeze, Grab, Relax, Release, SendHome, SetAid
 from vrworkbench.protocol.events import AidChanged, Rejoined
-from vrworkbench.protocol.looking import SetExplosion, SetSection, SetSeeThrough
+from vrworkbench.protocol.looking import SetSection, SetSeeThrough
 from vrworkbench.scene.hands import SPRING_COUNTS
 from vrworkbench.scene.looking import Section
 from vrworkbench.scene.model import AidName
@@ -19,7 +19,6 @@ from vrworkbench.tools.spring_hand import SpringHand
 
 _ATTACHMENTS = {"hand": "At the hand", "mass": "At centre of mass", "box": "At box's centre"}
 _AIDS: dict[AidName, str] = {"none": "No aid", "faces": "Face snapping", "plane": "Attracting planes"}
-_WIDEST_EXPLOSION = 2.0
 _CLEAREST = 0.95  # so that a part never seems to have gone
 
 
@@ -34,6 +33,8 @@ class Entries(AddOn):
         self._freezing = False
         self._faded: tuple[str, ...] = ()
         self._hand: str | None = None  # whose settings the switches show
+        self._chosen: dict[str, object] = {}
+        self._seen: set[str] = set()
 
     def actions(self) -> Sequence[Action]:
         def entry(menu: str, run: Callable[[], object], is_on: Callable[[], bool] | None = None) -> Action:
@@ -67,10 +68,12 @@ class Entries(AddOn):
             ),
             amount("Section/Depth", Amount(self._depth, self._set_depth, lambda: f"{self._depth():.0%}")),
             amount("Show/Clearness", Amount(self._clearness, self._fade, lambda: f"{self._clearness():.0%}")),
-            amount("Show/Explosion", Amount(self._spread, self._explode, self._spread_words, dial=True)),
         )
 
     def revise(self, tool: SpringHand, commands: list[Command]) -> list[Command]:
+        if tool.name not in self._seen:
+            self._seen.add(tool.name)
+            vars(tool).update(self._chosen)
         parts, before = self._kit.proxies.scenery.parts, self._holding.pop(tool.name, None)
         if tool.held is not None and not parts[tool.held].control:
             self._holding[tool.name] = tool.held
@@ -97,6 +100,7 @@ class Entries(AddOn):
         return getattr(tool, name, None)
 
     def _choose(self, name: str, value: object, _hand: str | None) -> None:
+        self._chosen[name] = value
         for tool in self._tools.values():
             setattr(tool, name, value)
 
@@ -163,12 +167,3 @@ class Entries(AddOn):
         names = names or tuple(name for name in self._faded or (self._part(),) if name and name in present)
         self._faded = names or tuple(sorted(present))
         self._line.ask(SetSeeThrough(self._faded, round(share * _CLEAREST, 4)))
-
-    def _spread(self) -> float:
-        return self._line.look.appearance.explosion / _WIDEST_EXPLOSION
-
-    def _spread_words(self) -> str:
-        return f"{self._line.look.appearance.explosion:.1f}"
-
-    def _explode(self, share: float) -> None:
-        self._line.ask(SetExplosion(share * _WIDEST_EXPLOSION))

@@ -25,6 +25,7 @@ from vrworkbench.tools.spring_hand import MAX_GLIDE, REACH, SpringHand
 MOUSE = "mouse"
 
 _BEFORE, _BEHIND = 0.045, 0.06  # how near the board's face a hand touches it, at size 1
+_CARRIED = 0.03  # radians from the pointer
 _FROM_BELOW = from_rotation_vector((-0.9, 0.0, 0.0))  # the mouse's hand, so as not to hide the words
 
 
@@ -159,22 +160,16 @@ class PanelHands:
         return self._panels[person].frame(self.view if person == self.person else None)
 
     def _mouse_aim(self) -> Aim | None:
-        if self._pointer is None or any(self._is_dragging(name) for name in HANDS):
+        if self._pointer is None:
             return None
-        return self._along(ray_to_world(self.view, self._pointer.ray), self.view)
-
-    def _is_dragging(self, name: str) -> bool:
-        """In the mode in which a click grabs, the next click is the part's."""
-        tool = self._tools.get(name)
-        return tool is not None and tool.toggle and tool.held is not None and self._moved_last(tool)
-
-    def _moved_last(self, tool: SpringHand) -> bool:
-        assert self._pointer
         ray = ray_to_world(self.view, self._pointer.ray)
-        if tool.pose is None:
-            return False
-        distance = math.dist(tool.pose.position, ray.origin)
-        return math.dist(ray.at(distance), tool.pose.position) < 0.03 * distance
+        # Where a click grabs, the next click is for the part that the pointer carries.
+        for tool in filter(None, map(self._tools.get, HANDS)):
+            if tool.toggle and tool.held is not None and tool.pose:
+                distance = math.dist(tool.pose.position, ray.origin)
+                if math.dist(ray.at(distance), tool.pose.position) < _CARRIED * distance:
+                    return None
+        return self._along(ray, self.view)
 
     def _aim(self, hand: HandInput, placement: Placement) -> Aim | None:
         """A touch; or else wherever it points, with no need of a ray button unless a part is at the hand."""

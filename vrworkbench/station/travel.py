@@ -30,6 +30,8 @@ _STYLUS_HELP = f"Stylus\tPush to walk, twist to turn\n  its button\tHold {RECENT
 
 
 def add_ons(kit: Kit) -> Sequence[AddOn]:
+    if kit.replaying:
+        return ()
     feeling = Feeling(kit)
     return (Travel(kit, feeling), feeling)
 

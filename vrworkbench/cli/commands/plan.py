@@ -39,12 +39,14 @@ def plan(
     from vrworkbench.review.planning.handing_over import HANDS_FILE, check_folder, write_folder
     from vrworkbench.review.planning.planner import check_limits, find_plan
     from vrworkbench.review.planning.wording import CAVEAT, blocked_lines, step_lines
+    from vrworkbench.scene.controls import without_controls
 
     check_limits(tolerance, time_limit)
     opened, started = open_scene(scene), time.monotonic()
     # In a save, a part with no goal of its own belongs where it was left.
     pairs = zip(opened.scene.parts, opened.as_left().parts, strict=True)
     loaded = replace(opened.scene, parts=tuple(replace(left, goal=part.goal) for part, left in pairs))
+    loaded = without_controls(loaded)
     if folder:
         check_folder(folder, loaded.source)
     meshes = load_meshes(loaded.parts, loaded.source)

@@ -1,0 +1,30 @@
+"""Leave a scene's sliders, buttons, switches and dials out of what is reviewed."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.objects import Objects
+
+
+def without_controls(scene: Scene) -> Scene:
+    parts = tuple(part for part in scene.parts if not part.control)
+    if len(parts) == len(scene.parts):
+        return scene
+    return replace(scene, parts=parts, objects=other_objects(scene.objects, scene.parts))
+
+
+def other_objects(objects: Objects, parts: Iterable[Part]) -> Objects:
+    """Those that have no control among these parts."""
+    gone = {part.name.partition("/")[0] for part in parts if part.control}
+    placed = tuple(
+        replace(
+            each,
+            parent=None if each.parent in gone else each.parent,
+            controls=tuple(name for name in each.controls if name not in gone),
+        )
+        for each in objects.placed
+        if each.name not in gone
+    )
+    return replace(objects, placed=placed) if placed or not gone else Objects()
