@@ -148,3 +148,33 @@ def test_the_files_as_the_thesis_prints_them(samples, tmp_path):
     opened, chosen = open_puzzle(str(tmp_path / "config.xml"))
     assert [len(opened.region(id)) for id in (1, 2, 3)] == [3, 3, 7]
     assert (chosen.speed, chosen.turn_speed, chosen.turn_step, chosen.recording) == (1, 1, 45, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("SLOT 2 0 0 2", "SLOT 2 0 1 2", r'line 10: piece "Bar" \(line 2\) cannot form'),
+        ("GRID_SLOT 2 1 1 3\n", "", "line 1[12]: .*2 slots for 3 cubes"),
+        ("1 2 0 4", "1 2 0 9", 'line 14: unknown piece id "9"'),
+    ],
+)
+def test_a_slip_among_ids_that_count_the_piece_lines_is_blamed_on_its_own_line(tmp_path, old, new, message):
+    slots = [f"GRID_SLOT {x} {y} {z} {n}" for n, (_, cells) in enumerate(CHAIR, 1) for x, y, z in cells]
+    text = PUZZLE.partition("BBOX")[0] + "\n".join(slots)
+    with pytest.raises(InputError, match=f"puzzle.txt: {message}"):
+        open_puzzle(write_files(tmp_path, text.replace(old, new)))
+
+
+def test_slots_outside_the_stated_size_draw_a_warning(tmp_path, caplog):
+    open_puzzle(write_files(tmp_path, PUZZLE))
+    assert not caplog.text
+    open_puzzle(write_files(tmp_path, PUZZLE.replace("BBOX_SIZ 3", "BBOX_SIZ 2")))
+    assert "line 5: BBOX_SIZ is 2, but the slots span 3" in caplog.text
+
+
+@pytest.mark.parametrize(("typed", "gain"), [("0.002", 2), ("0.0001", 0.1), ("0", 0.1), ("1", 10)])
+def test_the_mouse_sensitivity_counts_from_the_thesis_and_stays_usable(tmp_path, caplog, typed, gain):
+    write_files(tmp_path, PUZZLE)
+    (tmp_path / "config.xml").write_text(CONFIGURATION.replace('"0.002"', f'"{typed}"'))
+    assert open_puzzle(str(tmp_path / "config.xml"))[1].mouse_speed == pytest.approx(gain)
+    assert ("line 4: mouseMoveSensitivity is taken as" in caplog.text) == (typed in ("0", "1"))

@@ -114,7 +114,7 @@ def sit(puzzle: Puzzle, chosen: Configuration, sitting: Sitting, record_to: Path
                 add_ons=add_ons,
             )
         )
-        game.desk = station.desk
+        game.sit_at(station.desk, chosen)
         try:
             station.run(Limits(sitting.frames, sitting.duration, end_of_script=headless and not limited))
         except KeyboardInterrupt:

@@ -1,5 +1,6 @@
 """The XML configuration file, and finding a puzzle's files from the one name that is given."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,13 +18,14 @@ from vrworkbench.puzzle.puzzle_file import read_puzzle
 
 LIBRARY = "library.txt"
 LEAST_TURN_STEP, MOST_TURN_STEP = 5.0, 90.0
+_LEAST_MOUSE_GAIN, _MOST_MOUSE_GAIN = 0.1, 10.0
 
-# Each element's field (none, where it has no effect), the value that means 1 there, and its range.
+# Each element's field, the value that means 1 there, and its range.
 _NUMBERS = {
     "mouse3DMoveSensitivity": ("speed", 0.00005, 0.0000005, 0.005),
     "mouse3DRotateSensitivity": ("turn_speed", 0.005, 0.00005, 0.5),
-    "mouseMoveSensitivity": ("", 1.0, 0.0, 1000.0),
-    "mouseRotateSensitivity": ("", 1.0, 0.0, 1000.0),
+    "mouseMoveSensitivity": ("mouse_speed", 0.001, 0.0, 1000.0),
+    "mouseRotateSensitivity": ("mouse_turn_speed", 0.1, 0.0, 1000.0),
     "cubeCollisionScaling": ("collision_scale", 1.0, 0.5, 1.0),
     "cubeFriction": ("friction", 1.0, 0.0, 1000.0),
     "rotateStep": ("turn_step", 1.0, 0.0, MOST_TURN_STEP),
@@ -43,7 +45,7 @@ _SWITCH = {
 
 @dataclass(frozen=True)
 class Configuration:
-    """`speed` and `turn_speed` multiply those of the site's 3D mice. `turn_step` is in degrees; 0 is none."""
+    """The speeds multiply the site's 3D mice's and the mouse's. `turn_step` is in degrees; 0 is none."""
 
     puzzle: Path
     library: Path | None = None
@@ -54,6 +56,8 @@ class Configuration:
     turn_step: float = 0.0
     speed: float = 1.0
     turn_speed: float = 1.0
+    mouse_speed: float = 1.0
+    mouse_turn_speed: float = 1.0
 
 
 def built_in_folder() -> Path:
@@ -126,7 +130,12 @@ def _with(chosen: Configuration, name: str, value: str, folder: Path, place: str
         raise InputError(f'{place}: {name} is "{value[:40]}". Give a number from {low:g} to {high:g}.')
     if name == "rotateStep":
         check_turn_step(f"{place}: {name}", number)
-    return replace(chosen, **{field: number / unit}) if field else chosen  # type: ignore[arg-type]
+    if field.startswith("mouse"):
+        usable = min(max(number, _LEAST_MOUSE_GAIN * unit), _MOST_MOUSE_GAIN * unit)
+        if not math.isclose(usable, number):
+            warn(f"{place}: {name} is taken as {usable:g}, since {number:g} is unusable. {unit:g} is usual.")
+        number = usable
+    return replace(chosen, **{field: number / unit})  # type: ignore[arg-type]
 
 
 def check_turn_step(place: str, degrees: float) -> None:

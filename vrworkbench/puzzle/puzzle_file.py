@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from vrworkbench.puzzle.tiling import TooHardError, stray_cell, tile
 
 MAX_PIECES = 512
 
+_MOST_FAULTS = 8
 _KEYWORDS = ("PIECE", "BBOX_SIZ", "GRID_SLOT", "ANY_ARRANGEMENT", "ENDPUZZLE")
 
 
@@ -39,7 +41,7 @@ def read_puzzle(path: Path, library: Mapping[str, Piece]) -> Puzzle:
                 )
             slots[x, y, z], places[x, y, z] = id, line
         elif line.keyword == "BBOXSIZ":
-            line.numbers("size")  # the slots say the same
+            line.numbers("size")
         elif line.keyword != "ANYARRANGEMENT" and (line.keyword or line.words):
             raise line.error(unknown("keyword", line.text.split()[0][:40], _KEYWORDS))
     if not pieces:
@@ -49,17 +51,18 @@ def read_puzzle(path: Path, library: Mapping[str, Piece]) -> Puzzle:
     puzzle = Puzzle(path, tuple(pieces), slots, {}, any_arrangement, preamble.strip())
     if not slots:
         return puzzle
-    try:
-        return _with_owners(puzzle, [piece.id for piece in pieces], heads, places)
-    except InputError as error:
-        try:
-            puzzle = _with_owners(puzzle, range(1, len(pieces) + 1), heads, places)
-        except InputError:
-            raise error from None
+    _check_size(lines, slots)
+    by_library = replace(puzzle, owners=_owners([piece.id for piece in pieces]))
+    if not (faults := _faults(by_library, heads, places)):
+        return by_library
+    by_lines = replace(puzzle, owners=_owners(range(1, len(pieces) + 1)))
+    if other_faults := _faults(by_lines, heads, places):
+        # The ids were meant in the way that explains more of them. The other would blame a sound line.
+        raise min(faults, other_faults, key=len)[0]
     warn(
         f"{path}: the ids do not fit the library's order, so they are taken to count this file's PIECE lines."
     )
-    return puzzle
+    return by_lines
 
 
 def write_puzzle(path: Path, puzzle: Puzzle, placed: Sequence[Cells]) -> None:
@@ -78,29 +81,49 @@ def _named(line: Line, library: Mapping[str, Piece]) -> Piece:
     return library[name.casefold()]
 
 
-def _with_owners(puzzle: Puzzle, ids: Sequence[int], heads: list[Line], places: dict[Cell, Line]) -> Puzzle:
-    """Raises unless the pieces, with these ids, can form the solution."""
-    owners = {id: tuple(index for index, own in enumerate(ids) if own == id) for id in ids}
-    for cell, id in puzzle.slots.items():
-        if id not in owners:
-            choices = (f"{own} ({puzzle.pieces[indices[0]].name})" for own, indices in owners.items())
-            raise places[cell].error(unknown("piece id", id, choices))
-    for id, indices in owners.items():
-        piece, head, region = puzzle.pieces[indices[0]], heads[indices[-1]], puzzle.region(id)
-        who = f'{len(indices)} of piece "{piece.name}"' if len(indices) > 1 else f'piece "{piece.name}"'
-        if not region:
-            raise head.error(f"the solution has no GRID_SLOT for {who}, whose id is {id}. Record it again.")
-        cubes = len(piece.cells) * len(indices)
-        cause = f"{len(region)} slots for {cubes} cubes" if len(region) != cubes else "another shape"
-        try:
-            if len(region) == cubes and tile(region, piece.cells):
-                continue
-        except TooHardError:
-            warn(f"{puzzle.path}: line {head.number}: it takes too long to prove that {who} fit their slots.")
-            continue
-        raise places[stray_cell(region, piece.cells)].error(
-            f"{who} (line {head.number}) cannot form the slots with id {id}, from line "
-            f"{places[region[0]].number} to line {places[region[-1]].number}: they make {cause}. "
-            "Correct them, or record the solution again."
-        )
-    return replace(puzzle, owners=owners)
+def _check_size(lines: list[Line], slots: Mapping[Cell, int]) -> None:
+    span = 1 + int(np.ptp(list(slots), axis=0).max())
+    for line in lines:
+        if line.keyword == "BBOXSIZ" and (size := line.numbers("size")[0]) < span:
+            warn(
+                f"{line.path}: line {line.number}: BBOX_SIZ is {size}, but the slots span {span}. "
+                "The slots are believed; check them for a typing error."
+            )
+            return
+
+
+def _owners(ids: Sequence[int]) -> dict[int, tuple[int, ...]]:
+    return {id: tuple(index for index, own in enumerate(ids) if own == id) for id in ids}
+
+
+def _faults(puzzle: Puzzle, heads: list[Line], places: dict[Cell, Line]) -> list[InputError]:
+    """Why the pieces cannot form the solution: one for each id at fault, and at most `_MOST_FAULTS`."""
+    owners = puzzle.owners
+    choices = [f"{own} ({puzzle.pieces[indices[0]].name})" for own, indices in owners.items()]
+    strangers = (id for id in dict.fromkeys(puzzle.slots.values()) if id not in owners)
+    faults = chain(
+        (places[puzzle.region(id)[0]].error(unknown("piece id", id, choices)) for id in strangers),
+        filter(None, (_misfit(puzzle, id, heads, places) for id in owners)),
+    )
+    return list(islice(faults, _MOST_FAULTS))
+
+
+def _misfit(puzzle: Puzzle, id: int, heads: list[Line], places: dict[Cell, Line]) -> InputError | None:
+    indices = puzzle.owners[id]
+    piece, head, region = puzzle.pieces[indices[0]], heads[indices[-1]], puzzle.region(id)
+    who = f'{len(indices)} of piece "{piece.name}"' if len(indices) > 1 else f'piece "{piece.name}"'
+    if not region:
+        return head.error(f"the solution has no GRID_SLOT for {who}, whose id is {id}. Record it again.")
+    cubes = len(piece.cells) * len(indices)
+    cause = f"{len(region)} slots for {cubes} cubes" if len(region) != cubes else "another shape"
+    try:
+        if len(region) == cubes and tile(region, piece.cells):
+            return None
+    except TooHardError:
+        warn(f"{puzzle.path}: line {head.number}: it takes too long to prove that {who} fit their slots.")
+        return None
+    return places[stray_cell(region, piece.cells)].error(
+        f"{who} (line {head.number}) cannot form the slots with id {id}, from line "
+        f"{places[region[0]].number} to line {places[region[-1]].number}: they make {cause}. "
+        "Correct them, or record the solution again."
+    )

@@ -42,6 +42,8 @@ G, Home\tCentre on the pointer, reset
 V\tCollision shapes
 H, Esc\tHide this help, quit"""
 
+KEY_TURN = math.radians(15)
+
 _GRIP_KEYS = {"mouse left", "space"}
 _BUTTONS = {"r": "relax", "f": "freeze", "c": "attach", **{str(n): f"springs {n}" for n in SPRING_COUNTS}}
 _STEPS = {"d": X, "a": scale(X, -1), "w": Y, "s": scale(Y, -1), "e": Z, "q": scale(Z, -1)}
@@ -55,7 +57,6 @@ KEYS = frozenset(
 )
 
 _STEP = 0.004  # metres in the room, for a key or a notch of the wheel; a tenth of it with Shift
-_KEY_TURN = math.radians(15)
 _KEY_ORBIT = math.radians(6)
 _TURN_PER_SCREEN = math.pi  # for a drag as long as the screen is high
 _ZOOM_PER_NOTCH = 1.12
@@ -73,7 +74,8 @@ class Desk:
         self.help_page = 0  # counts on past the last, for whoever knows how many there are
         self.collision_shapes = False
         self.quit = False
-        self.key_turn = _KEY_TURN
+        self.key_turn = KEY_TURN
+        self.move_gain = self.turn_gain = 1.0  # of a hand that the mouse drags
         self._proxies = proxies
         self._tools = tools
         self._orbit = orbit
@@ -205,13 +207,15 @@ class Desk:
         screen, placement = pointer.screen, self.placement
         across, upward = (self._in_world(unit(edge)) for edge in (screen.across, screen.up))
         if "control" in self._keys:
-            return self._turn(scale(add_scaled(scale(upward, right), across, -up), _TURN_PER_SCREEN))
-        # The hand keeps its depth, so it stays under the pointer.
+            turn = add_scaled(scale(upward, right), across, -up)
+            return self._turn(scale(turn, _TURN_PER_SCREEN * self.turn_gain))
+        # The hand keeps its depth, so at a gain of 1 it stays under the pointer.
         eye = pointer.ray.origin
         depth = dot(subtract(eye, to_room(placement, hand).position), screen.normal)
         span = screen.size[1] * depth / max(dot(subtract(eye, pointer.point), screen.normal), 0.01)
         second = cross(Z, across) if "shift" in self._keys else upward
-        return self._move(scale(add_scaled(scale(across, right), second, up), span / placement.scale))
+        offset = add_scaled(scale(across, right), second, up)
+        return self._move(scale(offset, self.move_gain * span / placement.scale))
 
     def _on_wheel(self, steps: float) -> None:
         if self._pointer and self._holding() and "mouse right" not in self._keys:

@@ -21,11 +21,12 @@ from vrworkbench.puzzle.model import Puzzle
 from vrworkbench.puzzle.puzzle_file import write_puzzle
 from vrworkbench.puzzle.steering import Steering
 from vrworkbench.puzzle.table import EDGE, in_edges
-from vrworkbench.render.frame import Label, Tag
+from vrworkbench.render.frame import Frame, Label, Tag
 from vrworkbench.site.model import Site
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.station.add_ons import Action, AddOn, Moment
-from vrworkbench.station.desk import Desk
+from vrworkbench.station.desk import KEY_TURN, Desk
+from vrworkbench.station.puzzle_help import reworded
 from vrworkbench.station.sounds import Sound, Speaker
 from vrworkbench.tools.spring_hand import SpringHand
 
@@ -72,7 +73,6 @@ class Puzzling(AddOn):
         self._record_to = record_to
         self._stepping = turn_step > 0
         self._turn_step = turn_step or DEFAULT_TURN_STEP
-        self._free_key_turn: float | None = None
         self._steering: dict[str, Steering] = {}
         self._holding: dict[str, int] = {}
         self._commands: list[Command] = []
@@ -83,12 +83,17 @@ class Puzzling(AddOn):
         self._began: float | None = None
         self._judged: tuple[float, list[Pose]] = (-math.inf, [])
 
+    def sit_at(self, desk: Desk, chosen: Configuration) -> None:
+        self.desk = desk
+        desk.move_gain, desk.turn_gain = chosen.mouse_speed, chosen.mouse_turn_speed
+        desk.help = False  # the whole of it would hide pieces
+
     def actions(self) -> Sequence[Action]:
         recording = [Action("Record this as the solution", self._record_now, "r", "record")]
         return (
             Action("Take the held piece out of its group", self._free, "u", "relax"),
             Action(
-                f"Turn in {self._turn_step:g}° steps, X Y Z too, or freely",
+                f"Turn in {self._turn_step:g}° steps, or freely",
                 self._switch_steps,
                 "n",
                 "turn steps",
@@ -117,8 +122,7 @@ class Puzzling(AddOn):
             self._began = moment.now if self._began is None else self._began
             self._play("grab")
         if self.desk:
-            self._free_key_turn = self._free_key_turn or self.desk.key_turn
-            self.desk.key_turn = math.radians(self._turn_step) if self._stepping else self._free_key_turn
+            self.desk.key_turn = self._key_turn()
         poses, snaps = self._poses(), self.joints.snaps
         self._commands += self.joints.update(moment.events, poses, self._held(moment), moment.now)
         if self.joints.snaps > snaps:
@@ -129,6 +133,10 @@ class Puzzling(AddOn):
         moment.news += self._news
         self._commands, self._news = [], []
         self._show(moment, poses)
+
+    def dress(self, frame: Frame) -> Frame:
+        degrees, recording = math.degrees(self._key_turn()), self._record_to is not None
+        return replace(frame, labels=tuple(reworded(label, degrees, recording) for label in frame.labels))
 
     def judge(self, now: float) -> None:
         poses = self._poses()
@@ -151,6 +159,9 @@ class Puzzling(AddOn):
             write_puzzle(self._record_to, self._puzzle, verdict.placed)
             self.recorded = True
         return verdict.fault
+
+    def _key_turn(self) -> float:
+        return math.radians(self._turn_step) if self._stepping else KEY_TURN
 
     def _poses(self) -> list[Pose]:
         return [self._proxies.pose(id) for id in range(len(self._puzzle.pieces))]
