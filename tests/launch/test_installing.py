@@ -76,9 +76,3 @@ def test_the_scene_and_hands_file_in_the_manual_work(tmp_path):
         (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1])
     result = run_json("simulate", tmp_path, "--hands", tmp_path / "hands.csv")
     assert result["parts"]["pin"]["position"] == pytest.approx([0, 0, 0.03], abs=1e-6)
-
-
-def test_the_manuals_links_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"

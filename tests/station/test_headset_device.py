@@ -2,16 +2,14 @@
 
 import subprocess
 import sys
-import threading
 import time
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from support.lab import ROOM_FROM_ARM, Operator, emulated_lab, on_table, pose
-from support.monado import UNSEEN, assert_at, headset_site, started_monado
+from support.monado import UNSEEN, assert_at, headset_site, moving_controller, started_monado
 from support.running import TWO_CUBES
-from support.wearer import Limb, Remote
 
 from vrworkbench.errors import InputError
 from vrworkbench.spatial.pose import Pose
@@ -40,24 +38,6 @@ device = "camera"
 def waving(seconds):
     turn = 0.7 * np.sin(np.array([1.9, 2.6, 1.4]) * seconds)
     return pose((0, 0.4, 1.2) + 0.1 * np.sin(np.array([0.8, 1.3, 1.1]) * seconds), turn)
-
-
-@contextmanager
-def moving_controller(monado, motion):
-    remote, stopping = Remote(monado.env["MONADO_REMOTE"]), threading.Event()
-
-    def wave():
-        while not stopping.wait(0.002):
-            remote.send(Pose((0, 0, 1.6)), {"left": Limb(), "right": Limb(motion(time.monotonic()))})
-
-    waver = threading.Thread(target=wave)
-    waver.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        waver.join()
-        remote.close()
 
 
 @contextmanager

@@ -5,12 +5,16 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
+from support.wearer import Limb, Remote
 from support.xvfb import wait_for
+from vrworkbench.spatial.pose import Pose
 
 ROOT = Path(__file__).parents[2]
 WITH_MONADO = (sys.executable, str(ROOT / "launch" / "with-monado"))
@@ -86,6 +90,24 @@ def started_monado(*options, env=None):
         line = process.stdout.readline()
         assert line, "Monado did not start"
         yield Monado(json.loads(line))
+
+
+@contextmanager
+def moving_controller(monado, motion):
+    remote, stopping = Remote(monado.env["MONADO_REMOTE"]), threading.Event()
+
+    def wave():
+        while not stopping.wait(0.002):
+            remote.send(Pose((0, 0, 1.6)), {"left": Limb(), "right": Limb(motion(time.monotonic()))})
+
+    waver = threading.Thread(target=wave)
+    waver.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        waver.join()
+        remote.close()
 
 
 def headset_site(folder, more="", **settings):

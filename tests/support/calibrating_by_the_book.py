@@ -1,0 +1,83 @@
+"""What a simulated operator does in the emulated lab for each live `calibrate` command of the manual."""
+
+import re
+import time
+
+import numpy as np
+
+from support.lab import ROOM_FROM_TRANSMITTER, on_table, pose, stylus_sensor
+from support.monado import moving_controller
+from vrworkbench.spatial.pose import Pose
+
+GAUGE = {"A": (0, 0.1, 0.95), "B": (0.1, 0.1, 0.95)}
+MARKS = ((-0.2, 0.05, 0.9), (0.2, 0.05, 0.9), (0.1, 0.25, 0.9), (0, 0.1, 1.1))
+HEAD, SENSOR_FROM_HEAD = pose((0, -0.1, 1.5), (-0.9, 0, 0)), pose((0.02, 0.07, 0.03), (0.2, 0.1, 1.4))
+DISTORTION_POINTS = 30
+
+
+def operate(newcomer, operator, arguments):
+    procedure = arguments[1]
+    if "openxr:#2" in arguments:
+        _with_a_controller(newcomer, operator, procedure)
+    else:
+        _at_the_workbench(newcomer.lab, operator, procedure)
+
+
+def _at_the_workbench(lab, operator, procedure):
+    def sight(prompt):
+        eye = np.array(HEAD.apply((-0.032 if "LEFT" in prompt else 0.032, 0, 0)))
+        lab.hold_sensor(HEAD @ SENSOR_FROM_HEAD.inverse(), 1)
+        lab.hold_stylus(eye + 0.6 * (on_table(prompt) - eye))
+
+    touches = {
+        "check": lambda prompt: lab.hold_arm(GAUGE[prompt.split(": ")[1][0]], lab.random.normal(0, 0.3, 3)),
+        "register": lambda prompt: lab.hold_arm(on_table(prompt)),
+        "refresh": lambda prompt: lab.hold_arm(on_table(prompt)),
+        "screens": lambda prompt: lab.hold_stylus(on_table(prompt)),
+        "eyes": sight,
+    }
+    if procedure == "distortion":
+        _take(operator, DISTORTION_POINTS, lambda _: lab.carry_sensor())
+    elif procedure == "pivot":
+        placed = ROOM_FROM_TRANSMITTER.inverse()
+        lab.fastrak.poses[0] = lambda seconds: placed @ stylus_sensor((0, 0.14, 0.95), _tilt(3 * seconds))
+        operator.sweep(60)
+    else:
+        operator.touch_all(touches[procedure])
+    _finish(operator)
+
+
+def _with_a_controller(newcomer, operator, procedure):
+    tip, touched = Pose((0, 0.03, 0.01)), [0]
+
+    def held(seconds):
+        turn = _tilt(0 if procedure == "digitize" else seconds)
+        return pose(MARKS[touched[-1]], turn) @ tip.inverse()
+
+    if procedure == "hand-eye":
+        placed = ROOM_FROM_TRANSMITTER.inverse()
+        newcomer.lab.fastrak.poses[0] = lambda _: placed @ held(time.monotonic()) @ pose((0.02, -0.05, 0.03))
+    with moving_controller(newcomer.monado, held):
+        if procedure == "digitize":
+            _take(operator, len(MARKS), lambda number: (touched.append(number), time.sleep(1)))
+        else:
+            operator.sweep(80)
+        _finish(operator)
+
+
+def _tilt(seconds):
+    return 0.6 * np.sin(np.array([1.9, 2.6, 1.4]) * seconds)
+
+
+def _take(operator, count, touch):
+    operator.expect("^Now: ")
+    for number in range(count):
+        touch(number)
+        while not re.match(rf"Point {number + 2}\b", operator.take()):
+            pass
+
+
+def _finish(operator):
+    operator.type("f")
+    refusal = operator.expect(r"The samples are in|(Cannot finish.*)")[1]
+    assert not refusal, refusal
