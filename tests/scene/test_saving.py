@@ -1,15 +1,18 @@
 import json
+import math
 import zipfile
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from support.bench import at
 
+from vrworkbench.api import Session
 from vrworkbench.cli.hosting import open_scene
-from vrworkbench.errors import InputError
+from vrworkbench.errors import InputError, WorkbenchError
 from vrworkbench.protocol.commands import Grab, MoveHand
 from vrworkbench.protocol.events import MateChanged, PartFrozen
-from vrworkbench.scene.saving import FORMAT
+from vrworkbench.scene.saving import FORMAT, write_save
 from vrworkbench.simulation.simulation import Simulation
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -68,3 +71,22 @@ def test_a_save_that_was_edited_wrongly_is_explained(tmp_path, change, words):
             edited.writestr(name, json.dumps(saved) if name == "state.json" else sample.read(name))
     with pytest.raises(InputError, match=words):
         open_scene(tmp_path / "edited.vrsave")
+
+
+def test_a_state_that_has_blown_up_never_replaces_a_save(tmp_path):
+    state, path = open_scene(SAMPLE).state, tmp_path / "good.vrsave"
+    path.write_bytes(SAMPLE.read_bytes())
+    with pytest.raises(WorkbenchError, match="not finite"):
+        write_save(path, replace(state, scene=replace(state.scene, hand_strength=math.nan)), {})
+    assert path.read_bytes() == SAMPLE.read_bytes()
+
+
+def test_format_2_keeps_variables_scripts_avatars_the_look_and_findings():
+    path = SAMPLES / "format-2.vrsave"
+    with Session(path) as session:
+        session.run(0.01)
+        assert (session.variables("counter"), session.log) == ({"count": 7}, ["counting"])
+    scene = open_scene(path).scene
+    assert [avatar.name for avatar in scene.avatars.standing] == ["greeter"]
+    assert scene.look.appearance.see_through == (("wedge", 0.5),)
+    assert [(finding.text, finding.author) for finding in scene.findings.pinned] == [("Too long", "ann")]

@@ -8,7 +8,7 @@ from vrworkbench.protocol.events import Event
 from vrworkbench.scene.model import Scene
 from vrworkbench.scene.state import SceneState
 
-FORMAT = 1
+FORMAT = 2  # 1 has fewer kinds of command and event, and reads as it is
 PROFILE = "vrworkbench"  # also the name of the metadata record that has the format number
 SNAPSHOT_STEPS = 16
 HASH_STEPS = 1000

@@ -12,14 +12,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from vrworkbench.errors import InputError
+from vrworkbench.errors import InputError, WorkbenchError
 from vrworkbench.files.atomic import write_atomically
 from vrworkbench.files.text import read_bytes
 from vrworkbench.scene import mesh_store
 from vrworkbench.scene.model import MAX_PARTS
 from vrworkbench.scene.state import SceneState
 
-FORMAT = 1
+FORMAT = 2  # 1 has no objects, avatars, look or findings, and reads as it is
 SUFFIX = ".vrsave"
 MAX_SAVE_BYTES = 2**32
 MAX_STATE_BYTES = 2**28
@@ -48,7 +48,18 @@ def is_save(name: str | Path) -> bool:
 
 def write_save(path: Path, state: SceneState, meshes: Mapping[str, bytes]) -> None:
     """`state` names its meshes by their digests in `meshes`."""
-    _write(path, _Document(FORMAT, msgspec.Raw(msgspec.json.encode(state))), meshes)
+    content = msgspec.json.encode(state)
+    if not reads_back(content):
+        raise WorkbenchError(f"{path}: not saved, since the state is not finite. Open the last autosave.")
+    _write(path, _Document(FORMAT, msgspec.Raw(content)), meshes)
+
+
+def reads_back(state: bytes) -> bool:
+    """False for the JSON of a state that has blown up, where a number that was not finite is now null."""
+    try:
+        return b"null" not in state or bool(msgspec.json.decode(state, type=SceneState))
+    except msgspec.ValidationError:
+        return False
 
 
 def write_autosave(path: Path, state: bytes, source: str) -> None:
@@ -83,9 +94,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> SceneState:
     if unpacked > MAX_SAVE_BYTES or archive.getinfo(_STATE).file_size > MAX_STATE_BYTES:
         raise InputError(f"{path}: it unpacks to more than a save may hold, 4 GiB. Open another.")
     document = msgspec.json.decode(_member(archive, _STATE), type=_Document)
-    if document.format != FORMAT:
+    if not 1 <= document.format <= FORMAT:
         raise InputError(
-            f"{path}: format {document.format} is not one that this release reads ({FORMAT}). "
+            f"{path}: format {document.format} is not one that this release reads (1 to {FORMAT}). "
             "Update vrworkbench."
         )
     state = msgspec.json.decode(document.state, type=SceneState)

@@ -18,6 +18,7 @@ import zmq
 from vrworkbench.errors import LOG, InputError, WorkbenchError, warn
 from vrworkbench.protocol import session
 from vrworkbench.scene.model import Scene
+from vrworkbench.scene.saving import reads_back
 from vrworkbench.scene.state import SceneState
 from vrworkbench.server.orders import Orders
 from vrworkbench.server.private_folder import PrivateFolder
@@ -83,7 +84,7 @@ class SimulationProcess:
     def state(self) -> SceneState:
         """The state now. It waits for the simulation, so a frame loop must not call it."""
         answer = self._ask(session.SendState())
-        if not isinstance(answer, session.Checkpoint):
+        if not (isinstance(answer, session.Checkpoint) and reads_back(answer.state)):
             if state := self.last_state():
                 return state
             raise WorkbenchError("the simulation had not started, so there is nothing to save.")
@@ -182,7 +183,7 @@ class SimulationProcess:
         checkpoint = None
         for message in messages:
             if isinstance(message, session.Checkpoint):
-                checkpoint = message
+                checkpoint = message if reads_back(message.state) else checkpoint
             elif isinstance(message, session.Report) and message.warning:
                 warn(message.text)
             elif isinstance(message, session.Report):

@@ -20,6 +20,7 @@ from vrworkbench.simulation.parts import LivePart
 from vrworkbench.spatial.vectors import ZERO, scale
 
 MAX_CONTROLLERS = 8
+_SLOWEST = 1e-9  # a slower speed has no direction that can be worked out
 _LONGEST_NAME = 100
 _FOR_ONE = (ask.DriveAvatar, ask.PlaceAvatar, ask.ReachWith, ask.PlayClip, ask.StopClip, ask.SetController)
 
@@ -137,7 +138,7 @@ class Crowd(Extension):
                 _require(
                     math.isfinite(speed + turn) and 0 <= lasts <= ask.MAX_DRIVE_SECONDS, avatar.name, "speed"
                 )
-                share = min(ask.MAX_SPEED / speed, 1.0) if speed else 0.0
+                share = min(ask.MAX_SPEED / speed, 1.0) if speed > _SLOWEST else 0.0
                 turn = min(max(turn, -ask.MAX_TURN_RATE), ask.MAX_TURN_RATE)
                 avatar.drive(forward * share, turn, sideways * share, round(lasts * STEP_RATE))
             case ask.PlaceAvatar():
