@@ -8,8 +8,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.panel import operator
-
 from vrworkbench.library.scenes.engine.assembly import assembly_rows
+
 from vrworkbench.protocol.commands import Grab
 from vrworkbench.protocol.panels import handle
 from vrworkbench.scene.controls import without_controls
@@ -57,10 +57,6 @@ def panel():
         step([Grab("other", user.spot("Clearness"), handle("", "Show/Clearness"))])
         held = median_time(step)
         print(f"A step at rest: {closed:.0f} µs; with a panel {opened:.0f} µs; its slider held {held:.0f} µs")
-        user.events = list
-        opened = median_time(user.station.frame)
-        user.panels.clear()
-        print(f"A frame, undrawn: {median_time(user.station.frame):.0f} µs; with a panel {opened:.0f} µs")
 
 
 if __name__ == "__main__":

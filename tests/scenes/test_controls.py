@@ -77,6 +77,15 @@ def test_a_button_is_true_while_it_is_down(tmp_path):
         assert value(simulation) is False
 
 
+def test_a_grip_presses_a_button_whichever_tool_is_chosen(tmp_path):
+    (tmp_path / "scene.toml").write_text(SCENE.format(kind="button", sets="see-through", target="lid"))
+    with operator(str(tmp_path)) as user:
+        user.kit.tool = "hide"
+        for buttons, down in (((), False), (("grip",), True), ((), False)):
+            user.wand(Pose((0, 0.014, 0.03)), *buttons, seconds=0.32)
+            assert (value(user.simulation), bool(user.look.see_through), user.look.hidden) == (down, down, ())
+
+
 def test_a_switch_snaps_over_and_back(tmp_path):
     with placed(tmp_path, "switch", "explosion") as simulation:
         for way, on in ((0.004, False), (0.016, True), (-0.016, False)):

@@ -6,14 +6,15 @@ from collections import Counter
 import numpy as np
 import pytest
 import trimesh
-from support.panel import EVERYTHING, operator
+from support.panel import EVERYTHING, operator, spot
 
 from vrworkbench.display.base import Key
 from vrworkbench.files.folders import library_folder
 from vrworkbench.protocol import panel_layout as layout
 from vrworkbench.protocol.commands import Grab, Relax
 from vrworkbench.protocol.events import Rejoined
-from vrworkbench.proxies.placement import home_placement, to_room
+from vrworkbench.protocol.panels import Control, OpenPanel, Page, Stance
+from vrworkbench.proxies.placement import home_placement, to_room, to_world
 from vrworkbench.render.label_layout import margin_and_pitch, text_size
 from vrworkbench.render.labels import panel_image
 from vrworkbench.scene.model import Part, Placement, Scene
@@ -61,6 +62,24 @@ def test_only_an_empty_grip_that_keeps_still_summons_it():
         assert user.page.title == "Menu"
         user.press("Close")
         assert not user.panels
+
+
+def test_three_clicks_summon_it_for_a_small_arm_that_always_has_a_part_in_reach():
+    with operator(SCENE, "phantom") as user:
+        stage, tip = user.station.stage.placement, Pose((0, -0.02, 0.04))
+        for click in range(3):
+            assert not user.panels
+            user.wand(tip, "grip", seconds=0.08)
+            assert user.proxies.holders or click
+            user.wand(tip, seconds=0.08)
+        for label in ("Work ›", "Close"):
+            pose = to_room(stage, to_world(user.frame.placement, user.spot(label)))
+            assert math.dist(pose.position, tip.position) < 0.06
+            user.wand(pose)
+            user.wand(pose, "grip")
+            user.wand(pose, seconds=0.2)
+        assert not user.panels
+        assert user.simulation.pose("cube").position == pytest.approx(CUBE, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", SITES)
@@ -266,3 +285,18 @@ def test_its_export_leaves_out_the_scenes_controls(tmp_path, monkeypatch):
         user.press("Work ›", "Export glTF")
     (path,) = (tmp_path / "reports").glob("*.glb")
     assert trimesh.load(path).graph.nodes_geometry == ["cube"]
+
+
+def test_another_persons_panel_is_drawn_with_their_name_and_takes_this_stations_hands(user):
+    theirs = Stance(
+        Placement((0, 0, -1), scale=2.0), Pose((-0.6, 0.4, -0.4), user.panels[""].stance().pose.rotation)
+    )
+    page = Page("Springs", (Control("pages", "Pages"), Control("close", "Close"), Control("it", "Relax")))
+    user.send([OpenPanel(theirs, page, "ann")])
+    user.wait(0.08)
+    (title,) = (plaque for plaque in user.frame.plaques if plaque.text == "ann: Springs")
+    assert title.pose.position == pytest.approx((-0.3, 0.2, 0.3), abs=0.015)
+    pose = to_room(user.frame.placement, to_world(theirs.room, spot(user.panels["ann"].moved, page, "Relax")))
+    user.wand(pose)
+    user.wand(pose, "grip", seconds=0.2)
+    assert (user.panels["ann"].moved.places, user.page.title) == ((0, 0, 1), "Menu")

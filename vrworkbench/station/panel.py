@@ -25,7 +25,6 @@ from vrworkbench.render.frame import Frame
 from vrworkbench.scene.model import Placement
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.station.add_ons import Action, AddOn, Moment
-from vrworkbench.station.control_labels import ControlLabels
 from vrworkbench.station.desk import HANDS
 from vrworkbench.station.kit import SPRINGS, Kit
 from vrworkbench.station.overlays import ball, hand_color
@@ -34,6 +33,7 @@ from vrworkbench.station.panel_entries import Entries
 from vrworkbench.station.panel_hands import PanelHands
 from vrworkbench.station.panel_pages import CLOSE, Pages
 from vrworkbench.station.panel_placing import summoned
+from vrworkbench.station.placed_controls import PlacedControls
 from vrworkbench.tools.inputs import HandInput
 from vrworkbench.tools.spring_hand import SpringHand
 
@@ -41,6 +41,7 @@ HOLD_SECONDS = 0.7  # of an empty grip that keeps still; twice that while the gr
 HINT = "For the menu, hold the grip still in the air."
 
 _STILL = 0.02  # metres in the room
+_CLICKS, _CLICKS_SECONDS = 3, 0.9  # for a hand that has a part within reach wherever it goes
 _PAGE_SECONDS = 0.05
 _DOTS = 12
 
@@ -63,6 +64,8 @@ class MenuPanel(AddOn):
         self._room = Placement()
         self._asked: list[tuple[bool, str | None]] = []  # whether to put an open one away, and by whom
         self._waits: dict[str, _Wait | None] = {}  # for each closed hand; None once it is no summons
+        self._pressed: list[tuple[str, Pose]] = []  # in this frame
+        self._clicks: dict[str, list[tuple[float, Pose]]] = {}
         self._drawn: dict[str, tuple[object, Drawing]] = {}
         self._hinted = kit.replaying or kit.site.display != "projection" or not kit.site.devices.hands
 
@@ -86,6 +89,7 @@ class MenuPanel(AddOn):
         elif hand.pose is None or self._hands.has(hand.name) or "world" in hand.buttons:
             self._waits[hand.name] = None
         else:
+            self._pressed += [(hand.name, hand.pose)] * (hand.name not in self._waits)
             wait = self._waits.setdefault(hand.name, _Wait(hand.pose))
             if wait and math.dist(wait.pose.position, hand.pose.position) > _STILL:
                 self._waits[hand.name] = None
@@ -116,6 +120,10 @@ class MenuPanel(AddOn):
             if wait and self._has_waited(name, wait, moment):
                 self._waits[name] = None
                 commands += self._open(moment, name, to_world(moment.stage.placement, wait.pose))
+        while self._pressed:
+            name, pose = self._pressed.pop()
+            if self._is_last_click(name, pose, moment):
+                commands += self._open(moment, name, to_world(moment.stage.placement, pose))
         leapt = self._page is not None and self._room != moment.placement
         if leapt:
             self._room = moment.placement
@@ -168,6 +176,15 @@ class MenuPanel(AddOn):
             self._sent_at = 0.0
         return []
 
+    def _is_last_click(self, name: str, pose: Pose, moment: Moment) -> bool:
+        clicks = [
+            (when, where)
+            for when, where in (*self._clicks.get(name, ()), (moment.now, pose))
+            if moment.now - when <= _CLICKS_SECONDS and math.dist(where.position, pose.position) <= _STILL
+        ]
+        self._clicks[name] = clicks if len(clicks) < _CLICKS else []
+        return len(clicks) == _CLICKS and self._kit.tool == SPRINGS and not moment.stage.riding
+
     def _has_waited(self, name: str, wait: _Wait, moment: Moment) -> bool:
         """A ring of dots closes round the hand meanwhile."""
         wait.since = moment.now if wait.since is None else wait.since
@@ -201,4 +218,4 @@ class MenuPanel(AddOn):
 def add_ons(kit: Kit) -> Sequence[AddOn]:
     """They go before all others, so that no tool can keep a grip from the panel."""
     tools: dict[str, SpringHand] = {}
-    return (MenuPanel(kit, tools), Entries(kit, tools), ControlLabels(kit))
+    return (MenuPanel(kit, tools), Entries(kit, tools), PlacedControls(kit))

@@ -19,7 +19,7 @@ FULL_SIZE_AT = 0.65
 _BEYOND_THE_HAND = 0.03
 _CLOSEST = 0.25  # when parts are in the way
 # It is as small as fingers or a mouse allow, so as to hide little, unless the pixels are too coarse for that.
-_LEAST_SIZE = {"desktop": 0.46, "projection": 0.62, "headset": 0.8}
+_LEAST_SIZE = {"desktop": 0.46, "projection": 0.62, "headset": 1.0}
 _TEXT_PIXELS = 15
 _WIDEST_GLANCE = math.radians(18)  # of the panel's middle, in a headset
 _EDGE = 0.015  # of a screen

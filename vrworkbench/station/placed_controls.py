@@ -1,28 +1,46 @@
-"""The words on the sliders, buttons, switches and dials that a scene places."""
+"""The controls that a scene places, at a station: their words, and pressing a button by gripping it."""
 
 import numpy as np
 from msgspec.structs import replace
 
 from vrworkbench.errors import InputError
+from vrworkbench.protocol.commands import Command, Grab, MoveHand
 from vrworkbench.protocol.events import PartAdded, PartRemoved, Rejoined
 from vrworkbench.protocol.object_directory import Directory
 from vrworkbench.protocol.objects import ObjectEvent, ObjectPlaced, VariableChanged
 from vrworkbench.render.frame import Frame, Plaque
 from vrworkbench.scene.objects import Value
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import add
 from vrworkbench.station.add_ons import AddOn, Moment
 from vrworkbench.station.kit import Kit
+from vrworkbench.tools.spring_hand import SpringHand
 
+_PRESS = 0.012  # metres
 _STRIP = 0.4  # of a base's depth, along its front edge
 
 
-class ControlLabels(AddOn):
+class PlacedControls(AddOn):
     """A control's variable `label` is written on its box "base", with its `value`."""
 
     def __init__(self, kit: Kit) -> None:
         self._kit = kit
         self._directory = Directory(kit.scene.objects)
         self._labels: dict[str, tuple[int, str]] | None = None  # by object: its base's id, and the words
+
+    def revise(self, tool: SpringHand, commands: list[Command]) -> list[Command]:
+        """A mouse or a ray cannot push along the way that it points, so its springs start stretched."""
+        proxies, grab = self._kit.proxies, commands[-1] if commands else None
+        if not (
+            isinstance(grab, Grab) and tool.held in proxies.spared and (grab.part or "").endswith("/cap")
+        ):
+            return commands
+        above = add(grab.pose.position, proxies.pose(tool.held).turn((0.0, 0.0, _PRESS)))
+        return [
+            *commands[:-1],
+            replace(grab, pose=Pose(above, grab.pose.rotation)),
+            MoveHand(grab.hand, grab.pose),
+        ]
 
     def update(self, moment: Moment) -> None:
         for event in moment.events:
