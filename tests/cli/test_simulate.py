@@ -54,7 +54,7 @@ def test_only_holds_the_other_parts_fixed(folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["missing.toml"], "missing.toml: no such scene file. Check the path, or use a built-in: "),
+        (["missing.toml"], "missing.toml: no such scene file. Check the path, or use a built-in: engine"),
         (["scene.toml", "--hands", "none.csv"], "none.csv: no such file"),
         (["scene.toml", "--only", "bal"], '--only: unknown part "bal". Use one of: cube, ball.'),
         (["scene.toml", "--duration", "nan"], "--duration is nan"),

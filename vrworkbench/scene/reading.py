@@ -45,7 +45,11 @@ _SCENE = Scene()
 
 
 def built_in_scenes() -> dict[str, Path]:
-    return {path.parent.name: path for path in sorted(library_folder("scenes").glob("*/scene.toml"))}
+    """The engine, which is the default, comes first."""
+    paths = sorted(
+        library_folder("scenes").glob("*/scene.toml"), key=lambda p: (p.parent.name != "engine", p)
+    )
+    return {path.parent.name: path for path in paths}
 
 
 def find_scene(name: str | Path) -> Path:
