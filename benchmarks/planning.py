@@ -43,6 +43,8 @@ def measure(name, arguments, folder):
         f"{len(plan.order)} of {len(plan.goals)} freed in {seconds:.1f} s",
         flush=True,
     )
+    if ENGINE in arguments:  # its thousands of hulls make the simulation take many minutes
+        return
     out = folder / "out"
     duration = write_folder(out, scene, meshes, plan)
     played = run_json("simulate", out, "--hands", out / HANDS_FILE, timeout=3600)

@@ -45,6 +45,7 @@ KNOWN = {
     ),
     "press fit": (PLATE - rod(5, -1, 11, 96), rod(5.05, -10, 30, 96), 0.05),
     "fine press fit": (PLATE - rod(5, -1, 11, 128), rod(5.02, 0, 10, 100), 0.02),
+    "press fit, finer than its facets": (PLATE - rod(15, -1, 11, 24), rod(15.03, 0, 10, 24), 0.03),
     "oversize peg": (PLATE - rod(5, -1, 11), rod(6, -10, 30), 1),
     "shaft off its axis": (PLATE - rod(5, -1, 11, 96), rod(5, -10, 30, 96).translate((0.5, 0, 0)), 0.5),
     "crossed bars": (BRACKET, block((30, 31), (-100, 100), (9.7, 12)), 0.3),

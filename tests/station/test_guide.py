@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from support.looking import reviewer
+from support.sharing import ANY_PORT, Person, wait_until
 from support.xvfb import wait_for
 
 from vrworkbench.protocol.commands import Grab, MoveHand, Release, RemovePart
 from vrworkbench.protocol.events import Notice
-from vrworkbench.protocol.guiding import SetGuidance
+from vrworkbench.protocol.guiding import GuidanceChanged, SetGuidance
 from vrworkbench.review.planning.planner import find_plan
 from vrworkbench.scene.guiding import Guidance, Plan, Step
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.scene.saving import read_save, write_save
+from vrworkbench.server.process import SimulationProcess
 from vrworkbench.simulation.simulation import Simulation
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.station import guide
@@ -88,6 +90,17 @@ def test_a_newcomer_and_a_reopened_save_get_the_guide(tmp_path):
     with reviewer(TOWER, modules=(guide,)) as newcomer:
         newcomer._events += welcome
         until(newcomer, "Next\tpost")
+
+
+def test_a_guest_turns_it_on_for_everyone():
+    plan = GUIDED.guidance.plan
+    with SimulationProcess(TOWER) as process:
+        door = process.open_door(ANY_PORT)
+        with Person(door["guest"], "ann") as ann, Person(door["guest"], "bob") as bob:
+            ann.do(SetGuidance(True, plan))
+            assert wait_until(lambda: bob.heard(GuidanceChanged))[0].guidance == Guidance(plan, True)
+            with Person(door["watcher"], "eve") as late:
+                assert late.heard(GuidanceChanged)[0].guidance == Guidance(plan, True)
 
 
 def test_removing_one_of_its_parts_ends_the_guide():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vrworkbench.cad.collision.cylinders import FLAT
 from vrworkbench.cad.collision.surface import dots, unit
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.penetration import penetration
@@ -20,6 +21,7 @@ _FINEST = 1e-6  # of the same: rays are cast in single precision
 _OF_SMALLER = 0.01
 _MOST_CROSSINGS = 64
 _MOST_SEEDS = 100
+_LEAST_CORNERS = 8
 _CLIMBERS = 3
 _CLIMBS = 24
 _COMPASS = unit(np.array([[1.0, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]))
@@ -69,7 +71,11 @@ def find_overlap(first: Body, second: Body, tolerance: float | None = None) -> O
         if found.depths[row] > 0.5 * (min(touch, TOLERANCE) + found.sags[row]) and excess[row] > -touch
     ]
     deepest = max(climbed, key=lambda each: each[0], default=None)
-    return deepest[1] if deepest and deepest[0] > touch else None
+    if deepest and deepest[0] > touch:
+        return deepest[1]
+    if found.depths.max() < touch:
+        return None
+    return _pressed(first, second, touch) or _pressed(second, first, touch)
 
 
 def sound(first: Body, second: Body, touch: float) -> Soundings:
@@ -172,6 +178,30 @@ def _climb(first: Body, second: Body, start: Floats, touch: float) -> tuple[floa
             if step < 0.01 * found.depths[row]:
                 break
     return float(found.depths[row] - found.sags[row]), Overlap(float(found.depths[row]), found.points[row])
+
+
+def _pressed(bore: Body, shaft: Body, touch: float) -> Overlap | None:
+    """An interference that is less than the faceting: the bore's own corners are in the shaft, all round.
+
+    They lie on the true surface. Shaft and bore often have the same facets, which then hide nothing.
+    """
+    surface = bore.form.surface
+    hollow = np.flatnonzero((surface.bends < -FLAT) & (bore.form.sag[surface.neighbours] > 0).all(axis=1))
+    ends = bore.outward(surface.vertices[surface.edges[hollow]])
+    near = ((ends.max(axis=1) > shaft.box[0]) & (ends.min(axis=1) < shaft.box[1])).all(axis=1)
+    hollow, ends = hollow[near], ends[near]
+    if len(hollow) < _LEAST_CORNERS:
+        return None
+    rows, shares = _between_crossings(ends[:, 0], ends[:, 1], shaft)
+    some = slice(None, None, len(rows) // _MOST_SEEDS + 1)
+    rows, points = rows[some], (ends[rows, 0] * (1 - shares) + ends[rows, 1] * shares)[some]
+    depths, faces = shaft.nearest(points)
+    normals = bore.normals(surface.neighbours[hollow[rows], 0])
+    deep = shaft.contains(points) & (depths > touch) & (dots(normals, shaft.normals(faces)) < -0.7)
+    if deep.sum() < max(_LEAST_CORNERS, 0.75 * len(rows)) or np.linalg.norm(normals[deep].mean(axis=0)) > 0.3:
+        return None
+    row = int((depths * deep).argmax())
+    return Overlap(float(depths[row]), points[row])
 
 
 def _with_sphere(ball: Body, other: Body, touch: float) -> Overlap | None:

@@ -108,6 +108,8 @@ def read_guidance(scene_file: Settings, goals: dict[str, Pose]) -> Guidance:
         within = table.integer("within", at_least=1) - 1 if "within" in table else None
         threads = table.texts("unscrews_from") if "unscrews_from" in table else ()
         steps.append(Step(table.texts("parts"), tuple(map(vector, table.rows("moves", 3))), within, threads))
+    if not steps:
+        raise file.error(f"it has no [[step]]. {_AGAIN}")
     blocked = [table.allow(("part", "by")) for table in file.tables("blocked")]
     plan = Plan(tuple(steps), {table.text("part"): table.texts("by") for table in blocked}, goals)
     try:

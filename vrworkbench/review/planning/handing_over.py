@@ -45,7 +45,7 @@ def _is_marked(path: Path) -> bool:
 def write_folder(folder: Path, scene: Scene, meshes: Sequence[Mesh], plan: Plan) -> float:
     """The scene comes last, with its meshes beside it. Gives the seconds that the hands take."""
     if scene.objects.placed:
-        warn(f"{scene.source}: the laid-out scene has the parts of its objects, but no actions or scripts.")
+        warn(f"{scene.source}: the laid-out scene leaves out controls, and objects' actions and scripts.")
     if not scene.mates:
         warn(
             f"{scene.source}: it has no mates, so only contact guides and holds what the hands put together."

@@ -43,7 +43,7 @@ def lay_out(scene: Scene, meshes: Sequence[Mesh], plan: Plan) -> Layout:
     parts = {
         part.name: replace(part, pose=part.goal or part.pose, goal=None)
         for part in scene.parts
-        if part.name not in old_benches
+        if part.name not in old_benches and not part.control
     }
     boxes = {name: mesh_of[name].bounds(part.pose) for name, part in parts.items()}
     whole = box_round(list(boxes.values()))
@@ -79,9 +79,12 @@ def lay_out(scene: Scene, meshes: Sequence[Mesh], plan: Plan) -> Layout:
     scale = (
         1.0 if HANDY_SIZES[0] <= extent <= HANDY_SIZES[1] else float(f"{np.mean(HANDY_SIZES) / extent:.2g}")
     )
+    kept = {*parts, *old_benches}
     spread = Scene(
         parts=(*parts.values(), bench),
-        mates=tuple(_on_bench(mate, old_benches, bench) for mate in scene.mates),
+        mates=tuple(
+            _on_bench(mate, old_benches, bench) for mate in scene.mates if kept.issuperset(mate.parts)
+        ),
         groups=scene.groups,
         hand_strength=scene.hand_strength,
         jig=scene.jig,
