@@ -103,7 +103,11 @@ def open_scene(name: str | Path, *, resume: bool = False, may_ask: bool = False)
             set_aside(autosave)
             return opened
     elif not resume:
-        LOG.info("%s To carry on from it, add --resume, or open %s", offer, shlex.quote(str(autosave)))
+        LOG.info(
+            "%s To carry on from it, add --resume to `run` or `serve`, or open %s",
+            offer,
+            shlex.quote(str(autosave)),
+        )
         return Opened(opened.scene, opened.state, offered=autosave)
     LOG.info("Carrying on from the autosave of %s.", when)
     saved = _open_save(autosave)
