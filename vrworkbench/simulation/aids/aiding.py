@@ -113,7 +113,7 @@ class Aiding:
     def _choose(self, guide: Guide, now: float) -> None:
         before, centre = guide.pairings, guide.lead.body.centre
         wish = wish_of(guide.tools, centre, now)
-        guide.check(wish)
+        guide.check(wish, partial(self._shoving, guide))
         # Parts that move can leave a pair of snaps at an angle that the piece cannot meet.
         kept: list[Pairing] = []
         for pairing in guide.pairings:
@@ -130,6 +130,16 @@ class Aiding:
             chosen = attracting_planes.choose(here, kept, self.distance)
         guide.pairings = before
         self._snap(guide, chosen)
+
+    def _shoving(self, guide: Guide) -> bool:
+        snapped = [each.snap.other for each in guide.pairings]
+        return any(
+            gap.distance <= face_snapping.TOUCHING
+            for part in guide.parts
+            for other in self._neighbours(guide, part, face_snapping.TOUCHING)
+            if not other.immobile and other not in snapped
+            for gap in self._world.contacts.gaps(part.body, other.body, face_snapping.TOUCHING)
+        )
 
     def _neighbours(self, guide: Guide, part: LivePart, margin: float) -> Iterator[LivePart]:
         island = self._islands.of.get(part)

@@ -1,10 +1,12 @@
 """Steer one held piece along its snaps, and see it home if it is let go on the way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vrworkbench.physics.world import World
+from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.simulation.aids.face_snapping import release_distance
+from vrworkbench.simulation.aids.leash import Leash
 from vrworkbench.simulation.aids.snaps import Pairing, constrained, shift
 from vrworkbench.simulation.aids.wishes import Wish, wish_of
 from vrworkbench.simulation.parts import LivePart
@@ -53,16 +55,23 @@ class Guide:
     def snap(self, pairings: Sequence[Pairing]) -> None:
         self.pairings = pairings
         self._gain, self._stalls, self._error, self._arrived = 0.0, 0, math.inf, False
+        self._leash = Leash()
 
-    def check(self, wish: Wish) -> None:
+    def check(self, wish: Wish, shoving: Callable[[], bool]) -> None:
         """Pull harder if the piece has stalled short of its faces, and give up if something is between."""
         if self.barred and math.dist(wish.pose.position, self._barred_at) > _RETRY_DISTANCE:
             self.barred.clear()
         if not self.pairings:
             return
         centre = self.lead.body.centre
-        error = self._span(*_error(centre, constrained(self.pairings, centre)))
+        flush = constrained(self.pairings, centre)
+        error = self._span(*_error(centre, flush))
         self._arrived = self._arrived or error < _NEARLY_FLUSH
+        # A part that moves under the piece takes it off flush by itself.
+        if self._arrived and not any(each.snap.other.tools for each in self.pairings):
+            self._leash.check(error, *self._lag(flush, wish), shoving)
+        else:
+            self._leash = Leash()
         if error > max(_FLUSH, _STALLED * self._error):
             self._stalls += 1
             self._gain = min(max(self._stalls - 8, 0) / 2, _MOST_GAIN)
@@ -73,6 +82,14 @@ class Guide:
             self._barred_at = wish.pose.position
             self.snap(self.pairings[:-1])
 
+    def _lag(self, flush: Pose, wish: Wish) -> tuple[float, float]:
+        """How far the piece is behind the hands, along its faces, and how fast it nears them."""
+        body = self.lead.body
+        move, turn = _error(flush, constrained(self.pairings, wish.pose))
+        soon = add_scaled(move, body.velocity, -STEP_SECONDS), add_scaled(turn, body.spin, -STEP_SECONDS)
+        lag = self._span(move, turn)
+        return lag, (lag - self._span(*soon)) / STEP_SECONDS
+
     def steer(self, now: float) -> None:
         """Have the tools' outer frames ask for the nearest pose to the hands' that keeps the faces flush."""
         pairings, centre = self.pairings, self.lead.body.centre
@@ -81,6 +98,11 @@ class Guide:
         wish = wish_of(self.tools, centre, now)
         aim = constrained(pairings, wish.pose)
         velocity, spin = self._motion(wish, aim)
+        if self._leash.length < math.inf:
+            flush = constrained(pairings, centre)
+            share = self._leash.share(self._span(*_error(flush, aim)))
+            aim = constrained(pairings, flush.towards(aim, share))
+            velocity, spin = scale(velocity, share), scale(spin, share)
         pushes = [_push(pairing, wish.pose) for pairing in pairings]
         if any(pushes):
             aim = Pose(add(aim.position, shift(pairings, pushes)), aim.rotation)
