@@ -19,6 +19,7 @@ from vrworkbench.errors import LOG, InputError, unknown
 from vrworkbench.protocol import objects as tell
 from vrworkbench.protocol.events import Event
 
+_CLEAN_EXITS = ("SystemExit", "SystemExit: 0")
 _HELD = -1  # in place of a call's number, for a wait that holds up the whole script
 
 
@@ -83,7 +84,8 @@ class Behaviour:
         line, loop = error.line or self.sandbox.line, 0
         if not error.line:
             loop = self.program.loop_around(line) or self.sandbox.loop
-        self._outcome.warnings.append(stop_warning(self.file, line, self.name, str(error), loop))
+        if str(error) not in _CLEAN_EXITS:
+            self._outcome.warnings.append(stop_warning(self.file, line, self.name, str(error), loop))
         self.ran_away = not error.harmless
         self.sandbox.close(spoilt=not error.harmless)
 

@@ -79,7 +79,7 @@ def find_handlers(module: ast.Module) -> dict[str, Handler]:
 
 def overlapping(module: ast.Module) -> list[ast.stmt]:
     """The module's statements, ending in a loop that runs handlers."""
-    bound = Counter(_bound_names(ast.walk(module)))
+    bound = Counter(bound_names(ast.walk(module)))
     limits = {node: _take_limit(node) for node in module.body if isinstance(node, ast.FunctionDef)}
     plain = [node for node in limits if bound[node.name] == 1 and not node.decorator_list]
     awaiting = _Awaiting(module, bound)
@@ -102,7 +102,7 @@ def overlapping(module: ast.Module) -> list[ast.stmt]:
     first = next((index for index, node in enumerate(body) if awaiting.waits([node])), len(body))
     body, rest = body[:first], body[first:]
     if rest:
-        names = ", ".join(dict.fromkeys(["_vr_job", *_bound_names(_own_nodes(rest))]))
+        names = ", ".join(dict.fromkeys(["_vr_job", *bound_names(_own_nodes(rest))]))
         (main,) = statements(f"async def _vr_main(): global {names}", 0)
         assert isinstance(main, ast.AsyncFunctionDef)
         main.body += awaiting.changed(rest)
@@ -199,7 +199,7 @@ def _own_nodes(body: list[ast.stmt]) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(node)
 
 
-def _bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
+def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id

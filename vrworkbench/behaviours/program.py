@@ -13,12 +13,13 @@ import re
 import warnings
 from dataclasses import dataclass
 
-from vrworkbench.behaviours import overlapping
+from vrworkbench.behaviours import dialect, origins, overlapping
 from vrworkbench.behaviours.limits import ScriptStopped
 from vrworkbench.behaviours.overlapping import WAITING_FUNCTIONS, Handler, called_name, statements
 
 BEAT = 4999  # a prime, so that it falls on each of several nested loops in turn
-MARK = re.compile(r"\0(-?\d{1,9})\n")  # a line, negative for a loop that has had a beat
+# A line. It is negative for a loop that has had a beat, and follows "!" if the last error began there.
+MARK = re.compile(r"\0(!?-?\d{1,9})\n")
 
 _PRELUDE = f"""
 _vr_print = print
@@ -91,10 +92,10 @@ def _compile(text: str) -> Program:
     module.body = [node for node in module.body if getattr(node, "module", None) != "__future__"]
     loops = {node.lineno: node.end_lineno or 0 for node in ast.walk(module) if isinstance(node, ast.While)}
     handlers = overlapping.find_handlers(module)
-    prelude = statements(_PRELUDE + (overlapping.PRELUDE if handlers else ""), 0)
+    prelude = statements(_PRELUDE + (overlapping.PRELUDE if handlers else ""), 0) + dialect.translate(module)
     body = overlapping.overlapping(module) if handlers else module.body
     # The sandbox hands back the value of a last expression, which may be huge.
-    module.body = [*prelude, *_marked(body), *statements("pass", 0)]
+    module.body = [*prelude, *_marked(origins.traced(body)), *statements("pass", 0)]
     code = ast.unparse(module)
     written, given = (
         [node.lineno for node in ast.walk(tree) if isinstance(node, ast.stmt)]

@@ -11,7 +11,7 @@ from typing import Any
 
 import pydantic_monty as monty
 
-from vrworkbench.behaviours import limits
+from vrworkbench.behaviours import dialect, limits
 from vrworkbench.behaviours.limits import Allowances, ScriptStopped
 from vrworkbench.behaviours.program import BEAT, MARK, Program
 from vrworkbench.behaviours.workers import CPU_CLOCK, Workers
@@ -60,7 +60,7 @@ class Sandbox:
         self._allowances = allowances
         self._session: monty.MontySession | None = None
         self._pause: Any = None
-        self._pid = self._turns = 0
+        self._pid = self._turns = self._origin = 0
         self._resident = False
         self._seconds: float | None = None
         self._unfinished = ""
@@ -167,7 +167,9 @@ class Sandbox:
             return
         try:
             for index, piece in enumerate(MARK.split(text)):
-                if index % 2:
+                if index % 2 and piece.startswith("!"):
+                    self._origin = max(0, int(piece[1:]))
+                elif index % 2:
                     self._see(int(piece))
                 elif piece:
                     self._allowances.spend(limits.CHARACTERS, len(piece))
@@ -196,8 +198,8 @@ class Sandbox:
             error.traceback() if isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError) else []
         )
         lines = [self._program.lines.get(frame.line, 0) for frame in frames if frame.filename != "<string>"]
-        line = next((each for each in reversed(lines) if each), 0)
-        text = str(error)
+        line = self._origin or next((each for each in reversed(lines) if each), 0)
+        text = dialect.reworded(str(error))
         if text.startswith("TimeoutError: turn time limit"):
             text = str(limits.SECONDS)
         elif text.startswith("MemoryError: memory limit"):
