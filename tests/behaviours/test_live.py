@@ -9,7 +9,9 @@ from support.running import is_alive
 from support.scripts import descendants, warnings_heard, write_scripts
 from support.sharing import ANY_PORT, Person, small_site, wait_until
 
-from vrworkbench.protocol.objects import SendCommand, VariableChanged
+from vrworkbench.protocol.events import Rejoined
+from vrworkbench.protocol.object_directory import Directory
+from vrworkbench.protocol.objects import HostWarned, SendCommand, VariableChanged
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.server.process import SimulationProcess
 
@@ -49,6 +51,7 @@ def test_the_step_never_waits_for_scripts_and_a_replay_needs_none(tmp_path):
             os.kill(runner, signal.SIGCONT)
         wait_until(lambda: VariableChanged("counter", "count", 3) in guest.events, "the count")
         assert str(tmp_path) not in repr(guest.events)
+        assert not any(isinstance(event, HostWarned) for event in guest.events)
         ours = [line for line in descendants(os.getpid()).values() if "vrworkbench.behaviours" in line]
         assert len(ours) == 1  # the guest has none
     assert [text.split(": ")[:2] for text in warnings] == [["endless.py", "line 1"]]
@@ -91,4 +94,37 @@ def test_a_stopped_script_starts_again_once_its_file_is_mended(tmp_path):
         wait_until(lambda: warnings, "the warning")
         (tmp_path / "peg.py").write_text("set_variable('step', get_variable('step') + 1)")
         wait_until(lambda: VariableChanged("peg", "step", 2) in host.events, "the mended script")
+        assert HostWarned(warnings[0]) in host.events
     assert len(warnings) == 1
+
+
+def test_after_a_crash_scripts_start_again_with_their_variables_and_commands(tmp_path):
+    script = """
+        def on_poke():
+            set_variable("pokes", get_variable("pokes") + 1)
+        try:
+            set_variable("starts", get_variable("starts") + 1)
+        except ValueError:
+            set_variable("starts", 1)
+            set_variable("pokes", 0)
+        wait(0.05)
+        set_variable("woken", get_variable("starts"))
+    """
+    scene = read_scene(write_scripts(tmp_path, {"peg": script}))
+    with SimulationProcess(scene) as process, Person(process.address, scene=scene) as host:
+        wait_until(lambda: "woken" in Directory(process.state().scene.objects).variables("peg"), "the script")
+        host.do(SendCommand("peg", "poke"))
+        wait_until(lambda: VariableChanged("peg", "pokes", 1) in host.events, "the poke")
+        wait_until(
+            lambda: ("pokes", 1) in process.last_state().scene.objects.placed[0].variables, "its keeping"
+        )
+        first = descendants(process.pid)
+        os.kill(process.pid, signal.SIGKILL)
+        wait_until(lambda: not any(map(is_alive, first)), "the first scripts to end")
+        wait_until(lambda: Rejoined() in host.events, "the restart")
+        wait_until(
+            lambda: ("woken", 2) in process.state().scene.objects.placed[0].variables, "a second start"
+        )
+        host.do(SendCommand("peg", "poke"))
+        wait_until(lambda: VariableChanged("peg", "pokes", 2) in host.events, "the second poke")
+        assert (len(first) > 0, process.restarts) == (True, 1)

@@ -74,6 +74,7 @@ def desk(tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
     path = write(folder, placed("desk lamp", "lamp", "position = [0, 0, 1]"), lamp=LAMP + GREETS, cart=rail())
     scene, desk = read_scene(path), Desk()
+    desk.folder = folder
     with ExitStack() as stack:
         desk.process = stack.enter_context(SimulationProcess(scene))
         connection = stack.enter_context(closing(Connection(StationLink(desk.process.address, "ann"))))
@@ -114,3 +115,15 @@ def test_an_empty_hand_is_sensed(desk):
     desk.wand = [HandInput("wand", to_room(desk.moment.stage.placement, Pose((0.06, 0, 1))))]
     assert desk.says("desk lamp: Hello")
     desk.wand = []
+
+
+def test_a_broken_edit_and_a_stopped_script_are_shown_until_they_are_mended(desk):
+    lamp = desk.folder / "lamp.toml"
+    sound = lamp.read_text()
+    lamp.write_text("colour = 1\n" + sound)
+    assert max(map(len, desk.says("colour").split("\n"))) <= 70
+    (desk.folder / "lamp.py").write_text("x = 1\nx / 0")
+    lamp.write_text('script = "lamp.py"\n' + sound)
+    assert "colour" not in desk.says("lamp.py: line 2")
+    lamp.write_text(sound)
+    desk.until(lambda: not any("lamp.py" in label.text for label in desk.frame.labels))

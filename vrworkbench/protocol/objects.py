@@ -158,6 +158,12 @@ class ObjectSaid(BaseEvent, frozen=True):
     text: str
 
 
+class HostWarned(BaseEvent, frozen=True):
+    """Of a script or a reload, for the host's window. It may name files, so no guest or recording gets it."""
+
+    text: str
+
+
 ObjectCommand = (
     SendCommand
     | SetVariable
@@ -180,4 +186,5 @@ ObjectEvent = (
     | ActionFinished
     | ContactChanged
     | ObjectSaid
+    | HostWarned
 )

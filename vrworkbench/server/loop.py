@@ -15,6 +15,7 @@ from vrworkbench.errors import LOG, WorkbenchError
 from vrworkbench.protocol import session
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, PartAdded
+from vrworkbench.protocol.objects import HostWarned
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.server.broadcast import COMPANY_STEPS, Broadcast
 from vrworkbench.server.hub import Hub, encode
@@ -26,6 +27,7 @@ CHECKPOINT_SECONDS = 1.0
 _MOST_LAG = 0.1
 _CHECKPOINT_SHARE = 0.02  # of the time, at most: a very large scene is checkpointed less often
 _MOST_REPORTS = 10_000  # kept for an owner who has not connected yet
+_MOST_UNSEEN = 4  # warnings kept for a window that has not opened yet
 
 
 class Beside(Protocol):
@@ -60,6 +62,7 @@ class Loop:
     ) -> None:
         self._beside = beside
         self._reports = _Reports()
+        self._unseen: deque[Event] = deque(maxlen=_MOST_UNSEEN)
         self._kept = False
         self._simulation = simulation
         self._hub = hub
@@ -113,7 +116,15 @@ class Loop:
 
     def _report(self) -> None:
         while self._kept and self._reports.waiting:
-            self._hub.tell_keepers(self._reports.waiting.popleft())
+            report = self._reports.waiting.popleft()
+            self._hub.tell_keepers(report)
+            if report.warning:
+                self._unseen.append(HostWarned(report.text))
+        if self._unseen and (stations := [peer for peer in self._hub.people if not peer.remote]):
+            content = encode(session.Events(list(self._unseen)))
+            self._unseen.clear()
+            for peer in stations:
+                peer.send(content)
 
     def _record(self, recorder: Recorder, commands: list[Command], events: list[Event], now: float) -> None:
         recorder.after_step(commands, events)

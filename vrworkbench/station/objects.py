@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import textwrap
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -27,6 +28,9 @@ MENU_ENTRIES = 16
 _ROWS = 12
 _WIDTH = 70  # characters of a description
 _HOVER_SECONDS = 0.1
+_WARNING_SECONDS = 15.0  # long enough to come back from an editor
+_WARNINGS = 2
+_WARNING_LINES = 5
 
 
 class ObjectConsole(AddOn):
@@ -36,6 +40,7 @@ class ObjectConsole(AddOn):
         self._field = TextField(self._typed, key=KEY, opening=self._opening, on_key=self._on_key, limit=500)
         self._outgoing: deque[Command] = deque()
         self._news: deque[str] = deque()
+        self._warnings: deque[tuple[float, list[str]]] = deque(maxlen=_WARNINGS)
         self._at_hand: str | None = None
         self._spot: Vector = ZERO
         self._colored: set[int] = set()
@@ -72,6 +77,9 @@ class ObjectConsole(AddOn):
             moment.send([self._outgoing.popleft() for _ in range(len(self._outgoing))])
         while self._news:
             moment.news.append(self._news.popleft())
+        for heard, lines in self._warnings:
+            if moment.now - heard < _WARNING_SECONDS:
+                moment.troubles += lines
         self._note_hands(moment)
         if self._field.is_open:
             moment.labels.append(Label(self._listing(), "lower right"))
@@ -86,8 +94,13 @@ class ObjectConsole(AddOn):
             self._ids = None
         elif isinstance(event, messages.ObjectSaid):
             moment.news.append("".join(filter(str.isprintable, f"{event.object}: {event.text}")))
+        elif isinstance(event, messages.HostWarned):
+            text = "".join(filter(str.isprintable, event.text))
+            self._warnings.append((moment.now, textwrap.wrap(text, _WIDTH, max_lines=_WARNING_LINES)))
         elif isinstance(event, messages.ObjectEvent):
             self._directory.apply(event)
+            if isinstance(event, messages.KindDefined):
+                self._warnings.clear()  # the edit may have mended it
             if isinstance(event, messages.ObjectPlaced):
                 self._senses_hands = None
                 self._color(event.object.name, moment)
