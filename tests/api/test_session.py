@@ -71,13 +71,14 @@ def test_scripts_run_in_a_session(tmp_path):
     [
         (Scene(), "0 parts"),
         (Scene((CUBE, CUBE)), "duplicate"),
-        (Scene((Part("a"),)), "shapes"),
         (Scene((Part("a", box=(1, 1)),)), "box"),
         (Scene((Part("a", sphere=float("nan")),)), "size"),
         (Scene((Part("a", sphere=1, color="red"),)), "#rrggbb"),
         (Scene((Part("a", mesh="missing.stl"),)), "missing.stl"),
         (Scene((CUBE,), gravity=(0, 0, -9810)), "gravity"),
         (Scene((CUBE,), (Mate("m", "fixed", ("cube", "cub"), (Pose(), Pose())),)), 'unknown part "cub"'),
+        (Scene((Part("a"),)), "one of mesh, box and sphere"),
+        ([CUBE], "Give a Scene"),
         ("no-such-scene", "no such scene"),
     ],
 )
@@ -95,6 +96,10 @@ def test_wrong_calls_are_explained_and_harm_nothing():
             lambda: hand.move_to(Pose(), seconds=-1),
             lambda: session.run(float("inf")),
             lambda: session.variables("door"),
+            lambda: session.run("1"),
+            lambda: session.remove_part(CUBE),
+            lambda: session.freeze(CUBE),
+            lambda: hand.grab(CUBE),
         ):
             with pytest.raises(InputError):
                 call()
@@ -123,6 +128,7 @@ def test_every_public_name_is_documented_and_none_loads_the_engine():
 def test_an_object_takes_commands_and_tells_of_its_variables():
     with Session("door") as session:
         before = session.variables("door")
+        assert before["state"] == "closed"  # though it has never changed
         session.send("door", "open")
         events = session.run(4)
         assert ("command", "door", "open") in {(event.kind, event.object, event.name) for event in events}
@@ -131,3 +137,10 @@ def test_an_object_takes_commands_and_tells_of_its_variables():
         assert before != session.variables("door") == before | changes
         session.set_variable("door", "no such", 1)
         assert [event.kind for event in session.step()] == ["notice"]
+
+
+def test_a_part_can_be_grabbed_in_the_step_that_adds_it():
+    with Session(Scene((FLOOR,))) as session:
+        session.add_part(CUBE)
+        session.hand("right").grab("cube")
+        assert [event.kind for event in session.step()] == ["added", "grabbed"]

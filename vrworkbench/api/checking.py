@@ -39,6 +39,8 @@ def sound_part(given: Part) -> Part:
     from vrworkbench.simulation.checks import checked
 
     part = conformed(given, Part, "part")
+    if sum(shape is not None for shape in (part.mesh, part.box, part.sphere)) != 1:
+        raise InputError(f'part "{part.name}": it needs one shape. Give one of mesh, box and sphere.')
     if part.color and not re.fullmatch(r"#[0-9a-fA-F]{6}", part.color):
         raise InputError(f'part "{part.name}": color is "{part.color}". Write it as "#rrggbb".')
     part = replace(

@@ -1,6 +1,7 @@
 """Private. A simulation in this process, with its scripts, stepped by the caller."""
 
 from contextlib import ExitStack
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from vrworkbench.api.events import Event, Translator
 from vrworkbench.errors import InputError, WorkbenchError, unknown
 from vrworkbench.protocol import commands as ask
 from vrworkbench.protocol.commands import Command
+from vrworkbench.protocol.object_directory import Directory
 from vrworkbench.protocol.objects import SendCommand, SetVariable
 from vrworkbench.protocol.snapshot import STEP_RATE
 from vrworkbench.scene.hands import DEFAULT_SPRINGS, MAX_TIME
@@ -32,6 +34,10 @@ class Session:
         from vrworkbench.simulation.simulation import Simulation
 
         state = None
+        if not isinstance(scene, Scene | str | Path):
+            raise InputError(
+                f"a session cannot open a {type(scene).__name__}. Give a Scene, a path or a name."
+            )
         if isinstance(scene, Scene):
             scene = sound_scene(scene)
         elif is_save(scene):
@@ -82,7 +88,11 @@ class Session:
         return [part.name for part in self._simulation.state().parts]
 
     def pose(self, part: str) -> Pose:
-        return self._simulation.pose(part)
+        name = _name(part)
+        for command in reversed(self._commands):
+            if isinstance(command, ask.AddPart) and command.part.name == name and name not in self.parts():
+                return command.part.pose
+        return self._simulation.pose(name)
 
     def hand(self, name: str) -> "Hand":
         """Any number of hands may hold one part, and their forces add up."""
@@ -92,10 +102,10 @@ class Session:
         self._commands.append(ask.AddPart(sound_part(part)))
 
     def remove_part(self, part: str) -> None:
-        self._commands.append(ask.RemovePart(part))
+        self._commands.append(ask.RemovePart(_name(part)))
 
     def freeze(self, part: str, frozen: bool = True) -> None:
-        self._commands.append(ask.Freeze(part, bool(frozen)))
+        self._commands.append(ask.Freeze(_name(part), bool(frozen)))
 
     def send(self, object: str, command: str, /, **arguments: bool | int | float | str) -> None:
         """Give an interactive object one of its commands."""
@@ -103,10 +113,10 @@ class Session:
         self._commands.append(conformed(message, SendCommand, f'command "{command}"'))
 
     def variables(self, object: str) -> dict[str, bool | int | float | str]:
-        placed = {each.name: each for each in self._simulation.state().scene.objects.placed}
-        if object not in placed:
-            raise InputError(unknown("object", object, placed))
-        return dict(placed[object].variables)
+        directory = Directory(self._simulation.state().scene.objects)
+        if _name(object) not in directory.placed:
+            raise InputError(unknown("object", object, directory.placed))
+        return directory.variables(object)
 
     def set_variable(self, object: str, variable: str, value: bool | int | float | str) -> None:
         message = SetVariable(object, variable, value)
@@ -141,7 +151,13 @@ class Hand:
         self._session._commands.append(ask.Release(self.name))
 
 
-def _seconds(seconds: float) -> float:
-    if not 0 <= seconds <= MAX_TIME:
-        raise InputError(f"seconds is {seconds}. Give 0 to {MAX_TIME:g}.")
+def _name(name: object) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"a {type(name).__name__} was given for a part or an object. Give its name.")
+    return name
+
+
+def _seconds(seconds: object) -> float:
+    if not (isinstance(seconds, Real) and 0 <= float(seconds) <= MAX_TIME):
+        raise InputError(f"seconds is {seconds!r}. Give 0 to {MAX_TIME:g}.")
     return float(seconds)
