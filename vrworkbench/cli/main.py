@@ -5,6 +5,7 @@ import os
 import pkgutil
 import signal
 import sys
+import time
 import traceback
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from vrworkbench.cli import commands
 from vrworkbench.cli.output import output
 from vrworkbench.errors import WorkbenchError
 
+_ECHO_SECONDS = 0.5
 _ANYWHERE = "Every command takes --json, for its result as JSON, and --debug, for tracebacks."
 
 
@@ -39,6 +41,21 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _interrupt_on_signals() -> None:
+    """`timeout` sends each signal twice, and the second must not cut off a save or a recording."""
+    last = -_ECHO_SECONDS
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if (now := time.monotonic()) - last >= _ECHO_SECONDS:
+            last = now
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+
+
 def main() -> None:
     # Small matrices gain nothing from threads, which would compete with the simulation for its core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -47,7 +64,7 @@ def main() -> None:
     output.start(as_json="--json" in given)
     if not {"-h", "--help"} & set(arguments):
         output.reserve_standard_output()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _interrupt_on_signals()
     try:
         build_app()(arguments, prog_name="vrworkbench")
     except KeyboardInterrupt:
