@@ -197,3 +197,10 @@ def test_a_reopened_save_is_drawn_as_it_was_left_from_the_first_frame(tmp_path):
     saved = read_save(tmp_path / "work.vrsave").parts[0].pose.position[2]
     shown = run_json("run", tmp_path / "work.vrsave", *small_site(tmp_path), "--frames", 1)
     assert shown["parts"]["ball"]["position"][2] <= saved + 1e-6 < 0
+
+
+def test_a_run_that_ends_before_its_simulation_has_started_still_saves(tmp_path):
+    save = tmp_path / "brief.vrsave"
+    result = run_json("run", write_scene(tmp_path), *small_site(tmp_path), "--frames", 1, "--save", save)
+    assert result["warnings"] == []
+    assert [part.name for part in read_save(save).parts] == ["beam", "wedge"]

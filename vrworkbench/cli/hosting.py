@@ -209,10 +209,12 @@ def hosting(opened: Opened, options: HostOptions) -> Iterator[Host]:
                 LOG.info("%s", host.invite())
             yield host
             simulation.check()
+            if options.save or options.record:
+                simulation.await_end()
         if options.save and (state := simulation.last_state()):
             LOG.info("%s", host.save(state))
         elif options.save:
-            warn(f"{options.save}: the run ended before the simulation had started, so nothing was saved.")
+            warn(f"{options.save}: the simulation gave no state, so nothing was saved.")
         host.keep_findings()
         orderly = True
     except KeyboardInterrupt:

@@ -57,6 +57,7 @@ class SimulationProcess:
         self._recording = recording
         self._on_state = on_state
         self._guest_keys = Keys("guest", "watcher")
+        self._stop_seconds = _STOP_SECONDS
         self._crashes: list[float] = []
         self._failure: Exception | None = None
         self._stepping = self._hung = False
@@ -80,6 +81,13 @@ class SimulationProcess:
         """Raise an error if the process has died for good."""
         if self._failure:
             raise self._failure
+
+    def await_end(self) -> None:
+        """The final state matters: let a slow simulation start, and give it time to stop in order."""
+        self._stop_seconds = HUNG_SECONDS
+        while not self._orders.state:
+            self.check()
+            time.sleep(_LISTEN_SECONDS)
 
     def state(self) -> SceneState:
         """The state now. It waits for the simulation, so a frame loop must not call it."""
@@ -176,7 +184,7 @@ class SimulationProcess:
             if self._stepping and self._process.poll() is None:
                 line.send(session.Stop())
                 with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(_STOP_SECONDS)
+                    self._process.wait(self._stop_seconds)
             self._take(line.receive(wait=0.05 if self._stepping else 0.0))
 
     def _take(self, messages: list[session.HostMessage]) -> None:
