@@ -122,6 +122,8 @@ SAME_AS_CPYTHON = {
         except LookupError as error:
             print(error.args)
     """,
+    "choosing": "if False: pass\n" + "".join(f"elif abs({n}) == 119: print({n})\n" for n in range(120)),
+    "quitting": "from sys import exit, maxsize\nprint(maxsize)\nexit()\nprint('never')",
     "leaving": """
         import sys
         sys.stdout.write("one, ")

@@ -221,6 +221,12 @@ class _Translator(ast.NodeTransformer):
         self.generic_visit(node)
         return node
 
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
+        ours = [each for each in node.names if f"{node.module}.{each.name}" in _SYSTEM]
+        node.names = [each for each in node.names if each not in ours]
+        given = [f"{each.asname or each.name} = {_SYSTEM[f'{node.module}.{each.name}']}" for each in ours]
+        return [*([node] if node.names else []), *statements("\n".join(given), node.lineno)]
+
     def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
         self.generic_visit(node)
         done: list[ast.stmt] = []

@@ -121,8 +121,12 @@ def _marked(body: list[ast.stmt], in_class: bool = False) -> list[ast.stmt]:
         if isinstance(node, ast.While | ast.For):
             node.body[:0] = statements(f"_vr_fuel[0] -= 1\n_vr_fuel[0] or _vr_beat({line})", line)
         slow = calls - _QUICK or any(isinstance(each, _SLOW) for each in parts)
-        if slow or isinstance(node, (ast.While, ast.For, ast.ClassDef)):
-            marked += statements(f"{line} in _vr_seen or _vr_mark({line})", line)
+        mark = f"{line} in _vr_seen or _vr_mark({line})"
+        if slow and isinstance(node, ast.If):
+            # In the test, so that a long chain of `elif` does not nest.
+            node.test = ast.BoolOp(ast.And(), [ast.parse(f"{mark} or True", mode="eval").body, node.test])
+        elif slow or isinstance(node, (ast.While, ast.For, ast.ClassDef)):
+            marked += statements(mark, line)
         marked.append(node)
         if calls & _WAITS:
             marked += statements("_vr_seen.clear()", line)
