@@ -1,10 +1,13 @@
 """Being told to end."""
 
+import os
 import signal
 import subprocess
 import sys
 
 import pytest
+from support.command import COMMAND, run
+from support.sharing import wait_until
 
 # The real entry, with a command that is told twice to end, as `timeout` tells it, and later once more.
 PROGRAM = """
@@ -34,3 +37,20 @@ def test_a_doubled_signal_leaves_time_to_save_and_a_later_one_does_not(number):
     program = PROGRAM.format(number=int(number))
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
     assert (ended.returncode, ended.stderr) == (130, "saved\n")
+
+
+def test_a_signal_to_the_whole_group_leaves_a_save_and_a_whole_recording(tmp_path):
+    (tmp_path / "peg.py").write_text("wait(0.1)\nprint('under way')")
+    (tmp_path / "scene.toml").write_text('[[part]]\nname = "peg"\nsphere = 0.1\nscript = "peg.py"')
+    files = ("--invite", "invitation.toml", "--save", "left.vrsave", "--record", "session.mcap")
+    command = [*COMMAND, "serve", "scene.toml", *files]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0) as host:
+        try:
+            assert "under way\n" in iter(host.stderr.readline, "")
+            os.killpg(host.pid, signal.SIGTERM)
+            wait_until(lambda: host.poll() == 130, "the host to end")
+        finally:
+            host.kill()
+    assert (tmp_path / "left.vrsave").exists()
+    checked = run("replay", tmp_path / "session.mcap", "--check")
+    assert (checked.returncode, "cut off" in checked.stderr) == (0, False)

@@ -47,7 +47,19 @@ def _serve(orders: Orders, stopping: threading.Event) -> None:
         LiveScripts(simulation),
         Reloading(lambda: simulation.state().scene, simulation.scene, resumed=state is not None),
     ]
+    terminated = threading.Event()
+
+    def finish(*_: object) -> None:
+        terminated.set()
+        stopping.set()
+
+    # `timeout` and service managers send this to the whole group, and the recording should still end whole.
+    signal.signal(signal.SIGTERM, finish)
     Loop(simulation, hub, stopping, recorder, beside).run()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if terminated.is_set():
+        # With no farewell to the guests, since the parent starts it again unless it is ending too.
+        signal.raise_signal(signal.SIGTERM)
     hub.close()
 
 
