@@ -25,13 +25,15 @@ PATIENCE = 600
 PROGRAMS = {"vrworkbench", "python", "launch/run", "launch/with-monado", "cp", "mkdir", "cat"}
 OUTPUTS = ("-o", "--output", "--save", "--record", "--video", "--pictures")
 _OWN_VARIABLES = ("PATH", "VRWORKBENCH_DATA", "PYTHONDONTWRITEBYTECODE")
+_DRAWS_MUCH = r"--frames|--duration|--invite|replay|\.mp4"
 _ADDRESS = re.compile(r"\b(vrpn|dtrack|microscribe|fastrak|liberty|spacemouse):([^\s'\"]+)")
 
 
 class Newcomer(ExitStack):
     """Works in a folder that looks like a clone, in which all is installed already.
 
-    In a hurry, a station ends after a few frames, which Mesa's no-op driver accepts but does not draw.
+    In a hurry, a station ends after a few frames, which Mesa's no-op driver accepts but does not draw,
+    and a study has one trial.
     """
 
     def __init__(self, folder, hurried=True):
@@ -70,6 +72,8 @@ class Newcomer(ExitStack):
         if found := re.fullmatch(r"pip install (\./examples/\w+)", shown):
             return self._install(found[1])
         command = self._on_loopback(shown.removesuffix("&").removeprefix("time "))
+        if self._hurried:
+            command = re.sub(r"(--(?:participants|trials|frames)) \d+", r"\1 1", command)
         words = shlex.split(command)
         program = next(word for word in words if "=" not in word).removeprefix(".venv/bin/")
         assert program in PROGRAMS and not re.search(r"[;&|`]|\$\(", re.sub(r"'.*?'", "", command)), (
@@ -138,7 +142,7 @@ class Newcomer(ExitStack):
             env = self.monado.env | {name: self._env[name] for name in _OWN_VARIABLES}
             python = shlex.join([*self.monado.loader, sys.executable, "-m", "vrworkbench"])
             command = re.sub(r"^(vrworkbench|launch/run)", lambda _: python, command)
-        elif self._hurried and re.search("--frames|--duration|--invite", command) and "monado" not in command:
+        elif self._hurried and re.search(_DRAWS_MUCH, command) and "monado" not in command:
             env["GALLIUM_NOOP"] = "1"
         self._typed += 1
         log = self.folder / f"command-{self._typed}.log"
