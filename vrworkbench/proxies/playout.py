@@ -38,7 +38,8 @@ class FixedDelay:
         )
 
     def step(self, now: float) -> float:
-        return (now - self._offset - self._delay) * STEP_RATE
+        # Avatars are posed at this step, even before the first snapshot, when the offset is infinite.
+        return max((now - self._offset - self._delay) * STEP_RATE, 0.0)
 
 
 class JitterBuffer:
