@@ -101,8 +101,10 @@ def _deflect(
     step, body = engine.step_seconds, motion.lead
     new_velocity, new_spin = velocity, spin
     sweep = length(spin) * motion.radius * step
-    if motion.push and sweep > max(nearest, _SWEEP):
-        new_spin = scale(spin, max(nearest, _SWEEP) / sweep)
+    # A corner that is sinking already would be levered further in.
+    most_sweep = _SWEEP / 3 if nearest < -_SINKING else max(nearest, _SWEEP)
+    if motion.push and sweep > most_sweep:
+        new_spin = scale(spin, most_sweep / sweep)
     # A second pass, because sliding off one face can lead into another.
     for other, gap, allowed, touching in (*threats, *reversed(threats)):
         if touching and not motion.push:
