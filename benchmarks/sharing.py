@@ -5,6 +5,7 @@
 With no word, all but the soak.
 """
 
+import gc
 import math
 import os
 import statistics
@@ -171,6 +172,8 @@ def soak(minutes):
         while (now := time.monotonic()) < began + 60 * minutes + 6:
             with Person(address, "visitor"):
                 work(stations, 2, 5)
+            gc.unfreeze()  # each `Person` freezes the heap, which would keep all the visitors before it
+            gc.collect()
             for station in stations:
                 station.send([Release("l"), Release("r"), Undo()])
             if now >= reported:
