@@ -143,7 +143,7 @@ class Guide(AddOn):
         if coming and coming.needs_holding:
             lines.append("\tNothing holds it yet: freeze it there")
         if plan.blocked:
-            lines.append(f"Not separated\t{len(plan.blocked)} parts")
+            lines.append(f"Not separated\t{len(plan.blocked)} parts{', when time ran out' * plan.timed_out}")
         moment.labels.append(Label("\n".join(lines), "lower right"))
         if coming is None:
             return

@@ -8,6 +8,8 @@ from support.solids import ASKEW, MM, Manifold, assembly, block, mesh_of, rod, w
 
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.review.planning.detours import Search
+from vrworkbench.review.planning.obstacles import OutOfTime
 from vrworkbench.review.planning.planner import find_plan
 from vrworkbench.review.planning.wording import blocked_lines, step_lines
 from vrworkbench.scene.model import Part, Scene
@@ -362,3 +364,29 @@ def _random_blocks(seed):
 def test_random_interlocked_blocks_agree_with_counting_cells(seed):
     solids, free = _random_blocks(seed)
     assert free <= set(planned(solids, ["part 0"], ASKEW).order)
+
+
+def test_a_pair_that_cannot_be_parted_does_not_use_up_the_time_of_the_rest(monkeypatch):
+    def out_of_time_at_the_pair(obstacles, group, present, effort):
+        if present.sum() == 1:
+            raise OutOfTime
+        return Search(None, set())
+
+    monkeypatch.setattr("vrworkbench.review.planning.planner.find_detour", out_of_time_at_the_pair)
+    place = (-5, -5, 21)
+    solids = {"cage": (cage(1) - rod(1, 0, 20)).translate(place), "rattle": CUBE.translate(place)}
+    plan = find_plan(*assembly({**solids, "under": CUBE.translate((0, 0, 5)), "cup": CUP}, ["cup"]))
+    assert (plan.timed_out, plan.order, plan.blocked) == (True, ["under"], ["cage", "rattle"])
+
+
+@POSES
+@pytest.mark.parametrize("fixed", [["cage"], []])
+def test_no_time_goes_on_parts_that_are_sealed_in_a_cavity(fixed, pose, monkeypatch):
+    searched = []
+    monkeypatch.setattr(
+        "vrworkbench.review.planning.planner.find_detour",
+        lambda _, group, *rest: searched.append(group) or Search(None, set()),
+    )
+    solids = {"cage": cage(2), "low": CUBE.translate((-5, -5, -5)), "high": CUBE.translate((4, 4, 4))}
+    plan = planned(solids, fixed, pose, growth=0)
+    assert (plan.order, plan.blocked_by["low"][0], searched) == ([], "cage", [])

@@ -3,9 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import networkx
 import numpy as np
+from msgspec.structs import replace
 
 from vrworkbench.cad.collision.surface import unit
 from vrworkbench.cad.meshes import load_meshes
@@ -13,6 +16,7 @@ from vrworkbench.errors import LOG, InputError
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.clash_solids import Body, Mask, bodies_of
 from vrworkbench.review.clashes import check_tolerance
+from vrworkbench.review.planning.cavities import sealed_in
 from vrworkbench.review.planning.detours import Effort, find_detour
 from vrworkbench.review.planning.groups import loose_groups, straight_group
 from vrworkbench.review.planning.obstacles import HOME, Obstacles, OutOfTime
@@ -26,6 +30,7 @@ TIME_LIMIT = 120.0
 MAX_TIME_LIMIT = 86_400.0
 
 _QUICK, _THOROUGH = Effort(places=16, ways=12), Effort(places=120, ways=24)
+_SEARCHES = 7
 _FEW = 12
 _MOST_FOR_SUPPORT = 400
 _MOST_NAMED = 6
@@ -74,6 +79,27 @@ def find_plan(
     return _Planner(scene, bodies, tolerance, deadline).plan()
 
 
+@dataclass
+class _Level:
+    """The assembly, or a sub-assembly that is out of it. `failures` counts searches since its last step."""
+
+    loose: list[Body]
+    present: Mask
+    failures: int = 0
+    steps: list[tuple[Step, "_Level | None"]] = field(default_factory=list)
+
+
+def _steps_of(whole: _Level) -> tuple[Step, ...]:
+    """A sub-assembly's steps follow the one that took it out."""
+    steps: list[Step] = []
+    waiting: list[tuple[int | None, Step, _Level | None]] = [(None, *each) for each in whole.steps[::-1]]
+    while waiting:
+        within, step, inner = waiting.pop()
+        waiting += [(len(steps), *each) for each in inner.steps[::-1]] if inner else []
+        steps.append(replace(step, within=within))
+    return tuple(steps)
+
+
 class _Planner:
     def __init__(self, scene: Scene, bodies: list[Body], tolerance: float | None, deadline: float) -> None:
         self._scene, self._bodies, up = scene, bodies, up_of(scene)
@@ -92,7 +118,7 @@ class _Planner:
                 if numbers.keys() >= {*mate.parts}
             ]
         )
-        self._steps: list[Step] = []
+        self._freed = 0
         self._stoppers: dict[Body, Counter[Body]] = {body: Counter() for body in self._loose}
         self._failed: dict[object, list[int]] = {}
         self._stopped_by: dict[tuple[Body, int], Body] = {}
@@ -101,32 +127,22 @@ class _Planner:
 
     def plan(self) -> Plan:
         LOG.info("Planning: %s parts", f"{len(self._loose):,}")
-        # Sub-assemblies are taken apart as soon as they are out, so that their steps stand together.
-        levels: list[tuple[int | None, list[Body], Mask]] = [
-            (None, self._loose, np.ones(len(self._bodies), bool))
-        ]
-        stuck, timed_out = [], False
+        whole = _Level(self._loose, np.ones(len(self._bodies), bool))
+        levels, timed_out = [whole], False
         try:
-            while levels:
-                within, loose, present = levels[-1]
-                if len(loose) == 1 and within is not None:
-                    found: _Exit | None = (loose, [])
+            # The cheapest search that is left comes next, so a hopeless pair cannot use up the others' time.
+            while going := [level for level in levels if level.loose and level.failures < _SEARCHES]:
+                level = min(going, key=lambda level: level.failures)
+                if len(level.loose) == 1 and level is not whole:
+                    found: _Exit | None = (level.loose, [])
                 else:
-                    found = self._next(loose, present) if loose else None
-                if found is None:
-                    stuck.append(levels.pop())
-                    continue
-                group, moves = found
-                present[[body.number for body in group]] = False
-                levels[-1] = (within, [body for body in loose if present[body.number]], present)
-                names, screwed = tuple(body.name for body in group), self._screwed(group, moves, present)
-                self._steps.append(Step(names, tuple(vector(move + 0.0) for move in moves), within, screwed))
-                if len(group) > 1:
-                    members = [body for body in loose if not present[body.number]]
-                    levels.append((len(self._steps) - 1, members, self._mask(group)))
+                    found = self._search(level.loose, level.present, level.failures)
+                level.failures = 0 if found else level.failures + 1
+                if found and (inner := self._take_out(level, *found)):
+                    levels.append(inner)
         except OutOfTime:
-            stuck, timed_out = stuck + levels, True
-        blocked = {body: present for _, loose, present in stuck for body in loose}
+            timed_out = True
+        blocked = {body: level.present for level in levels for body in level.loose}
         blocked_by = {
             body.name: tuple(
                 other.name for other, _ in self._stoppers[body].most_common() if blocked[body][other.number]
@@ -134,7 +150,19 @@ class _Planner:
             for body in self._bodies
             if body in blocked
         }
-        return Plan(tuple(self._steps), blocked_by, {body.name: body.pose for body in self._loose}, timed_out)
+        return Plan(_steps_of(whole), blocked_by, {body.name: body.pose for body in self._loose}, timed_out)
+
+    def _take_out(self, level: _Level, group: list[Body], moves: list[Floats]) -> _Level | None:
+        """Returns the sub-assembly, if it is one."""
+        present = level.present
+        present[[body.number for body in group]] = False
+        members = [body for body in level.loose if not present[body.number]]
+        level.loose = [body for body in level.loose if present[body.number]]
+        names, screwed = tuple(body.name for body in group), self._screwed(group, moves, present)
+        inner = _Level(members, self._mask(group)) if len(group) > 1 else None
+        level.steps.append((Step(names, tuple(vector(move + 0.0) for move in moves), None, screwed), inner))
+        self._freed += inner is None
+        return inner
 
     def _screwed(self, group: list[Body], moves: list[Floats], present: Mask) -> tuple[str, ...]:
         ways = [int((self._ways.vectors @ move).argmax()) for move in moves]
@@ -147,8 +175,8 @@ class _Planner:
         mask[[body.number for body in group]] = True
         return mask
 
-    def _next(self, loose: list[Body], present: Mask) -> _Exit | None:
-        """The simplest thing that works."""
+    def _search(self, loose: list[Body], present: Mask, number: int) -> _Exit | None:
+        """They are numbered from the simplest."""
         alone = [[body] for body in loose]
         searches: list[Callable[[], _Exit | None]] = [
             lambda: self._straight(loose, present, self._ways.likely),
@@ -161,12 +189,12 @@ class _Planner:
         ]
         if len(loose) > _FEW:  # among many parts, splitting them is far quicker than a search for each
             searches.insert(2, searches.pop(3))
-        return next(filter(None, (search() for search in searches)), None)
+        return searches[number]()
 
     def _progress(self) -> None:
         if time.monotonic() - self._said > _PROGRESS_SECONDS:
-            self._said, freed = time.monotonic(), sum(len(step.parts) == 1 for step in self._steps)
-            LOG.info("Planning: %s of %s parts freed", f"{freed:,}", f"{len(self._loose):,}")
+            self._said = time.monotonic()
+            LOG.info("Planning: %s of %s parts freed", f"{self._freed:,}", f"{len(self._loose):,}")
 
     def _still_fails(self, attempt: object, present: Mask) -> bool:
         self._progress()
@@ -219,10 +247,23 @@ class _Planner:
         found = straight_group(self._obstacles, loose, present, self._progress)
         return self._out(*found, present) if found else None
 
+    @cached_property
+    def _hosts(self) -> dict[Body, list[Body]]:
+        return sealed_in(self._ways.near)
+
+    def _sealed(self, group: list[Body], present: Mask) -> bool:
+        """Whether moving the group would take a part through the wall of the cavity that it is in."""
+        members = set(group)
+        return any(
+            (body in members) != (host in members) and present[body.number] and present[host.number]
+            for body, hosts in self._hosts.items()
+            for host in hosts
+        )
+
     def _detour(self, groups: Iterator[list[Body]], present: Mask, effort: Effort) -> _Exit | None:
         for group in groups:
             attempt = (frozenset(group), effort)
-            if not self._still_fails(attempt, present):
+            if not self._sealed(group, present) and not self._still_fails(attempt, present):
                 found = find_detour(self._obstacles, group, present & ~self._mask(group), effort)
                 if found.moves:
                     return group, found.moves
