@@ -1,20 +1,27 @@
 """Findings through real sessions: shared, kept, recorded and reported."""
 
+import shutil
 import signal
 import time
+from contextlib import closing
 
 import trimesh
-from support.findings import FACING, Page, note, plate_and_cube
+from support.findings import FACING, Page, note, pixels_of, plate_and_cube
 from support.in_process import run_json
 from support.looking import reviewer
-from support.sharing import Person, serving, wait_until
+from support.running import desktop_site
+from support.sharing import Person, serving, started, wait_until
+from support.xvfb import wait_for, xvfb
 
 from vrworkbench.protocol.findings import FindingPinned, PinFinding, RewordFinding
 from vrworkbench.recording.reading import Recording
 from vrworkbench.scene.saving import read_save
+from vrworkbench.server.process import SimulationProcess
 from vrworkbench.station import findings
+from vrworkbench.station.connection import Connection
 from vrworkbench.station.replaying import Reel
 from vrworkbench.transport.invitation import read_invitation
+from vrworkbench.transport.link import StationLink
 
 
 def told(events):
@@ -69,3 +76,32 @@ def test_a_station_writes_a_report_and_a_gltf_file_of_what_it_sees(tmp_path, mon
         "plate",
         "cube",
     }
+
+
+def test_a_note_made_before_the_simulation_has_started_is_kept(tmp_path):
+    with SimulationProcess(plate_and_cube(tmp_path)) as simulation:
+        with closing(Connection(StationLink(simulation.address))) as connection:
+            connection.send([note("Last word")])
+        assert connection.ready_at is not None
+        assert [each.text for each in simulation.state().scene.findings.pinned] == ["Last word"]
+
+
+def test_a_guest_writes_a_report_with_none_of_the_hosts_files(tmp_path):
+    (tmp_path / "host").mkdir()
+    plate_and_cube(tmp_path / "host")
+    (tmp_path / "site.toml").write_text(desktop_site(300, 200))
+    invitation, data = tmp_path / "invite.toml", tmp_path / "data"
+    own = {"VRWORKBENCH_DATA": str(data), "VRWORKBENCH_CACHE": str(tmp_path / "cache")}
+    with serving(tmp_path / "host/scene.toml", invitation), xvfb(300, 200) as desk:
+        with Person(read_invitation(invitation), "ann") as ann:
+            ann.do(note("Too tight"))
+        shutil.rmtree(tmp_path / "host")
+        with started("join", invitation, "--site", tmp_path / "site.toml", env=own | desk.env) as guest:
+            desk.window()
+            wait_for(lambda: desk.screenshot()[:100].min(axis=2).max() > 200, "the help")
+            desk.xdotool("key", "ctrl+e")
+            wait_for(lambda: list(data.glob("reports/*.csv")), "the report")
+            desk.xdotool("key", "Escape")
+            guest.communicate(timeout=120)
+    page = Page(next(data.glob("reports/*.html")))
+    assert "Too tight" in page.text and len(pixels_of(page.pictures["arranged"], 0)[0]) > 100

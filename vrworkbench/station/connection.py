@@ -3,7 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
+from vrworkbench.errors import WorkbenchError, warn
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, Ready, Rejoined
 from vrworkbench.protocol.presence import Presence
@@ -11,9 +13,12 @@ from vrworkbench.protocol.snapshot import Snapshot
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.transport.link import StationLink
 
+_PARTING_SECONDS = 10.0
+_STARTING_SECONDS = 60.0
+
 
 class Connection:
-    """Only `enter` waits for the simulation. `ready_at` is when it was first known to be stepping."""
+    """Only `enter` and `close` wait. `ready_at` is when the simulation was first known to be stepping."""
 
     replaying = False
 
@@ -24,6 +29,7 @@ class Connection:
         self._lock = threading.Lock()
         self._latest: tuple[Snapshot, float] | None = None
         self._again: list[Event] = []
+        self._changed_at: float | None = None  # when it last sent what outlasts a hold, such as a note
 
     @property
     def ended(self) -> bool:
@@ -43,6 +49,8 @@ class Connection:
 
     def send(self, commands: Sequence[Command]) -> None:
         self.link.send(commands)
+        if any(not (command.frequent or hasattr(command, "hand")) for command in commands):
+            self._changed_at = time.monotonic()
 
     def events(self) -> list[Event]:
         with self._lock:
@@ -68,4 +76,20 @@ class Connection:
         return self.link.people()
 
     def close(self) -> None:
-        self.link.close()
+        try:
+            with suppress(WorkbenchError):
+                self._see_through()
+        finally:
+            self.link.close()
+
+    def _see_through(self) -> None:
+        """Wait until the last changes have been carried out, or the save at the end would lack them."""
+        if self._changed_at is None or self.link.echo.asked > self._changed_at:
+            return
+        deadline = self.link.mark() + (_STARTING_SECONDS if self.ready_at is None else _PARTING_SECONDS)
+        while self.link.echo.asked < self._changed_at and not self.ended:
+            if time.monotonic() > deadline:
+                warn("The simulation did not answer, so this station's last change may be lost.")
+                return
+            time.sleep(0.005)
+            self.events()
