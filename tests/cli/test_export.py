@@ -1,11 +1,13 @@
 """`vrworkbench export`: glTF as another library and the importer read it, and the frames of videos."""
 
+from pathlib import Path
+
 import av
 import numpy as np
 import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
-from support.findings import pixels_of, plate_and_cube
+from support.findings import Page, pixels_of, plate_and_cube
 from support.in_process import refusal, run_json
 from support.sharing import write_rows
 
@@ -142,3 +144,18 @@ def test_bad_arguments(nested):
     nested.write_text('[[part]]\nname = "m"\nmesh = "m.glb"\nfixed = true\n')
     assert "read from this file" in refusal("export", nested, "-o", nested.parent / "m.glb")
     assert "no assembly to film" in refusal("export", nested, "-o", nested.parent / "m.mp4")
+
+
+@pytest.mark.parametrize("made", ["plan", "hands", "report"])
+def test_a_control_is_in_no_picture(tmp_path, made):
+    def picture(more):
+        ball = 'gravity = [0, 0, 0]\n[[part]]\nname = "ball"\nsphere = 0.1\nposition = [0, 0, 0.15]\n'
+        (scene := tmp_path / "scene.toml").write_text(ball + more)
+        if made == "report":
+            return Page(Path(run_json("report", scene, "-o", tmp_path)["html"])).pictures["arranged"]
+        hands = write_rows(tmp_path / "h.csv", (0, Pose((0, 0, 0.15)), 1, "ball"))
+        run_json("export", scene, "-o", tmp_path / "a.mp4", *SMALL, *["--hands", hands] * (made == "hands"))
+        with av.open(tmp_path / "a.mp4") as container:
+            return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][-1]
+
+    assert np.abs(picture('[[object]]\nname = "s"\nfile = "slider"\n').astype(int) - picture("")).max() < 20

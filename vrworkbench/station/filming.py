@@ -15,6 +15,7 @@ from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, Notice
 from vrworkbench.protocol.snapshot import STEP_RATE, STEP_SECONDS, Snapshot
 from vrworkbench.proxies.proxies import Proxies
+from vrworkbench.proxies.scenery import Scenery
 from vrworkbench.render.frame import Frame, Label
 from vrworkbench.review.planning.wording import listed
 from vrworkbench.scene.guiding import Plan, Step
@@ -110,7 +111,12 @@ def film_hands(
     script, tracks = ScriptedHands(rows), HandTracks(rows)
     times = _times(script.duration + _ENDING, film)
     visited = np.reshape([row.pose.position for row in rows if row.grip], (-1, 3))
-    camera = _Camera(proxies, np.vstack((work_points(proxies.scenery), visited)), film)
+    controls = {part.name: id for id, part in enumerate(scene.parts) if part.control}
+    if not any(row.grip and (not row.part or row.part in controls) for row in rows):
+        proxies.opacity[list(controls.values())] = 0  # no hand can be working one
+    parts, meshes, ids = proxies.scenery.parts, proxies.scenery.meshes, np.flatnonzero(proxies.opacity)
+    shown = Scenery([parts[id] for id in ids], [meshes[id] for id in ids]) if len(ids) else proxies.scenery
+    camera = _Camera(proxies, np.vstack((work_points(shown), visited)), film)
 
     def frames() -> Iterator[Frame]:
         done = 0

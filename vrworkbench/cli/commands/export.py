@@ -107,7 +107,9 @@ def _assembly(opened: "Opened", hands: Path | None, film: "Film", time_limit: fl
     if hands is None:
         from vrworkbench.review.planning.planner import find_plan
         from vrworkbench.review.planning.wording import listed
+        from vrworkbench.scene.controls import without_controls
 
+        scene = without_controls(scene)
         meshes = load_meshes(scene.parts, scene.source)
         plan = find_plan(scene, meshes, time_limit=time_limit)
         if plan.blocked:

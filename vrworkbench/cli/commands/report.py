@@ -35,12 +35,13 @@ def report(
     from vrworkbench.cad.meshes import load_meshes
     from vrworkbench.cad.portable import scene_title
     from vrworkbench.cli.reviewing import check_destination, open_reviewed
+    from vrworkbench.scene.controls import without_controls
     from vrworkbench.station.reporting import gather_report, write_report
 
     if not 0 < time_limit <= _MAX_TIME_LIMIT:
         raise InputError(f"--time-limit is {time_limit:g}. Use up to {_MAX_TIME_LIMIT:g} seconds.")
     opened = open_reviewed(scene, resume)
-    arranged = opened.as_left()
+    arranged = without_controls(opened.as_left())
     page = out or Path(f"{scene_title(arranged.source)}-report.html")
     if page.is_dir() or not page.suffix:
         page /= "report.html"
