@@ -4,8 +4,10 @@ import csv
 import sys
 import time
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 from support.bench import Bench, at
 from support.findings import FACING, Page, note, pixels_of, plate_and_cube
 from support.in_process import refusal, run_json
@@ -13,6 +15,7 @@ from support.in_process import refusal, run_json
 from vrworkbench.cad.portable import PortableMeshes
 from vrworkbench.protocol.commands import RemovePart
 from vrworkbench.protocol.findings import PinFinding
+from vrworkbench.render.frame import Tag
 from vrworkbench.review.clashes import Clash
 from vrworkbench.review.report import Report
 from vrworkbench.review.report_page import MOST_ROWS
@@ -20,6 +23,8 @@ from vrworkbench.scene.findings import Feature, Picture
 from vrworkbench.scene.looking import Appearance
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.simulation.saves import write_whole
+from vrworkbench.site.reading import read_site
+from vrworkbench.station.report_pictures import _write_on
 from vrworkbench.station.reporting import write_report
 
 ODD_NAME = '=HYPERLINK("x")<img src=x onerror=alert(1)>'
@@ -151,3 +156,12 @@ def test_bad_arguments_are_refused_before_any_work(save, tmp_path):
     assert "folder" in refusal("report", save, "-o", tmp_path / "r.html")
     assert "--time-limit" in refusal("report", save, "--time-limit", "nan")
     assert "nothing.toml" in refusal("report", "nothing.toml")
+
+
+def test_numbers_at_one_place_stand_side_by_side():
+    def covered(count):
+        image = Image.new("RGB", (400, 300), "white")
+        _write_on(image, [Tag("1", read_site("desktop").screens[0].point(0.5, 0.5), (1, 1, 1))] * count)
+        return (np.asarray(image).max(axis=2) < 128).sum()
+
+    assert covered(3) == 3 * covered(1) > 0

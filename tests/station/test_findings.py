@@ -4,6 +4,7 @@ import math
 import re
 import time
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from support.findings import FACING, note, plate_and_cube
@@ -15,7 +16,11 @@ from vrworkbench.protocol.commands import Grab, MoveHand, RemovePart
 from vrworkbench.protocol.events import Rejoined
 from vrworkbench.protocol.findings import PinFinding
 from vrworkbench.protocol.looking import HideParts, SetExplosion
+from vrworkbench.proxies.placement import to_room
+from vrworkbench.render.label_layout import text_size
+from vrworkbench.render.labels import panel_image
 from vrworkbench.scene.findings import Feature
+from vrworkbench.site.reading import read_site
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.station import findings, looking
 
@@ -213,3 +218,17 @@ def test_a_recording_is_not_changed(scene):
     with station(scene, replaying=True) as user:
         user.do(user.at((0.1, 0, 0.02)), ["control", "p"])
         assert not user.sent and "cannot be changed" in user.words
+
+
+@pytest.mark.parametrize("site", ["desktop", "workbench", "cave"])
+def test_tags_at_one_place_do_not_cover_each_other(scene, site):
+    with station(scene, site) as user:
+        user.send([note(f"Remark {number}") for number in range(5)])
+        until(user, lambda: len(user.frame.tags) == 5)
+        room = read_site(site)
+        screen, head, rows = room.screens[0], np.array(room.viewers[0].position), []
+        for tag in user.frame.tags:
+            sight = np.subtract(to_room(user.frame.placement, Pose(tag.position)).position, head)
+            reach = np.dot(screen.lower_left - head, screen.normal) / np.dot(sight, screen.normal)
+            rows.append(screen.shares(tuple(head + reach * sight))[1] * screen.pixels[1])
+        assert np.diff(sorted(rows)).min() > 0.9 * panel_image("A", text_size(*screen.pixels)).height

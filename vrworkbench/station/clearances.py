@@ -195,7 +195,7 @@ class Clearances(AddOn):
             Feature(self._name(id), point=gap.points[0]),
             Feature(self._name(gap.other), point=gap.points[1]),
         )
-        self._board.send(PinFinding("distance", ends, "Smallest gap"))
+        self._board.send(PinFinding("distance", ends, "Where the gap was smallest"))
 
     def _pin_jam(self) -> None:
         if self._last_jam is None:

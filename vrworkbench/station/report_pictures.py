@@ -29,6 +29,7 @@ from vrworkbench.station import findings_marks as marks
 from vrworkbench.station.clearest_view import clearest_orbit
 from vrworkbench.station.overlays import GlyphRow
 from vrworkbench.station.studio import Studio, posed, screen_of_size
+from vrworkbench.station.tag_spreading import shifts_apart
 
 MOST_FINDINGS = 24  # that get a picture of their own, beside those that are pictures
 MOST_CLASHES = 6
@@ -113,6 +114,8 @@ class ReportPictures:
         )
         whole = min(self._radius(proxies, each.part, each.point) for each in features)
         radius = max(0.8 * whole, 1.5 * max(math.dist(target, point) for point in points))
+        # A face may have been picked far from the measurement, and is shown if the rest stays legible.
+        radius = min(max(radius, *(1.1 * math.dist(target, each.point) for each in features)), 3 * radius)
 
         def in_the_way(side: Vector) -> list[int]:
             rays = (Ray(add_scaled(point, side, _DISTANCE * radius), scale(side, -1)) for point in points)
@@ -185,6 +188,7 @@ def _studio_screen(size: tuple[int, int]) -> tuple[Screen, Vector]:
 def _write_on(image: Image.Image, tags: Sequence[Tag]) -> None:
     """Larger than the renderer would, and never off the edge. The tags are in the studio's room."""
     screen, head = _studio_screen(image.size)
+    panels, boxes = [], []
     for tag in tags:
         sight = subtract(tag.position, head)
         if (depth := dot(sight, screen.normal)) < 0:
@@ -194,7 +198,10 @@ def _write_on(image: Image.Image, tags: Sequence[Tag]) -> None:
             panel = panel_image(tag.text, _TEXT_SIZE, tuple(round(255 * level) for level in tag.color))
             left = min(max(round(right * image.width - panel.width / 2), 0), image.width - panel.width)
             top = min(max(round((1 - up) * image.height) - panel.height, 0), image.height - panel.height)
-            image.paste(panel, (left, top), panel)
+            panels.append(panel)
+            boxes.append((top, top + panel.height, left, left + panel.width))
+    for panel, (top, _, left, _), shift in zip(panels, boxes, shifts_apart(boxes), strict=True):
+        image.paste(panel, (min(left + round(shift), image.width - panel.width), top), panel)
 
 
 def _rows(poses: Sequence[Pose]) -> Floats:

@@ -25,6 +25,7 @@ from vrworkbench.station.controls import Controls
 from vrworkbench.station.desk import HANDS, HELP, Desk
 from vrworkbench.station.overlays import HAND_SIZE, GlyphRow, open_hand, pointing_ray
 from vrworkbench.station.playback import Playback
+from vrworkbench.station.tag_spreading import spread, text_angle
 from vrworkbench.station.tracked import TrackedInputs
 from vrworkbench.tools.inputs import HandInput
 from vrworkbench.tools.navigation import Navigation
@@ -80,6 +81,7 @@ class Station:
         self.desk.help = display.has_desk and site.display == "desktop" and playback is None
         self._news = News(proxies)
         self._navigation = Navigation(self.stage, site.tilt)
+        self._text_angle = text_angle(site)
         self._jumps = 0
         self._step: int | None = None
         stereo = site.display == "projection" or bool(site.windows)
@@ -233,6 +235,7 @@ class Station:
 
     def _compose(self, moment: Moment) -> Frame:
         tools = self._tools.values()
+        tags, leaders = spread(moment.tags, moment.heads[self._site.viewers[0].name], self._text_angle)
         return compose(
             self._scene,
             self._proxies,
@@ -241,9 +244,9 @@ class Station:
             hands=self._playback.poses() if self._playback else None,
             undelayed={tool.name: tool.pose for tool in tools if tool.pose},
             near=[tool.near for tool in tools if tool.near is not None],
-            marks=[*self.desk.plumb_lines(), *self._rays(), *moment.glyphs],
+            marks=[*self.desk.plumb_lines(), *self._rays(), *moment.glyphs, *leaders],
             labels=self._labels(moment),
-            tags=tuple(moment.tags),
+            tags=tags,
             collision_shapes=self.desk.collision_shapes,
         )
 
