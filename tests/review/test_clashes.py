@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial.transform import Rotation
 from support.in_process import refusal, run, run_json
 from support.solids import ASKEW, MM, Manifold, assembly, block, mesh_of, placed, rod, write_assembly
@@ -208,3 +209,13 @@ def test_the_built_in_engine_has_none():
     assert (
         run_json("clash", "engine")["clashes"] == run_json("clash", "engine", "--assembled")["clashes"] == []
     )
+
+
+def test_an_import_says_that_its_own_depths_are_rough(tmp_path):
+    (tmp_path / "parts").mkdir()
+    for name, x in (("a", 0.0), ("b", 0.04)):
+        trimesh.creation.box((0.05,) * 3).apply_translation((x, 0.01 * bool(x), 0)).export(
+            tmp_path / f"parts/{name}.stl"
+        )
+    printed = run("import", tmp_path / "parts", "-o", tmp_path / "out", "--unit", "m").stdout
+    assert "(roughly: `vrworkbench clash` measures them)" in " ".join(printed.split())

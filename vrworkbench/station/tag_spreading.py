@@ -60,7 +60,8 @@ def spread(tags: Sequence[Tag], head: Pose, angle: float) -> tuple[tuple[Tag, ..
         half = angle * (_LETTER * max(map(len, lines)) + _MARGINS) / 2
         boxes.append((x - half, x + half, y, y + angle * (_LINE * len(lines) + _MARGINS)))
     moved, leaders = list(tags), []
-    for number, shift in enumerate(shifts_apart(boxes)):
+    # The last keep their places: the newest finding, a jam, what a pick would measure.
+    for number, shift in enumerate(shifts_apart(boxes[::-1])[::-1]):
         tag, distance = tags[number], math.hypot(*sights[number])
         if shift and distance:
             moved[number] = replace(tag, position=add_scaled(tag.position, up, shift * distance))

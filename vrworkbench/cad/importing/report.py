@@ -97,7 +97,7 @@ def report_text(report: Report) -> str:
         "Mates": ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "none",
         "Fastened": _some([f"{group[0]} with {len(group) - 1:,} more" for group in report["fastened"]]),
         "Detached": _some(report["detached"]),
-        "Overlaps": _some(overlaps),
+        "Overlaps": _some(overlaps) + " (roughly: `vrworkbench clash` measures them)" * bool(overlaps),
         "Geometry": f"{report['triangles']:,} triangles drawn, {report['hull_faces']:,} hull faces simulated",
     }
     if report["edits_kept"]:
