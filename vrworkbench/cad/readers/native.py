@@ -5,8 +5,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,21 @@ _SECONDS_PER_MEBIBYTE = 30.0
 _PROGRESS_SECONDS = 3.0
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Ctrl-C in the middle of starting a process would leave it with nobody to end it."""
+    caught: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
+
+
 def run_native(
     path: Path, arguments: Sequence[str], scratch: Path, size: int, time_limit: float | None
 ) -> None:
@@ -28,11 +45,13 @@ def run_native(
     limit = time_limit or _SECONDS_AT_LEAST + _SECONDS_PER_MEBIBYTE * size / 2**20
     library = "Draco" if arguments[0] == "draco" else "Open CASCADE"
     start, log = time.monotonic(), scratch / "log"
-    with log.open("wb") as output:
-        worker = subprocess.Popen(
-            [*_WORKER, *arguments], cwd=scratch, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        )
-    try:
+    with ExitStack() as stack:
+        with _interrupts_held(), log.open("wb") as output:
+            worker = subprocess.Popen(
+                [*_WORKER, *arguments], cwd=scratch, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
+            stack.callback(worker.wait)
+            stack.callback(worker.kill)
         while worker.poll() is None:
             spent = time.monotonic() - start
             if spent >= limit:
@@ -44,9 +63,6 @@ def run_native(
                 worker.wait(min(max(_PROGRESS_SECONDS, spent / 10), limit - spent))
             except subprocess.TimeoutExpired:
                 LOG.info("Reading %s: %.0f s so far", path.name, time.monotonic() - start)
-    finally:
-        worker.kill()
-        worker.wait()
     if worker.returncode < 0:
         cause = signal.strsignal(-worker.returncode)
         raise InputError(f"{path}: {library} crashed on it ({cause}). Export it again, or in another format.")
