@@ -128,7 +128,7 @@ class Recording:
                         f"{self.path}: another program recorded this. Give one made with --record."
                     )
                 case records.Metadata() if record.name == PROFILE and (
-                    (found := record.metadata.get("format")) not in map(str, range(1, FORMAT + 1))
+                    (found := record.metadata.get("format")) not in set(map(str, range(1, FORMAT + 1)))
                 ):
                     raise InputError(
                         f"{self.path}: format {found} is not one that this release reads (1 to {FORMAT}). "
