@@ -80,6 +80,8 @@ prepare() {
     say "Installing vrworkbench into $venv"
     "$venv/bin/python" -m pip install -q --disable-pip-version-check -c "$root/constraints.txt" \
       -e "$root${extras:+[$extras]}" >&2
+    # pip leaves this to Python, which under PYTHONDONTWRITEBYTECODE would compile it again in every process.
+    "$venv/bin/python" -m compileall -q "$root/vrworkbench" >&2
     echo "$wanted" | tee "${stamps[@]}" >/dev/null
   ) 9<"$root/pyproject.toml"
 }
