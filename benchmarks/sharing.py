@@ -1,10 +1,11 @@
 """Figures for shared scenes, with real processes on loopback.
 
-    python benchmarks/sharing.py [latency] [traffic] [crowd] [soak MINUTES]
+    python benchmarks/sharing.py [latency] [traffic] [crowd] [character] [soak MINUTES]
 
 With no word, all but the soak.
 """
 
+import dataclasses
 import gc
 import math
 import os
@@ -16,10 +17,15 @@ from contextlib import ExitStack, closing
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 from vrworkbench.library.scenes.engine.assembly import assembly_rows
 
+from vrworkbench.cad.characters.loading import packed_character
+from vrworkbench.geometry.character import pack, unpack
+from vrworkbench.protocol.avatars import PIECE_BYTES, CharacterAdded, SendCharacter
 from vrworkbench.protocol.commands import Grab, MoveHand, Release, Undo
 from vrworkbench.protocol.presence import Presence
+from vrworkbench.scene.mesh_store import digest_of
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.server.autosave import Autosave
 from vrworkbench.server.process import SimulationProcess
@@ -30,6 +36,7 @@ from vrworkbench.transport.link import StationLink
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.bench import at
+from support.characters import Stick
 from support.relay import Relay
 from support.sharing import ANY_PORT, Person, weightless
 
@@ -158,6 +165,37 @@ def crowd_on(parts):
         )
 
 
+def character():
+    """The longest that the host's station goes without a snapshot, as a guest brings a very large one."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        os.environ["VRWORKBENCH_CACHE"] = folder
+        stick = unpack(packed_character(Stick().write(Path(folder, "stick.glb"))))
+        columns = ("vertices", "normals", "colors", "mapping", "bones", "weights")
+        many = {name: np.repeat(getattr(stick, name), 600_000 // len(stick.vertices), 0) for name in columns}
+        content = pack(dataclasses.replace(stick, **many))
+        digest = digest_of(content)
+        process = stack.enter_context(SimulationProcess(weightless("0")))
+        host = entered(stack, process.address, "host")
+        guest = entered(stack, process.open_door(ANY_PORT)["guest"], "guest")
+        host.send([Grab("right", at(0), "0")])
+        offsets, times = iter(range(0, len(content), PIECE_BYTES)), {}
+        sent = added = time.monotonic()
+        waiting = True
+        while (now := time.monotonic()) < added + 0.5 or waiting:
+            if now > sent + 0.02 and (offset := next(offsets, None)) is not None:
+                sent, piece = now, content[offset : offset + PIECE_BYTES]
+                guest.send([SendCharacter(digest, len(content), offset, piece)])
+                host.send([MoveHand("right", at(0.1 * math.sin(now)))])
+            if CharacterAdded(digest) in guest.events():
+                added, waiting = now, False
+            host.events()
+            if latest := host.latest():
+                times[latest[0].step] = latest[1]
+            time.sleep(0.001)
+    longest = 1000 * max(after - before for before, after in pairwise(list(times.values())[10:]))
+    print(f"A character of {len(content) / 2**20:.0f} MiB: at most {longest:.0f} ms between two snapshots")
+
+
 def soak(minutes):
     """Two guests work and undo, with autosave and recording on, while a third comes and goes every 5 s."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
@@ -183,9 +221,9 @@ def soak(minutes):
 
 
 if __name__ == "__main__":
-    words = sys.argv[1:] or ["latency", "traffic", "crowd"]
+    words = sys.argv[1:] or ["latency", "traffic", "crowd", "character"]
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores", flush=True)
-    for figure in (latency, traffic, crowd):
+    for figure in (latency, traffic, crowd, character):
         if figure.__name__ in words:
             figure()
     if "soak" in words:

@@ -6,13 +6,11 @@ from msgspec.structs import replace
 from support.characters import Stick
 from support.walking import RADIUS, Stroll, block, yard
 
-from vrworkbench.cad.characters.loading import packed_character
 from vrworkbench.errors import InputError
 from vrworkbench.protocol import avatars as ask
 from vrworkbench.protocol.commands import Grab, MoveHand, Release
 from vrworkbench.protocol.events import Snapped
 from vrworkbench.proxies.avatars import AvatarProxies
-from vrworkbench.scene.mesh_store import digest_of
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.scene.state import SceneState
 from vrworkbench.scene.writing import write_scene
@@ -107,8 +105,7 @@ def test_bodies_outlast_a_renewal_of_the_engine():
         (ask.EnterAvatar("/etc/passwd"), "unknown character"),
         (ask.PlayClip("wave", person="bo"), "no avatar"),
         (ask.DismissAvatar("bo"), "Use one of: ada"),
-        (ask.SendCharacter("0" * 64, 2**40, 0, b""), "48 MiB"),
-        (ask.SendCharacter(digest_of(b"junk"), 4, 0, b"junk"), "damaged"),
+        (ask.AddCharacter("../up"), "not a digest"),
     ],
 )
 def test_a_bad_command_gets_a_notice_and_changes_nothing(command, cause):
@@ -116,21 +113,6 @@ def test_a_bad_command_gets_a_notice_and_changes_nothing(command, cause):
         stroll.run(0.1, command)
         (notice,) = stroll.notices()
         assert cause in notice and stroll.feet == pytest.approx((0, 0, 0), abs=1e-3)
-
-
-def test_a_character_sent_in_pieces_can_be_worn_only_under_its_true_digest(tmp_path):
-    content = packed_character(Stick().write(tmp_path / "a.glb"))
-
-    def pieces(digest):
-        return [
-            ask.SendCharacter(digest, len(content), at, content[at : at + 5000])
-            for at in range(0, len(content), 5000)
-        ]
-
-    with Stroll(yard()) as stroll:
-        stroll.run(0.01, *pieces("1" * 64), *pieces(digest_of(content)), ask.EnterAvatar(digest_of(content)))
-        assert len(stroll.notices()) == 1 and stroll.seen.added_characters == {stroll.ada.character}
-        assert ask.CharacterAdded(digest_of(content)) in stroll.simulation.catch_up()
 
 
 def test_the_scene_files_table_is_read_and_written(tmp_path):

@@ -102,7 +102,7 @@ class SetController(BaseCommand, frozen=True):
 
 
 class SendCharacter(BaseCommand, frozen=True):
-    """The next piece of a packed character of `size` bytes. `CharacterAdded` follows the last."""
+    """The next piece of a packed character of `size` bytes. The host takes it in, beside the step."""
 
     for_guests = True
 
@@ -111,6 +111,12 @@ class SendCharacter(BaseCommand, frozen=True):
     offset: int
     piece: bytes
     person: str = ""
+
+
+class AddCharacter(BaseCommand, frozen=True):
+    """The host has checked a character that was sent, and has it in its cache."""
+
+    digest: str
 
 
 class CharacterAdded(BaseEvent, frozen=True):
@@ -215,6 +221,7 @@ AvatarCommand = (
     | StopClip
     | SetController
     | SendCharacter
+    | AddCharacter
 )
 AvatarEvent = (
     CharacterAdded

@@ -9,11 +9,12 @@ import msgspec
 from vrworkbench.cad.portable import PortableMeshes
 from vrworkbench.errors import InputError
 from vrworkbench.protocol import limits, session
-from vrworkbench.protocol.avatars import LeaveAvatar
+from vrworkbench.protocol.avatars import AddCharacter, LeaveAvatar, SendCharacter
 from vrworkbench.protocol.commands import Command
 from vrworkbench.protocol.events import Event, Notice
 from vrworkbench.protocol.moves import Moves
 from vrworkbench.scene.model import Scene
+from vrworkbench.server.arrivals import Arrivals
 from vrworkbench.server.peers import Peer
 from vrworkbench.transport.listener import Listener
 
@@ -47,6 +48,7 @@ class Hub:
         self._listeners = listeners
         self._catch_up = catch_up
         self._peers: dict[tuple[Listener, bytes, str], Peer] = {}
+        self._arrivals = Arrivals()
         self._commands: list[Command] = []
         self._askers: list[Peer] = []
         self._now = math.inf
@@ -86,6 +88,7 @@ class Hub:
                 else:
                     peer.send(encode(session.Echo(work, step + 1)))
         if step % 10 == 0:
+            self._add_characters()
             self._sweep()
         commands, self._commands = self._commands, []
         return commands
@@ -172,13 +175,25 @@ class Hub:
         commands, refusal = [], None
         for command in message.commands:
             try:
-                commands.append(peer.own(command))
+                if isinstance(own := peer.own(command), SendCharacter):
+                    self._arrivals.receive(peer, own)
+                else:
+                    commands.append(own)
             except InputError as error:
                 refusal = refusal if command.frequent else Notice(str(error))
         if refusal:
             peer.send(encode(session.Events([refusal])))
         if commands:
             peer.wait(commands, message.sent, clock)
+
+    def _add_characters(self) -> None:
+        for peer, digest, outcome in self._arrivals.checked():
+            if isinstance(outcome, bytes):
+                self.meshes.contents[digest] = outcome
+                self._commands.append(AddCharacter(digest))
+                self._askers.append(peer)
+            elif peer.person:
+                peer.send(encode(session.Events([Notice(str(outcome))])))
 
     def _send_chunk(self, peer: Peer, fetch: session.Fetch) -> None:
         content = self.meshes.contents.get(fetch.digest)
@@ -213,6 +228,7 @@ class Hub:
             )
 
     def _leave(self, peer: Peer) -> None:
+        self._arrivals.forget(peer)
         if peer.person:
             self._commands += [*peer.let_go(), *peer.put_away()]
             if peer.remote:  # the host's own body stays, so that the last save has it

@@ -47,14 +47,13 @@ class Crowd(Extension):
             case ask.EnterAvatar():
                 self._enter(command.person, command.character)
             case ask.LeaveAvatar():
-                self._wardrobe.forget(command.person)
                 self._leave(command.person)
             case ask.DismissAvatar():
                 if command.avatar not in self._avatars:
                     raise InputError(unknown("avatar", command.avatar, self._avatars))
                 self._leave(command.avatar)
-            case ask.SendCharacter():
-                self._wardrobe.receive(command)
+            case ask.AddCharacter():
+                self._wardrobe.add(command.digest)
             case _ if isinstance(command, _FOR_ONE):
                 if command.person in self._avatars:
                     self._direct(self._avatars[command.person], command)
