@@ -1,5 +1,7 @@
 """The command line's entry: finds the commands, and turns errors into messages and exit statuses."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -59,6 +61,7 @@ def _interrupt_on_signals() -> None:
 def main() -> None:
     # Small matrices gain nothing from threads, which would compete with the simulation for its core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # sweeping the libraries' objects would add a fifth to a short command
     given = sys.argv[1:]
     arguments = [argument for argument in given if argument not in ("--json", "--debug")] or ["run"]
     output.start(as_json="--json" in given)
