@@ -166,12 +166,14 @@ def test_a_large_step_file_shows_progress_and_stops_at_ctrl_c(tmp_path):
         os.killpg(process.pid, 0)
 
 
+@pytest.mark.long
 def test_the_steam_engine_stays_put_and_its_shaft_goes_back(steam):
     assert_stays_put(*steam)
     (pull,) = free_pulls(steam[0])
     assert_seats(steam[0], pull, only=False)
 
 
+@pytest.mark.long
 def test_the_steam_engines_flywheel_turns_its_crank_disc(steam):
     hands = write_rows(steam[0], turning_rows("spoke_wheel", (0.03, -0.007, 0.015), (0, 1, 0), 90))
     end = run_json("simulate", steam[0], "--hands", hands)["parts"]["small_wheel"]["rotation"]

@@ -200,7 +200,11 @@ def test_the_gearbox_box_and_gears(samples):
 
 
 @pytest.mark.parametrize(
-    "name", ["2CylinderEngine-glTF-Binary/2CylinderEngine.glb", "draco/2CylinderEngine.gltf"]
+    "name",
+    [
+        "2CylinderEngine-glTF-Binary/2CylinderEngine.glb",
+        pytest.param("draco/2CylinderEngine.gltf", marks=pytest.mark.long),
+    ],
 )
 def test_the_two_cylinder_engine(assimp_models, name):
     found, _ = findings_of(assimp_models / "glTF2" / name, metres=0.001)

@@ -3,7 +3,7 @@ import socket
 import subprocess
 
 import pytest
-from support.command import COMMAND, refusal, run, run_json
+from support.command import COMMAND, run, run_json
 from support.devices import (
     COOKIE,
     cut,
@@ -15,6 +15,7 @@ from support.devices import (
     started,
     until,
 )
+from support.in_process import refusal
 
 from vrworkbench.errors import InputError
 from vrworkbench.spatial.pose import Pose

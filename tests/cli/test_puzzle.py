@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from support.command import refusal, run_json
+from support import command
+from support.in_process import refusal, run_json
 from support.puzzles import CHAIR, poses_of, puzzle_text, write_files, write_poses
 from support.running import desktop_site
 
@@ -42,20 +43,20 @@ def test_what_hands_build_is_recorded_and_can_then_be_solved(tmp_path, site):
     puzzle, chosen = open_puzzle(write_files(tmp_path, puzzle_text(STEP)))
     write_hands(solving_rows(puzzle, puzzle_scene(puzzle, chosen)), tmp_path / "hands.csv")
     new = write_files(tmp_path, "PIECE Bar\nPIECE Elbow\n")
-    assert run_json("puzzle", "record", new, "--site", site, "--headless", "--hands", tmp_path / "hands.csv")[
-        "recorded"
-    ]
+    assert command.run_json(
+        "puzzle", "record", new, "--site", site, "--headless", "--hands", tmp_path / "hands.csv"
+    )["recorded"]
     assert run_json("puzzle", "check", new, "--poses", write_poses(tmp_path / "poses.csv", poses_of(STEP)))[
         "solved"
     ]
-    played = run_json("puzzle", "play", new, "--site", site, "--headless", "--demo")
+    played = command.run_json("puzzle", "play", new, "--site", site, "--headless", "--demo")
     assert played["solved"]
     assert played["seconds"] > 0
 
 
 @pytest.mark.long
 def test_the_demo_solves_the_soma_cube_in_the_running_application(site):
-    played = run_json("puzzle", "play", "--site", site, "--headless", "--demo")
+    played = command.run_json("puzzle", "play", "--site", site, "--headless", "--demo")
     assert (played["solved"], played["snaps"]) == (True, 6)
     bounds = np.array([played["parts"][name]["bounds"] for name in "VLTZABP"])
     assert np.ptp(bounds.reshape(-1, 3), axis=0) == pytest.approx([0.12] * 3, abs=1e-3)

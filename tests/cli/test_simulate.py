@@ -2,7 +2,8 @@ import json
 
 import pytest
 from pytest import approx
-from support.command import refusal, run, run_json
+from support.command import run, run_json
+from support.in_process import refusal
 
 SCENE = """\
 format = 1

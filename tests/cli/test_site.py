@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support.command import refusal, run_json
+from support.in_process import refusal, run_json
 from support.pictures import centre_of, pixel_of
 from support.running import TWO_CUBES
 

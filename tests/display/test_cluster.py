@@ -126,6 +126,7 @@ def node_processes(station):
     ]
 
 
+@pytest.mark.long
 def test_a_part_stays_in_the_air_while_the_windows_restart(tmp_path):
     hands = tmp_path / "hands.csv"
     rows = ("0,h,-0.1,0,0.025,0,0,0,1,1", "0.5,h,-0.1,0,0.2,0,0,0,1,1", "3000,h,-0.1,0,0.2,0,0,0,1,1")

@@ -202,6 +202,7 @@ def test_it_ends_at_its_goal(hundred_turns):
         assert math.dist(pose.position, PARTS[name].goal.position) < 0.002, name
 
 
+@pytest.mark.long
 def test_it_can_be_taken_apart_again(taken_apart):
     assert_assembled(taken_apart.assembled)
     assert_taken_apart(taken_apart)

@@ -75,7 +75,7 @@ def test_two_concave_parts_fit_when_both_move(tmp_path):
         "round 16 mm",
         "rectangular 12 mm",
         "small gear",
-        "medium gear",
+        pytest.param("medium gear", marks=pytest.mark.long),
     ],
 )
 def test_other_peoples_pegs_and_gears_go_on(tmp_path, samples, name):

@@ -43,6 +43,7 @@ def check_whole_chain(lab, count):
     assert "# Measured with a tape." in lab.site.read_text()
 
 
+@pytest.mark.long
 def test_a_distorted_fastrak_puts_its_tip_within_a_millimetre(lab):
     check_whole_chain(lab, 70)
 

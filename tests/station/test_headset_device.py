@@ -61,6 +61,7 @@ def three_hands_at_once(wearer):
     assert wearer.moment.hands["stylus"].near is not None
 
 
+@pytest.mark.long
 def test_a_serial_tracker_is_registered_to_the_headset_and_works_beside_it_and_vrpn(tmp_path):
     (tmp_path / "cubes.toml").write_text(TWO_CUBES)
     with started_monado(env=UNSEEN) as monado, FastrakEmulator() as fastrak, VrpnEmulator() as vrpn:

@@ -1,6 +1,7 @@
 """The real command in a headset: against Monado, with a script that advances once a frame."""
 
 import numpy as np
+import pytest
 from pytest import approx
 from support.monado import UNSEEN, headset_site, started_monado
 from support.studying import table, write_study
@@ -24,6 +25,7 @@ def put_the_cube_in_the_corner(wearer):
     yield from wearer.await_the_end()
 
 
+@pytest.mark.long
 def test_a_trial_is_done_in_a_headset(tmp_path):
     study = write_study(tmp_path, tasks=["C"], modes=["aid"])
     command = ("study", "run", study, "-o", tmp_path / "out", "--participant", "ann", "--no-mirror")

@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
@@ -12,9 +12,10 @@ from vrworkbench.cli.output import output
 from vrworkbench.errors import LOG
 
 
-def run(*arguments):
+def run(*arguments, cwd="."):
     out, err, status, level = io.StringIO(), io.StringIO(), 0, LOG.level
     with (
+        chdir(cwd),
         patch.object(sys, "argv", ["vrworkbench", *map(str, arguments)]),
         patch.multiple(
             output, as_json=False, printed=False, warnings=[], reserve_standard_output=lambda: None
@@ -33,13 +34,13 @@ def run(*arguments):
     return CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
 
-def run_json(*arguments):
-    finished = run(*arguments, "--json")
+def run_json(*arguments, **options):
+    finished = run(*arguments, "--json", **options)
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)
 
 
-def refusal(*arguments):
-    finished = run(*arguments)
+def refusal(*arguments, **options):
+    finished = run(*arguments, **options)
     assert finished.returncode == 2, finished.stderr
     return finished.stderr

@@ -161,6 +161,7 @@ def lose_the_runtime(wearer):
     yield from wearer.await_the_end()
 
 
+@pytest.mark.long
 def test_a_runtime_that_crashes_is_waited_for_and_then_given_up(cubes, tmp_path):
     with started_monado(env=UNSEEN) as first, started_monado(env=UNSEEN) as second:
         names = {

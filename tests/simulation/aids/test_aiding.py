@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 from support.aided import FLUSH_DISTANCE, UP, assert_flush, misfit, snap_counts
 from support.bench import FLOOR, WEIGHTLESS, Bench, at, cube
-from support.command import refusal, run_json
+from support.in_process import refusal, run_json
 
 from vrworkbench.protocol.commands import RemovePart, SendHome, SetAid
 from vrworkbench.protocol.events import AidChanged, Notice, Snapped
