@@ -172,6 +172,7 @@ def test_serving_ends_after_its_duration_and_its_invitation_then_leads_nowhere(t
         deaf.bind(("127.0.0.1", 0))
         finished = run("join", changed(invitation, tmp_path, address=f"127.0.0.1:{deaf.getsockname()[1]}"))
     assert (finished.returncode, "no host answers" in finished.stderr) == (1, True)
+    assert "--listen" in finished.stderr
 
 
 def test_what_cannot_be_served_is_refused(tmp_path):

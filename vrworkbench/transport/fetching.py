@@ -9,6 +9,7 @@ from vrworkbench.errors import LOG, WorkbenchError
 from vrworkbench.protocol import limits
 from vrworkbench.protocol.session import PROTOCOL, Chunk, Describe, Description, Fetch, HostMessage
 from vrworkbench.scene import mesh_store
+from vrworkbench.transport.invitation import is_loopback
 from vrworkbench.transport.line import Address, Line
 
 _IN_FLIGHT = 32
@@ -46,10 +47,18 @@ def _answers(line: Line) -> Iterator[HostMessage]:
             yield message
             heard = time.monotonic()
         if time.monotonic() - heard > (_SILENT_SECONDS if line.connected else _UNREACHABLE_SECONDS):
-            raise WorkbenchError(
-                f"{line.address.source}: no host answers at {line.address.endpoint}. Check that it is still "
-                "serving, and that it listens on a network that this computer can reach."
-            )
+            raise _unanswered(line.address)
+
+
+def _unanswered(address: Address) -> WorkbenchError:
+    cure = (
+        "and on this computer. For guests elsewhere, start the host with --listen 0.0.0.0"
+        if is_loopback(address.endpoint)
+        else "and that it listens on a network that this computer can reach"
+    )
+    return WorkbenchError(
+        f"{address.source}: no host answers at {address.endpoint}. Check that it is still serving, {cure}."
+    )
 
 
 class _Transfer:
