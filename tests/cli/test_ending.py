@@ -39,6 +39,28 @@ def test_a_doubled_signal_leaves_time_to_save_and_a_later_one_does_not(number):
     assert (ended.returncode, ended.stderr) == (130, "saved\n")
 
 
+# A command that is told to end while C code has called back into it, as a window's events do.
+IN_A_CALLBACK = """
+import ctypes, signal, time
+from vrworkbench.cli import main
+
+def command(*_, **__):
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal({number}))()
+    for _ in range(2000):
+        time.sleep(0.01)
+
+main.build_app = lambda: command
+main.main()
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_comes_in_a_callback_still_ends_the_command(number):
+    program = IN_A_CALLBACK.format(number=int(number))
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (130, "")
+
+
 def test_a_signal_to_the_whole_group_leaves_a_save_and_a_whole_recording(tmp_path):
     (tmp_path / "peg.py").write_text("wait(0.1)\nprint('under way')")
     (tmp_path / "scene.toml").write_text('[[part]]\nname = "peg"\nsphere = 0.1\nscript = "peg.py"')

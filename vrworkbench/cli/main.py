@@ -7,6 +7,7 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 import time
 import traceback
 from typing import Annotated
@@ -19,6 +20,7 @@ from vrworkbench.cli.output import output
 from vrworkbench.errors import WorkbenchError
 
 _ECHO_SECONDS = 0.5
+_RETRY_SECONDS = 0.05
 _ANYWHERE = "Every command takes --json, for its result as JSON, and --debug, for tracebacks."
 
 
@@ -53,6 +55,18 @@ def _interrupt_on_signals() -> None:
             last = now
             raise KeyboardInterrupt
 
+    def retry(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised in a finalizer or a window's callback, and the run would go on."""
+        nonlocal last
+        if not issubclass(dropped.exc_type, KeyboardInterrupt):
+            sys.__unraisablehook__(dropped)
+            return
+        last = -_ECHO_SECONDS
+        timer = threading.Timer(_RETRY_SECONDS, signal.raise_signal, (signal.SIGTERM,))
+        timer.daemon = True
+        timer.start()
+
+    sys.unraisablehook = retry
     signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
