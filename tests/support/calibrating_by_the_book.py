@@ -66,7 +66,8 @@ def _with_a_controller(newcomer, operator, procedure):
 
 
 def _tilt(seconds):
-    return 0.6 * np.sin(np.array([1.9, 2.6, 1.4]) * seconds)
+    """Round a cone, so that any second of it turns about more than one axis."""
+    return 0.6 * np.array([np.cos(2.6 * seconds), np.sin(2.6 * seconds), 0.5 * np.sin(1.4 * seconds)])
 
 
 def _take(operator, count, touch):

@@ -32,7 +32,7 @@ _ADDRESS = re.compile(r"\b(vrpn|dtrack|microscribe|fastrak|liberty|spacemouse):(
 class Newcomer(ExitStack):
     """Works in a folder that looks like a clone, in which all is installed already.
 
-    In a hurry, a station ends after a few frames, which Mesa's no-op driver accepts but does not draw,
+    In a hurry, a station ends after a few frames, which llvmpipe accepts but does not rasterise,
     and a study has one trial.
     """
 
@@ -143,7 +143,7 @@ class Newcomer(ExitStack):
             python = shlex.join([*self.monado.loader, sys.executable, "-m", "vrworkbench"])
             command = re.sub(r"^(vrworkbench|launch/run)", lambda _: python, command)
         elif self._hurried and re.search(_DRAWS_MUCH, command) and "monado" not in command:
-            env["GALLIUM_NOOP"] = "1"
+            env["LP_NO_RAST"] = "1"  # Mesa 25's no-op driver would crash as a window closes
         self._typed += 1
         log = self.folder / f"command-{self._typed}.log"
         with log.open("w") as file:
