@@ -172,7 +172,8 @@ class Hub:
     def _queue(self, peer: Peer, message: session.Commands, clock: float) -> None:
         moves = sum(command.frequent for command in message.commands)
         peer.spend(moves * limits.MOVE_COST + (len(message.commands) - moves) * limits.COMMAND_COST)
-        commands, refusal = [], None
+        commands: list[Command] = []
+        refusal = None
         for command in message.commands:
             try:
                 if isinstance(own := peer.own(command), SendCharacter):
