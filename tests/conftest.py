@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="also run soaks and many-seed runs")
+    parser.addoption("--long", action="store_true", help="also run soaks, many seeds and slow sessions")
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
 
 

@@ -124,6 +124,7 @@ def test_a_lay_out_rests_apart_on_the_bench_and_keeps_the_goals(tmp_path, mill):
     assert_stays_put(scene, report, 3e-4)
 
 
+@pytest.mark.long
 def test_at_the_wrong_size_it_warns_and_still_works(tmp_path):
     parts = {
         "slab": block((-90, -90, -20), (90, 90, 0)) - rod(5, (0, 0, -30), 40),

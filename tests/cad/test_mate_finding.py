@@ -189,6 +189,7 @@ def test_the_steam_engine(samples):
     } <= overlapping
 
 
+@pytest.mark.long
 def test_the_gearbox_box_and_gears(samples):
     found, mates = findings_of(samples / "data/cad/cycloidal_gearbox/cycloidal.3DXML")
     dowels = Counter(mate.parts[1] for mate in found.mates if mate.parts[1].startswith("dowel"))

@@ -163,6 +163,7 @@ def running(process_id):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.long
 def test_an_interrupted_build_keeps_what_was_finished_and_leaves_no_worker(cache, ending):
     program = """
 import signal

@@ -106,6 +106,7 @@ def written(tmp_path):
     return tmp_path / "out"
 
 
+@pytest.mark.long
 def test_the_running_product_plays_the_hands_with_the_guide_on(written, tmp_path):
     (tmp_path / "site.toml").write_text(desktop_site(160, 120))
     options = ("--headless", "--site", tmp_path / "site.toml", "--save", tmp_path / "done.vrsave")

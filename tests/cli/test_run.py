@@ -51,6 +51,7 @@ def test_with_no_display_another_scene_is_refused_with_a_cure(small):
     assert (finished.returncode, "Use --headless" in finished.stderr) == (1, True)
 
 
+@pytest.mark.long
 def test_with_no_display_the_engine_is_assembled_in_pictures(tmp_path):
     finished = run(env={**NO_DISPLAY, "VRWORKBENCH_DATA": str(tmp_path)})
     assert finished.returncode == 0, finished.stderr

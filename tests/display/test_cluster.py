@@ -54,6 +54,7 @@ def listening_ports(process):
     return [row[1] for row in rows if f"socket:[{row[9]}]" in sockets]
 
 
+@pytest.mark.long
 def test_four_ranks_draw_what_one_process_does_through_a_death_and_a_hang(caplog):
     text = built_in_sites()["cave-cluster"].read_text().replace("size = [400, 400]", "size = [160, 160]")
     site = site_of(text.replace('name = "floor"\nhost', 'name = "floor"\ntimeout = 4\nhost'))

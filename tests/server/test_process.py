@@ -115,6 +115,7 @@ def test_a_process_that_cannot_start_says_why(tmp_path):
         assert process.restarts == 0
 
 
+@pytest.mark.long
 def test_a_hung_simulation_is_started_again_and_a_resting_one_is_not(monkeypatch):
     monkeypatch.setattr("vrworkbench.server.process.HUNG_SECONDS", 3.0)
     with SimulationProcess(SCENE) as process, Person(process.address, scene=SCENE) as host:

@@ -74,7 +74,7 @@ def test_two_concave_parts_fit_when_both_move(tmp_path):
         "round 8 mm",
         "round 16 mm",
         "rectangular 12 mm",
-        "small gear",
+        pytest.param("small gear", marks=pytest.mark.long),
         pytest.param("medium gear", marks=pytest.mark.long),
     ],
 )

@@ -69,6 +69,7 @@ def test_springs_are_felt_and_every_stall_or_loss_stops_them_until_it_is_over(tm
         until(lambda: is_off(server))
 
 
+@pytest.mark.long
 def test_a_guest_feels_a_steady_force_in_a_still_scene_until_the_host_hangs(tmp_path):
     (tmp_path / "scene.toml").write_text(TWO_CUBES)
     invite = tmp_path / "invite.toml"

@@ -5,6 +5,7 @@ import signal
 import time
 from contextlib import closing
 
+import pytest
 import trimesh
 from support.findings import FACING, Page, note, pixels_of, plate_and_cube
 from support.in_process import run_json
@@ -86,6 +87,7 @@ def test_a_note_made_before_the_simulation_has_started_is_kept(tmp_path):
         assert [each.text for each in simulation.state().scene.findings.pinned] == ["Last word"]
 
 
+@pytest.mark.long
 def test_a_guest_writes_a_report_with_none_of_the_hosts_files(tmp_path):
     (tmp_path / "host").mkdir()
     plate_and_cube(tmp_path / "host")

@@ -61,6 +61,7 @@ def press(emulator, button):
     emulator.buttons = set()
 
 
+@pytest.mark.long
 def test_targets_on_screen_pedals_and_a_refresh_after_homing(lab):
     def yellow_cross():
         pixels = desktop.screenshot().astype(int)
@@ -94,6 +95,7 @@ def test_targets_on_screen_pedals_and_a_refresh_after_homing(lab):
     assert refreshed["heading_change"] == pytest.approx(0.4, abs=0.003)
 
 
+@pytest.mark.long
 def test_screen_corners_and_eyes_reach_the_site(lab):
     place_by_hand(lab, "magnet", ROOM_FROM_TRANSMITTER)
     typed = f'name = "stylus"\nposition = {list(SENSOR_FROM_TIP.position)}'
@@ -118,6 +120,7 @@ def test_screen_corners_and_eyes_reach_the_site(lab):
     np.testing.assert_allclose(site.screens[0].lower_right, (0.505, 0, 0.9), atol=0.0003)
 
 
+@pytest.mark.long
 def test_two_sensors_on_one_body_and_their_delay(lab):
     def waving(seconds):
         turn = np.sin(np.array([3.1, 4.3, 2.3]) * seconds) * 0.6

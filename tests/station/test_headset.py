@@ -136,6 +136,7 @@ def pinch(wearer):
     yield from wearer.until(lambda: wearer.holding("left") is None, "the open hand to let go")
 
 
+@pytest.mark.long
 def test_contact_is_felt_a_headset_taken_off_lets_go_gently_and_a_pinch_holds(monado, cubes, tmp_path):
     monado.wear(press_and_take_off, cubes, "--site", headset_site(tmp_path), "--no-mirror")
 
@@ -191,5 +192,6 @@ def get_about(wearer):
     yield from wearer.await_the_end()
 
 
+@pytest.mark.long
 def test_recentre_bench_height_snap_turn_teleport_world_grab_and_ray(monado, cubes, tmp_path):
     monado.wear(get_about, cubes, "--site", headset_site(tmp_path), "--no-mirror")

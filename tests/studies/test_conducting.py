@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import pytest
 from pytest import approx
 from support.bench import at
 from support.studying import results_of, seated
@@ -87,6 +88,7 @@ def test_a_level_is_met_by_mouse_and_keys_on_the_desktop_at_the_second_grasp(tmp
     assert seat.records[0].measures["grasps"] == 2
 
 
+@pytest.mark.long
 def test_mishaps_are_kept_and_their_trial_is_done_again(tmp_path):
     with seated(results_of(tmp_path, tasks=["A"], modes=["none"], repetitions=2)) as seat:
 
@@ -121,6 +123,7 @@ def test_mishaps_are_kept_and_their_trial_is_done_again(tmp_path):
     )
 
 
+@pytest.mark.long
 def test_a_snail_is_built_block_by_block_and_then_timed_with_real_blocks(tmp_path):
     with seated(results_of(tmp_path, "snail", modes=["none", "real"], order="listed", contact=False)) as seat:
         seat.await_trial()
@@ -147,6 +150,7 @@ def test_a_snail_is_built_block_by_block_and_then_timed_with_real_blocks(tmp_pat
     assert list(real) == ["time"] and real["time"] > 0
 
 
+@pytest.mark.long
 def test_the_plane_attracts_from_each_trials_own_threshold(tmp_path):
     with seated(results_of(tmp_path, "threshold", thresholds=[0.08, 0.01], order="listed")) as seat:
         seat.await_trial()

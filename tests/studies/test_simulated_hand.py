@@ -74,6 +74,7 @@ def test_three_faces_leave_it_no_error(tmp_path):
         ("stacking", {"levels": [0.02], "contact": False}, "distance_error"),
     ],
 )
+@pytest.mark.long
 def test_a_trial_with_a_level_ends_within_it(tmp_path, kind, keys, measure):
     for record in records_of(tmp_path, kind, **keys):
         assert record.outcome == "done"

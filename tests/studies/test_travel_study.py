@@ -161,6 +161,7 @@ class Sitter:
         pass
 
 
+@pytest.mark.long
 def test_a_sitting_at_a_station_has_forces_only_with_the_haptic_technique(tmp_path, monkeypatch):
     text = 'kind = "travel"\nrepetitions = 1\npractice = 0\norder = "listed"\nworkload = "raw"\n{keys}'
     study = write(tmp_path, '[[course]]\nname = "a"\nroute = [[0, 0], [0, 3]]', text)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 from support.monado import headset_site, started_monado
 
 from vrworkbench.spatial.pose import Pose
@@ -27,6 +28,7 @@ def look_and_reach(wearer):
     )
 
 
+@pytest.mark.long
 def test_the_avatar_is_seen_and_its_arm_follows_a_controller(tmp_path):
     (tmp_path / "floor.toml").write_text(SCENE)
     with started_monado(env={"XRT_COMPOSITOR_SCALE_PERCENTAGE": "40"}) as monado:

@@ -151,6 +151,7 @@ def look_through_a_poorer_runtime(wearer):
     yield from check_depth(wearer)
 
 
+@pytest.mark.long
 def test_wayland_uses_the_egl_binding_and_linear_formats_give_the_same_picture(monado, arguments):
     with monado.wayland() as env:
         log = monado.wear(look_through_a_poorer_runtime, *arguments, env=env)["log"]
@@ -183,5 +184,6 @@ def work_the_mirror(wearer):
     yield from wearer.await_the_end()
 
 
+@pytest.mark.long
 def test_the_mirror_shows_onlookers_the_view_and_takes_keys(monado, arguments):
     monado.wear(work_the_mirror, *arguments)

@@ -106,6 +106,7 @@ def sleep_and_wake(wearer):
     yield from wearer.await_the_end()
 
 
+@pytest.mark.long
 def test_taking_off_sleeping_recentring_and_quitting_from_the_runtime(monado, cubes, tmp_path):
     result = monado.wear(sleep_and_wake, cubes, "--site", headset_site(tmp_path), "--no-mirror")
     assert ["lost the headset" in warning for warning in result["warnings"]] == [True]
@@ -189,6 +190,7 @@ def test_the_remote_driver_is_kept_off_this_machines_network(monado):
     assert (own != services) == monado.scripted
 
 
+@pytest.mark.long
 def test_where_a_namespace_is_denied_the_simulated_driver_runs_the_built_in_site(cubes, tmp_path):
     (tmp_path / "unshare").write_text("#!/bin/sh\nexit 1\n")
     (tmp_path / "unshare").chmod(0o755)

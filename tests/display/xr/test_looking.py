@@ -1,6 +1,7 @@
 """A section in a headset: Monado's compositor shows the cap, and a controller carries the plane."""
 
 import numpy as np
+import pytest
 from support.monado import headset_site, started_monado
 
 from vrworkbench.spatial.pose import Pose
@@ -33,6 +34,7 @@ def cut_and_carry(wearer):
     yield from wearer.until(lambda: greens(wearer) == 0, "the inner ball to be covered again")
 
 
+@pytest.mark.long
 def test_a_controller_carries_a_capped_section(tmp_path):
     (tmp_path / "balls.toml").write_text(SCENE)
     with started_monado(env={"XRT_COMPOSITOR_SCALE_PERCENTAGE": "40"}) as monado:

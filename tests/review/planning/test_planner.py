@@ -108,6 +108,7 @@ def test_duplicates_come_apart(pose):
 
 
 @POSES
+@pytest.mark.long
 def test_thin_wire_links_meet_edge_to_edge(pose):
     link = block((0, 100), (0, 100), (0, 0.3)) - block((0.3, 99.7), (0.3, 99.7), (-1, 1))
     other = link.rotate((90, 0, 7)).translate((41, 33, -47))
@@ -252,6 +253,7 @@ def _boxes(**boxes):
 
 
 @pytest.mark.parametrize(("gap", "freed"), [(20.0, True), (19.9, False)])
+@pytest.mark.long
 def test_a_sphere_leaves_a_tilted_box_by_a_gap_that_it_fits(gap, freed):
     whole = (-31, 31)
     walls = _boxes(
