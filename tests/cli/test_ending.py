@@ -9,56 +9,53 @@ import pytest
 from support.command import COMMAND, run
 from support.sharing import wait_until
 
-# The real entry, with a command that is told twice to end, as `timeout` tells it, and later once more.
-PROGRAM = """
-import signal, sys, time
-from vrworkbench.cli import main
+# It is told twice to end, as `timeout` tells it, and later once more.
+TOLD_THRICE = """
+clock = [100.0]
+time.monotonic = lambda: clock[0]
 
 def command(*_, **__):
     try:
-        signal.raise_signal({number})
+        signal.raise_signal(number)
     except KeyboardInterrupt:
-        signal.raise_signal({number})
+        signal.raise_signal(number)
         print("saved", file=sys.stderr)
     clock[0] += 1
-    signal.raise_signal({number})
+    signal.raise_signal(number)
     print("went on", file=sys.stderr)
-
-clock = [100.0]
-time.monotonic = lambda: clock[0]
-signal.signal(signal.SIGINT, signal.default_int_handler)
-main.build_app = lambda: command
-main.main()
 """
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_doubled_signal_leaves_time_to_save_and_a_later_one_does_not(number):
-    program = PROGRAM.format(number=int(number))
-    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
-    assert (ended.returncode, ended.stderr) == (130, "saved\n")
-
-
-# A command that is told to end while C code has called back into it, as a window's events do.
-IN_A_CALLBACK = """
-import ctypes, signal, time
-from vrworkbench.cli import main
-
+# It is told to end while C code has called back into it, as a window's events do.
+TOLD_IN_A_CALLBACK = """
 def command(*_, **__):
-    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal({number}))()
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(number))()
     for _ in range(2000):
         time.sleep(0.01)
+"""
+EITHER_SIGNAL = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 
+
+def ending_of(command, number):
+    """The status and the error output of the real entry, with this for its command."""
+    program = f"""
+import ctypes, signal, sys, time
+from vrworkbench.cli import main
+number = {int(number)}
+{command}
 main.build_app = lambda: command
 main.main()
 """
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_that_comes_in_a_callback_still_ends_the_command(number):
-    program = IN_A_CALLBACK.format(number=int(number))
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
-    assert (ended.returncode, ended.stderr) == (130, "")
+    return ended.returncode, ended.stderr
+
+
+@EITHER_SIGNAL
+def test_a_doubled_signal_leaves_time_to_save_and_a_later_one_does_not(number):
+    assert ending_of(TOLD_THRICE, number) == (130, "saved\n")
+
+
+@EITHER_SIGNAL
+def test_a_signal_that_comes_in_a_callback_still_ends_the_command(number):
+    assert ending_of(TOLD_IN_A_CALLBACK, number) == (130, "")
 
 
 def test_a_signal_to_the_whole_group_leaves_a_save_and_a_whole_recording(tmp_path):

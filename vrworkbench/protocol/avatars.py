@@ -14,6 +14,7 @@ MAX_SPEED = 6.0  # metres a second; faster commands are slowed to this
 MAX_TURN_RATE = 6.3  # radians a second
 MAX_DRIVE_SECONDS = 600.0
 PIECE_BYTES = 2**16
+NO_ROOM = "This scene has as many characters as it can take. Wear one that it has."
 
 
 class EnterAvatar(BaseCommand, frozen=True):

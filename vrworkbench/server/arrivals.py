@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from vrworkbench.errors import InputError, WorkbenchError
 from vrworkbench.geometry.character import MAX_PACKED_BYTES, unpack
-from vrworkbench.protocol.avatars import SendCharacter
+from vrworkbench.protocol.avatars import NO_ROOM, SendCharacter
 from vrworkbench.scene import mesh_store
 from vrworkbench.server.peers import Peer
 
@@ -62,7 +62,7 @@ class Arrivals:
             raise InputError(f"A character may take {MAX_PACKED_BYTES // 2**20} MiB. Use a lighter one.")
         coming = [*self._open.values(), *(parcel for _, parcel, _ in self._checking)]
         if sum(self._kept.values()) + sum(parcel.size for parcel in coming) + sent.size > MAX_SENT_BYTES:
-            raise InputError("This scene has as many characters as it can take. Wear one that it has.")
+            raise InputError(NO_ROOM)
         return _Parcel(sent.digest, sent.size)
 
 

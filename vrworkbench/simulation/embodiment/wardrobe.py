@@ -1,7 +1,7 @@
 """The characters that avatars can wear: the scene's, and those that people have brought."""
 
 from vrworkbench.errors import InputError, unknown
-from vrworkbench.protocol.avatars import CharacterAdded
+from vrworkbench.protocol.avatars import NO_ROOM, CharacterAdded
 from vrworkbench.protocol.events import Event
 from vrworkbench.scene import mesh_store
 from vrworkbench.scene.avatars import BUILT_IN, MAX_CHARACTERS
@@ -22,7 +22,7 @@ class Wardrobe:
         if digest in self.characters:
             return
         if len(self.characters) >= 2 * MAX_CHARACTERS:
-            raise InputError("This scene has as many characters as it can take. Wear one that it has.")
+            raise InputError(NO_ROOM)
         self.characters[digest] = mesh_store.local_character(digest, digest, "character")
         self._core.events.append(CharacterAdded(digest))
 
