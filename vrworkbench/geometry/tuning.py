@@ -19,6 +19,8 @@ FLAT_BEND = 2e-4
 BEHIND = 3 * SKIN
 # How far past the rim of its triangle or edge a contact lasts, so that corner on corner does not flicker.
 RIM = 0.2 * SKIN
+# Features that pass behind each other have their triangles tested this often, and after any longer stride.
+UNTESTED_TRAVEL = 0.1e-3
 # What lies this near an overlap that is tolerated counts as part of it: more, the deeper that is.
 LEAST_FUZZ = 30e-6
 MOST_FUZZ = 0.3e-3

@@ -95,6 +95,15 @@ class BodyPairs:
         """They have moved with no contact between them."""
         self._checked.pop(in_order(one, other), None)
 
+    def push_out(self, one: Body, other: Body) -> bool:
+        """They have crossed in spite of their contact. If true, end their touches."""
+        bodies = in_order(one, other)
+        pair = self._pairs[bodies]
+        if pair.depth or not pair.adopt(_relative(bodies), EASING):
+            return False
+        self.adopted[bodies], self._tested[bodies] = pair, _relative(bodies)
+        return True
+
     def ready(self, bodies: Bodies) -> Pair:
         """For contact from where they are now."""
         if bodies not in self._pairs:

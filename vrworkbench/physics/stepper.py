@@ -133,6 +133,13 @@ class Stepper:
     def resume(self) -> None:
         stepping.resume(self.stage)
 
+    def crossed(self) -> tuple[Body, Body] | None:
+        """Two bodies that the step found in each other, where nothing keeps them from going deeper."""
+        if not self.stage.crossed:
+            return None
+        (first, second), self.stage.crossed = self._touches[self.stage.crossed - 1].shells, 0
+        return self._bodies[first], self._bodies[second]
+
     def touch(self, bodies: tuple[Body, Body], link: Link | None) -> None:
         """The link must live until either body is renewed."""
         stage = self.stage

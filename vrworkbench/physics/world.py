@@ -189,6 +189,8 @@ class World:
                 self.stepper.resume()
             for mechanism in self._solved:
                 mechanism.read()
+            if (crossed := self.stepper.crossed()) and contacts.pairs.push_out(*crossed):
+                self.stepper.renew(crossed[0])
             self._steps += 1
             if self._steps % _PARTING_STEPS == 0:
                 self._tidy_pairs()

@@ -266,6 +266,8 @@ def _find_hits(link: Link, first: Placed, second: Placed, system: System, share:
             gap, beside, distance, normal, point = evaluate(link, pair, link.trial)
             link.wakes[number] = link.odometer + distance - 1.2 * skin
             system.work += 1
+            if gap < -skin and beside <= RIM and not in_zone(link, apply_back(link.trial, point), point):
+                link.doubtful = True
             if gap >= skin or distance > link.travel + BEHIND:
                 continue
             hit.share, hit.gap, hit.normal, hit.point = 1.0, gap, normal, point

@@ -11,12 +11,13 @@ from vrworkbench.geometry.kernels.transforms import (
     absolute,
     apply,
     apply_back,
+    inverse,
     stretching,
     turn,
     turn_back,
 )
 from vrworkbench.geometry.kernels.trees import boxes_apart, descend
-from vrworkbench.native.records import Array, Byte, Record, Single, record, release, stack
+from vrworkbench.native.records import Array, Byte, Index, Record, Single, record, release, stack
 from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, scale, subtract
 
 # A corner of the first surface against a face of the second, the reverse, two edges, and a probe.
@@ -151,6 +152,10 @@ class Link(Record):
     contacts: Array[Contact]
     contact_count: int
 
+    doubtful: bool  # features have passed behind each other since the triangles were last found clear
+    tested: float  # the odometer when they were last tested
+    crossed: bool  # and they were crossed before the step, with no contact that knew it
+
 
 def skin_of(link: Link) -> float:
     return link.first.skin + link.second.skin
@@ -163,13 +168,24 @@ def in_zone(link: Link, on_first: Vector, on_second: Vector) -> bool:
     return False
 
 
-def _within(surface: Surface, point: Vector, inward: Vector, fuzz: float) -> float:
-    """By how much it was. A face that only touched is told from one in it by looking a little behind."""
-    height = height_over(surface.triangles, point, -1)[0]
-    if abs(height) > 7 * fuzz or (surface.filled and height < 0):
-        return fuzz - height if surface.filled else -1.0
-    behind = height_over(surface.triangles, add_scaled(point, inward, 3 * fuzz), -1)[0]
-    return fuzz - behind if surface.filled else 4 * fuzz - abs(behind)
+def _within(
+    own: Surface, other: Surface, other_from_own: Transform, point: Vector, inward: Vector, fuzz: float
+) -> float:
+    """By how much a point of one was in the other. A face that only touched is told by looking behind it."""
+    point = apply(other_from_own, point)
+    height = height_over(other.triangles, point, -1)[0]
+    if abs(height) > 7 * fuzz or (other.filled and height < 0):
+        return fuzz - height if other.filled else -1.0
+    point = add_scaled(point, turn(other_from_own, inward), 3 * fuzz)
+    behind, outward, _ = height_over(other.triangles, point, -1)
+    if not other.filled:
+        return 4 * fuzz - abs(behind)
+    if own.filled and 0 < behind < fuzz:
+        # It ran along the other's face: flush with that, or opposite it and in no overlap at all.
+        under = apply_back(other_from_own, add_scaled(point, outward, -behind))
+        if height_over(own.triangles, under, -1)[0] > 0.5 * own.skin:
+            return -1.0
+    return fuzz - behind
 
 
 def leeway(link: Link, relative: Transform, point: Vector, normal: Vector) -> float:
@@ -179,11 +195,35 @@ def leeway(link: Link, relative: Transform, point: Vector, normal: Vector) -> fl
         return 1e-9
     if link.fuzz <= 0:
         return 0.0
-    inward = turn(drawn, turn_back(relative, normal))
-    found = _within(link.second, apply(drawn, on_first), inward, link.fuzz)
+    found = _within(link.first, link.second, drawn, on_first, turn_back(relative, normal), link.fuzz)
     if found > 0:
         return found
-    return _within(link.first, apply_back(drawn, point), turn_back(drawn, scale(normal, -1.0)), link.fuzz)
+    return _within(link.second, link.first, inverse(drawn), point, scale(normal, -1.0), link.fuzz)
+
+
+def next_crossing(
+    link: Link, relative: Transform, waiting: Array[Index], top: int
+) -> tuple[int, int, Vector]:
+    """Go on through the trees to two faces that cut each other with no excuse: the top, the work, the point.
+
+    Their nodes are left just over the top, which is below 0 if there are no more.
+    """
+    one, other, stretch, work = link.first.triangles, link.second.triangles, stretching(relative), 0
+    while top:
+        top, work = top - 2, work + 1
+        if link.marked and link.first_marks[0][waiting[top]] & link.second_marks[0][waiting[top + 1]]:
+            continue
+        here, there = one.nodes[waiting[top]], other.nodes[waiting[top + 1]]
+        if boxes_apart(here, there, relative, stretch, 0.0):
+            continue
+        if here.child >= 0 or there.child >= 0:
+            top = descend(here, there, waiting, top)
+            continue
+        work += 4
+        crossed, point = crossing(placed_corners(one, ~here.child, relative), corners_of(other, ~there.child))
+        if crossed and leeway(link, relative, point, ZERO) <= 0:
+            return top, work, point
+    return -1, work, ZERO
 
 
 @LIBRARY.entry
@@ -191,24 +231,15 @@ def crossings(
     link: Link, relative: Array[Transform], points: Array[Vector], faces: Array[int], most: int
 ) -> int:
     """Up to `most` points, in the second's frame, where two `faces` cut each other with no excuse."""
-    one, other, placing = link.first.triangles, link.second.triangles, relative[0]
-    waiting, top, count, stretch = stack(), 2, 0, stretching(placing)
+    waiting, top = stack(), 2
     waiting[0], waiting[1] = 0, 0
-    while top and count < most:
-        top -= 2
-        if link.marked and link.first_marks[0][waiting[top]] & link.second_marks[0][waiting[top + 1]]:
-            continue
-        here, there = one.nodes[waiting[top]], other.nodes[waiting[top + 1]]
-        if boxes_apart(here, there, placing, stretch, 0.0):
-            continue
-        if here.child >= 0 or there.child >= 0:
-            top = descend(here, there, waiting, top)
-            continue
-        crossed, point = crossing(placed_corners(one, ~here.child, placing), corners_of(other, ~there.child))
-        if crossed and leeway(link, placing, point, ZERO) <= 0:
-            faces[2 * count], faces[2 * count + 1] = ~here.child, ~there.child
-            points[count], count = point, count + 1
-    return count
+    for count in range(most):
+        top, _, points[count] = next_crossing(link, relative[0], waiting, top)
+        if top < 0:
+            return count
+        faces[2 * count] = ~link.first.triangles.nodes[waiting[top]].child
+        faces[2 * count + 1] = ~link.second.triangles.nodes[waiting[top + 1]].child
+    return most
 
 
 @LIBRARY.entry

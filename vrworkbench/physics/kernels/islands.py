@@ -2,6 +2,7 @@
 
 import math
 
+from vrworkbench.geometry.kernels.backstop import has_slipped
 from vrworkbench.geometry.kernels.candidates import cover
 from vrworkbench.geometry.kernels.contacts import add_rows, aim, retreat, sweep_link, weigh
 from vrworkbench.geometry.kernels.solver import put, reserve, solve, vector_at
@@ -125,6 +126,16 @@ def _sweep(stage: Stage, share: float) -> None:
         sweep_link(touch.link[0], touch.first, touch.second, stage.system, share, stage.sweep)
 
 
+def _has_slipped(stage: Stage) -> bool:
+    for index in range(stage.island_touches.count):
+        link = stage.touches[stage.island_touches.items[index]].link[0]
+        if has_slipped(link, stage.system):
+            return True
+        if link.crossed:
+            link.crossed, stage.crossed = False, stage.island_touches.items[index] + 1
+    return False
+
+
 def _finish(stage: Stage, share: float, pace: float) -> None:
     """`pace` is the share of the step that time has run for. Without it, the pieces stop."""
     system = stage.system
@@ -153,9 +164,9 @@ def _finish(stage: Stage, share: float, pace: float) -> None:
 
 def advance(stage: Stage) -> None:
     """The island in the stage's lists."""
-    system, share, pace, listing = stage.system, 1.0, 1.0, 0
+    system, share, pace, listing, attempt = stage.system, 1.0, 1.0, 0, 0
     _begin(stage)
-    for attempt in range(ROUNDS + _RETREATS):
+    while attempt < ROUNDS + _RETREATS:
         if attempt < ROUNDS:
             if not _solve(stage):
                 break
@@ -174,12 +185,14 @@ def advance(stage: Stage) -> None:
             _try(stage, share)
         _sweep(stage, share)
         if stage.sweep.earliest > 1 and (stage.sweep.misses == 0 or attempt >= 3):
-            _finish(stage, share, pace if attempt < ROUNDS else 1.0)
-            stage.work, system.work = stage.work + system.work - listing, 0
-            return
+            if not _has_slipped(stage):
+                _finish(stage, share, pace if attempt < ROUNDS else 1.0)
+                stage.work, system.work = stage.work + system.work - listing, 0
+                return
+            attempt = max(attempt, ROUNDS - 1)  # it left no contact to solve with
         for index in range(stage.island_touches.count):
             retreat(stage.touches[stage.island_touches.items[index]].link[0])
-        share *= 0.5 * min(stage.sweep.earliest, 1.0)
+        share, attempt = share * 0.5 * min(stage.sweep.earliest, 1.0), attempt + 1
     for index in range(system.size):
         system.motion[index] = 0.0
     _try(stage, 0.0)

@@ -51,6 +51,7 @@ class Stage(Record):
     sweep: Sweep
     work: int
     slowed: int  # how often pieces have gone less far than they would have
+    crossed: int  # one more than the number of a touch whose surfaces were found to have crossed
 
 
 def append(numbers: Numbers, number: int) -> None:
