@@ -19,6 +19,7 @@ _SHIFT = 0.3  # of a tooth's depth: how far a profile may be shifted
 _PARALLEL = math.cos(math.radians(2))
 _SPOKES = 180
 _MARGIN = 0.25  # of a tooth's depth, past its tip and its ends. There is none past its root.
+_APEX = 0.05  # of a tooth's depth, past a herringbone's middle
 
 Placed = tuple[Mesh, Pose]
 
@@ -35,6 +36,21 @@ class Gearing(NamedTuple):
     rate: float = 1.0
     teeth: tuple[int, ...] = ()
     arcs: tuple[tuple[Floats, float] | None, ...] = (None, None)  # a sector's middle, and its angle
+    rings: tuple[ToothedRing, ...] = ()  # of both gears, or of a rack's pinion
+
+    def halves(self) -> list[tuple[Ring, Ring]]:
+        """The bands; or, for herringbones, those of each hand of the helix, which cannot pass the other."""
+        if len(self.rings) < 2 or any(ring.apex is None for ring in self.rings):
+            return [self.bands]
+        one, other = (ring.origin + ring.axis * (ring.apex or 0.0) for ring in self.rings)
+        margin = float(abs((one - other) @ self.rings[0].axis) + _APEX * np.ptp(self.rings[0].radii))
+        halves = []
+        for ring, band, apex in zip(self.rings, self.bands, (one, other), strict=True):
+            height, (low, high) = float((apex - band.origin) @ ring.axis), band.heights
+            parts: list[tuple[float, float]] = [(low, height + margin), (height - margin, high)]
+            parts = parts if ring.axis @ self.rings[0].axis > 0 else parts[::-1]
+            halves.append([Ring(band.origin, band.axis, band.radii, each) for each in parts])
+        return list(zip(*halves, strict=True))
 
 
 def find_gearing(one: Placed, other: Placed) -> Gearing | None:
@@ -55,6 +71,8 @@ def find_gearing(one: Placed, other: Placed) -> Gearing | None:
             for thread in find_threads(mesh):
                 if found := _gears(placed(thread, pose), ring):
                     return found._replace(swapped=not side)
+            if any(own.coverage > math.pi and own.holds(points).mean() > 0.5 for own in rings[1 - side]):
+                continue  # a few teeth of a large gear are nearly in a row
             normals = Facets(mesh).plane_normals(8) @ pose.matrix()[:3, :3].T
             if found := _rack(ring, corners, normals, points.mean(axis=0)):
                 return found._replace(swapped=bool(side))
@@ -68,7 +86,8 @@ def placed(ring: ToothedRing, pose: Pose) -> ToothedRing:
         ring = replace(ring, middle=np.array(pose.turn(vector(ring.middle))))
     if max(axis, key=abs) > 0:
         return replace(ring, origin=origin, axis=axis)
-    return replace(ring, origin=origin, axis=-axis, outline=ring.outline[::-1] * (-1, 1, 1))
+    outline = ring.outline[::-1] * (-1, 1, 1)
+    return replace(ring, origin=origin, axis=-axis, outline=outline, apex=ring.apex and -ring.apex)
 
 
 def _swept(ring: ToothedRing) -> Floats:
@@ -138,7 +157,8 @@ def _gears(ring: ToothedRing, partner: ToothedRing) -> Gearing | None:
 
 def _geared(ring: ToothedRing, partner: ToothedRing, sense: float) -> Gearing:
     teeth, arcs = (ring.teeth, partner.teeth), (_arc(ring), _arc(partner))
-    return Gearing("gear", False, (_band(ring), _band(partner)), sense * teeth[0] / teeth[1], teeth, arcs)
+    bands = (_band(ring), _band(partner))
+    return Gearing("gear", False, bands, sense * teeth[0] / teeth[1], teeth, arcs, (ring, partner))
 
 
 def _arc(ring: ToothedRing) -> tuple[Floats, float] | None:
@@ -187,4 +207,4 @@ def _rack(ring: ToothedRing, corners: Floats, normals: Floats, point: Floats) ->
         (-half, half),
     )
     rate = row.pitch * ring.teeth / math.tau
-    return Gearing("rack", False, (band, teeth), rate, (ring.teeth,), (_arc(ring), None))
+    return Gearing("rack", False, (band, teeth), rate, (ring.teeth,), (_arc(ring), None), (ring,))

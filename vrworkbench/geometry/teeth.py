@@ -22,6 +22,7 @@ _EVEN = 0.1  # how far a tooth may be out of step, as a share of the pitch
 _SECTOR_SPREAD = 0.01  # straight fins are nearly even on a short arc, so a sector must be more so
 _LEAST_DEPTH = 0.2  # of the pitch: a standard tooth has 0.72, and a hexagon's corner 0.13
 _LEAST_WIDTH = 0.1  # of the pitch, along the axis
+_LEAST_CHEVRON = 0.05  # of the pitch
 _FLANK = 0.3  # the cosine between a flank's normal and its way round the axis
 _MAX_AXES = 8
 _SEEDS = 24
@@ -45,6 +46,7 @@ class ToothedRing:
     twist: float = 0.0
     coverage: float = math.tau
     middle: Floats | None = None  # the way from the axis to the middle of a sector's teeth
+    apex: float | None = None  # the height at which a herringbone's helix changes hand
 
     @property
     def heights(self) -> tuple[float, float]:
@@ -222,6 +224,18 @@ def _outline_centres(facets: Facets, direction: Floats) -> Iterator[tuple[Floats
             yield centre, direction
 
 
+def _apex(heights: Floats, pitches: Floats) -> float | None:
+    """Where the line of teeth that are so many pitches round turns back, if it does."""
+    middle = int(np.abs(pitches - np.interp(heights, heights[[0, -1]], pitches[[0, -1]])).argmax())
+    if not 2 <= middle < len(heights) - 2:
+        return None
+    (rise, start), (fall, end) = (
+        np.polyfit(heights[s], pitches[s], 1) for s in (slice(middle), slice(middle + 1, None))
+    )
+    turned = min(abs(pitches[middle] - pitches[[0, -1]]))
+    return float((end - start) / (rise - fall)) if rise * fall < 0 and turned > _LEAST_CHEVRON else None
+
+
 class _Flanks:
     """The faces that look round an axis, in a frame whose z it is."""
 
@@ -337,9 +351,10 @@ class _Flanks:
         places, phases = np.array(sorted(twists)).T
         turns = np.unwrap(phases, period=math.tau / teeth)
         twist = float(np.median(np.diff(turns) / np.diff(places))) if len(places) > 1 else 0.0
+        apex = _apex(places, turns * teeth / math.tau)
         coverage = math.tau * min(present / teeth, 1.0)
         way = np.array([math.cos(centre), math.sin(centre), 0]) @ self._frame if present < teeth - 2 else None
-        ring = ToothedRing(self._origin, self._axis, teeth, internal, shape, twist, coverage, way)
+        ring = ToothedRing(self._origin, self._axis, teeth, internal, shape, twist, coverage, way, apex)
         deep = np.median(shape[:, 2] - shape[:, 1]) > _LEAST_DEPTH * pitch
         wide = len(outline) > 2 and shape[-1, 0] - shape[0, 0] > _LEAST_WIDTH * pitch
         return ring, bool(deep) and wide and self._open(ring, np.array(outline))

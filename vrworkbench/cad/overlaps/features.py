@@ -15,6 +15,7 @@ from vrworkbench.cad.overlaps.thread_sizes import is_clearance, thread_size
 from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.geometry.gearing import find_gearing
 from vrworkbench.geometry.surface import across, extents_about
+from vrworkbench.geometry.tooth_play import tooth_play
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
@@ -41,12 +42,20 @@ def features_between(first: Body, second: Body, touch: float) -> list[Feature]:
 
 
 def _in_gear(first: Body, second: Body) -> list[Feature]:
-    """A tip that reaches past the other's root is outside the zone: those gears are too close."""
-    found = find_gearing((first.form.mesh, first.pose), (second.form.mesh, second.pose))
+    """For teeth that could be turned into mesh. A tip that is past the other's root is outside the zone."""
+    placed = (first.form.mesh, first.pose), (second.form.mesh, second.pose)
+    found = find_gearing(*placed)
     if found is None:
         return []
-    one, other = found.bands[::-1] if found.swapped else found.bands
-    return [Feature("gear mesh", Zone((one.moved(first.pose.inverse()), other.moved(second.pose.inverse()))))]
+    if (play := tooth_play(*placed, found)) and play.misfit(second.pose.inverse() @ first.pose):
+        return []
+    features = []
+    for bands in found.halves():
+        one, other = bands[::-1] if found.swapped else bands
+        features.append(
+            Feature("gear mesh", Zone((one.moved(first.pose.inverse()), other.moved(second.pose.inverse()))))
+        )
+    return features
 
 
 def stated_press(first: Body, second: Body) -> tuple[float, Floats] | None:

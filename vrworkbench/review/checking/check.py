@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.review.checking.phasing import Phasing
 from vrworkbench.review.checking.verdict import Fault, Verdict
 from vrworkbench.review.mechanisms.running import check_motion
 from vrworkbench.review.planning.planner import TIME_LIMIT, search_plan
@@ -27,11 +28,12 @@ def check_scene(
     time_limit = max(deadline - time.monotonic(), 1e-9)
     plan, faults, assumptions = search_plan(scene, meshes, time_limit=time_limit, effort=effort, forcing=True)
     doubts = tuple(blocked_line(plan, name) for name in plan.undecided)
+    phasing = Phasing(scene, meshes)
     return Verdict(
-        (*faults, *collisions),
+        (*faults, *phasing.faults(), *collisions),
         tuple(plan.undecided),
         (*doubts, *motion.doubts),
-        (*assumptions, *motion.assumptions),
+        (*assumptions, *phasing.assumptions(), *motion.assumptions),
         plan,
         motion.runs,
     )

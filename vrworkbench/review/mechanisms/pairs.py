@@ -18,6 +18,7 @@ from vrworkbench.geometry.allowances import Allowance, Ring
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.pairs import Pair
 from vrworkbench.geometry.surface import crosses, dots, unit
+from vrworkbench.geometry.tooth_play import ToothPlay, tooth_play
 from vrworkbench.geometry.trees import Gap, TriangleTree
 from vrworkbench.review.budget import Budget
 from vrworkbench.scene.model import Scene
@@ -41,6 +42,7 @@ class Parts:
         self.corners = [np.array([(*each, 1) for each in product(*mesh.bounds().T)]).T for mesh in meshes]
         self.work = [n for n, part in enumerate(scene.parts) if not (part.is_furniture or part.control)]
         self._forms: dict[Mesh, Form] = {}
+        self._plays: dict[tuple[int, int], ToothPlay | None] = {}
         self._wholes: dict[Mesh, TriangleTree] = {}
         self._trees: dict[tuple[Mesh, tuple[Ring, ...], bytes], TriangleTree | None] = {}
 
@@ -56,6 +58,12 @@ class Parts:
 
     def body(self, number: int, pose: Pose) -> Body:
         return Body(number, self.scene.parts[number], self._form(self.meshes[number]), pose)
+
+    def tooth_play(self, first: int, second: int) -> ToothPlay | None:
+        if (first, second) not in self._plays:
+            one, other = ((self.meshes[number], self.poses[number]) for number in (first, second))
+            self._plays[first, second] = tooth_play(one, other)
+        return self._plays[first, second]
 
     def _meeting(self, mesh: Mesh, twist: Floats) -> Mask:
         corners = mesh.vertices[mesh.faces]

@@ -13,6 +13,7 @@ from vrworkbench.review.mechanisms.followers import follower_hits
 from vrworkbench.review.mechanisms.pairs import TOUCH, Hit, Parts, Passing
 from vrworkbench.review.mechanisms.pushing import Pusher
 from vrworkbench.review.mechanisms.results import Meeting, Run
+from vrworkbench.review.mechanisms.teeth import tooth_hits
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Vector, vector
 
@@ -127,6 +128,9 @@ class Runner:
         passings = list(self._passings(states))
         self.pusher.begin(every and relentless)
         found = self._hits(passings, states, every)
+        if every:  # a sector's or a rack's teeth end where its range does
+            hitting = {hit.passing for hit in found}
+            found += tooth_hits(self._parts, [each for each in passings if each not in hitting], states)
         if followers := set(self.pusher.followers()):
             known = {frozenset(hit.passing.names) for hit in found}
             reached = states if every or not found else states[: found[0].step]

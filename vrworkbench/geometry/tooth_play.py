@@ -1,0 +1,204 @@
+"""Whether two sets of teeth would clear each other in some phase, and in which.
+
+Teeth are often drawn simplified, so that their flanks cut into each other in every phase. That is no fault
+of the real gears. A tip in a root is, and so are a wrong helix and true flanks that are too thick.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from vrworkbench.geometry.allowances import Ring
+from vrworkbench.geometry.contact_surface import contact_surface
+from vrworkbench.geometry.gearing import Gearing, Placed, find_gearing
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.surface import across, crosses, dots, unit
+from vrworkbench.geometry.teeth import LEAST_TEETH, ToothedRing
+from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.rotations import from_rotation_vector
+from vrworkbench.spatial.vectors import Vector, vector
+
+_BINDING = 0.08  # modules deep: coarse facets and rounded sizes stay under half of it
+_EVEN = 1.2  # true flanks overlap at most this much deeper anywhere than at the pitch line
+_SKETCHED = 0.25  # modules deep: other flanks may overlap so much there, as square teeth do
+_PITCH_LINE = (0.42, 0.68)  # of the way from root to tip
+_FACE = 0.95  # of the teeth's width
+_NEAR_CENTRES = 0.55  # pitches to each side, which take in a flank that looks each way
+_STRAIGHT = 0.02  # the tangent of a helix that is none
+_POINTS_A_TOOTH, _MOST_POINTS = 600, 1000
+_PHASES, _HALVINGS = 12, 4
+
+
+class ToothFit(NamedTuple):
+    """`phase` is how far the larger gear is turned on, in pitches. `point` is in the second's frame."""
+
+    depth: float
+    phase: float
+    point: Vector
+
+
+_CLEAR = ToothFit(-math.inf, 0.0, (0.0, 0.0, 0.0))
+
+
+class ToothPlay:
+    """Poses given to it are the first mesh's in the second's frame."""
+
+    def __init__(self, one: Placed, other: Placed, gearing: Gearing) -> None:
+        order = (1, 0) if gearing.swapped else (0, 1)
+        self._homes = (one[1], other[1])
+        self._surfaces = (contact_surface(one[0]), contact_surface(other[0]))
+        # Rings, bands and points stay in the world of these homes.
+        self.rings = dict(zip(order, gearing.rings, strict=False))
+        self._bands = dict(zip(order, gearing.bands, strict=True))
+        for side, ring in self.rings.items():  # what lies past the ends of the teeth is no tooth
+            half = (ring.heights[1] - ring.heights[0]) / 2
+            self._bands[side] = replace(self._bands[side], heights=(-_FACE * half, _FACE * half))
+        self.turned = max(self.rings, key=lambda side: self.rings[side].teeth)
+        self._ring = ring = self.rings[self.turned]
+        self.module = float(np.median(ring.outline[:, 1:].sum(axis=1))) / ring.teeth
+        self.tolerance = _BINDING * self.module
+        counts = [max(self.rings.get(side, ring).teeth, 20) * _POINTS_A_TOOTH for side in (0, 1)]
+        self._points = [_samples(*each, self._bands[n], counts[n]) for n, each in enumerate((one, other))]
+        self.sense = math.copysign(1, gearing.rate)  # the pitches that one gear turns for one of the other
+        # A worm's wheel is often drawn with straight teeth.
+        worm = min(each.teeth for each in self.rings.values()) < LEAST_TEETH
+        self._straight_wheel = worm and abs(ring.twist) * ring.radii[1] < _STRAIGHT
+
+    def misfit(self, pose: Pose) -> ToothFit | None:
+        """Where they bind, however they are turned into mesh."""
+        near = self._near(pose)
+        if (root := self._rooted(pose, near)).depth > self.tolerance:
+            return root
+        at_pitch = partial(self._fit, pose, near, True)
+        if self._straight_wheel or at_pitch(0.0).depth <= self.tolerance:
+            return None
+        if (fit := _least(at_pitch)).depth <= self.tolerance:
+            return None
+        true = self.leftover(pose).depth < _EVEN * fit.depth
+        return fit if true or fit.depth > _SKETCHED * self.module else None
+
+    def leftover(self, pose: Pose) -> ToothFit:
+        """Over the whole of the teeth, in the best phase."""
+        return _least(partial(self._fit, pose, self._near(pose), False))
+
+    def phases(self, pose: Pose) -> tuple[float, float]:
+        """The least and the greatest in which they are in mesh."""
+        measure, ends = partial(self._fit, pose, self._near(pose), True), []
+        best = _least(measure)
+        for far in (best.phase - 0.5, best.phase + 0.5):
+            near = best.phase
+            for _ in range(2 * _HALVINGS):
+                middle = (near + far) / 2
+                clear = measure(middle).depth <= max(best.depth, 0.0) + self.tolerance
+                near, far = (middle, far) if clear else (near, middle)
+            ends.append(far)
+        return ends[0], ends[1]
+
+    def teeth_in_mesh(self, poses: Floats) -> Iterator[Floats]:
+        """For each gear, how many pitches round it the other lies, at each of some 4×4 poses."""
+        first = self._homes[1].matrix() @ poses @ self._homes[0].inverse().matrix()
+        for side, ring in self.rings.items():
+            moves, band = first if side else np.linalg.inv(first), self._bands[1 - side]
+            arms = moves[:, :3] @ (*band.origin, 1) - ring.origin
+            if len(self.rings) == 1:  # the nearest point of the rack
+                ways = moves[:, :3, :3] @ band.axis
+                arms -= ways * dots(arms, ways)[:, None]
+            yield np.arctan2(*(across(ring.axis) @ arms.T)) * ring.teeth / math.tau
+
+    def _moves(self, pose: Pose, phase: float) -> list[Pose]:
+        """For each side, where the other's points are against its own."""
+        first, turning = self._homes[1] @ pose @ self._homes[0].inverse(), _turning(self._ring, phase)
+        first = turning.inverse() @ first if self.turned else first @ turning
+        return [first.inverse(), first]
+
+    def _near(self, pose: Pose) -> list[Floats]:
+        """For each side, those of the other's points that come among its teeth in some phase."""
+        moves, near = [self._moves(pose, phase) for phase in (-0.5, 0, 0.5)], []
+        for side in (0, 1):
+            points, band = self._points[1 - side], self._bands[side]
+            tried = moves[1:2] if side == self.turned else moves
+            near.append(points[np.any([band.holds(each[side].apply_all(points)) for each in tried], axis=0)])
+        return near
+
+    def _depths(self, side: int, points: Floats) -> Floats:
+        surface = self._surfaces[side]
+        return -surface.heights(surface.tree.inward(self._homes[side].inverse().apply_all(points)))[0]
+
+    def _deepest(self, pose: Pose, phase: float, side: int, points: Floats, depths: Floats) -> ToothFit:
+        point = self._homes[side].inverse().apply(vector(points[depths.argmax()]))
+        return ToothFit(float(depths.max()), phase, point if side else pose.apply(point))
+
+    def _fit(self, pose: Pose, near: list[Floats], at_pitch: bool, phase: float) -> ToothFit:
+        found = [_CLEAR._replace(phase=phase)]
+        for side, move in enumerate(self._moves(pose, phase)):
+            points, ring = move.apply_all(near[side]), self.rings.get(side)
+            if at_pitch and len(points):
+                points = points[_at_pitch_line(ring, points)] if ring else points[:0]
+            if len(points := points[:_MOST_POINTS]):
+                found.append(self._deepest(pose, phase, side, points, self._depths(side, points)))
+        return max(found)
+
+    def _rooted(self, pose: Pose, near: list[Floats]) -> ToothFit:
+        """The point that is deepest in a gear whichever way that is turned."""
+        found = [_CLEAR]
+        for side, ring in self.rings.items():
+            points = self._moves(pose, 0.0)[side].apply_all(near[side][: 4 * _MOST_POINTS])
+            depths = np.full(len(points), math.inf)
+            for phase in (0, 0.5, 0.25, -0.25, *np.arange(-0.45, 0.5, 0.1)):
+                depths = np.minimum(depths, self._depths(side, _turning(ring, phase).apply_all(points)))
+                points, depths = points[depths > 0], depths[depths > 0]
+                if not len(points):
+                    break
+            else:
+                found.append(self._deepest(pose, 0.0, side, points, depths))
+        return max(found)
+
+
+def tooth_play(one: Placed, other: Placed, gearing: Gearing | None = None) -> ToothPlay | None:
+    """None unless they are closed solids that are in gear."""
+    gearing = gearing or find_gearing(one, other)
+    if not (gearing and gearing.rings and contact_surface(one[0]).solid and contact_surface(other[0]).solid):
+        return None
+    return ToothPlay(one, other, gearing)
+
+
+def _turning(ring: ToothedRing, phase: float) -> Pose:
+    turn = from_rotation_vector(vector(ring.axis * phase * math.tau / ring.teeth))
+    return Pose(vector(ring.origin), turn) @ Pose(vector(-ring.origin))
+
+
+def _at_pitch_line(ring: ToothedRing, points: Floats) -> NDArray[np.bool_]:
+    """Which of the other's points are about half way down the teeth, where the gears are nearest."""
+    heights, ways = (points - ring.origin) @ ring.axis, crosses(ring.axis, points - ring.origin)
+    radii, ways = np.linalg.norm(ways, axis=1), unit(ways)
+    inner, outer = (np.interp(heights, ring.outline[:, 0], ring.outline[:, n]) for n in (1, 2))
+    shares = (outer - radii if ring.internal else radii - inner) / (outer - inner)
+    central = ways @ unit(ways.mean(axis=0)) > math.cos(_NEAR_CENTRES * math.tau / ring.teeth)
+    within = (shares > _PITCH_LINE[0]) & (shares < _PITCH_LINE[1])
+    return np.asarray(central & within & (ring.teeth >= LEAST_TEETH))
+
+
+def _least(measure: Callable[[float], ToothFit]) -> ToothFit:
+    best, step = min(measure(n / _PHASES - 0.5) for n in range(_PHASES)), 0.5 / _PHASES
+    for _ in range(_HALVINGS):
+        best, step = min(best, measure(best.phase - step), measure(best.phase + step)), step / 2
+    return best
+
+
+def _samples(mesh: Mesh, pose: Pose, band: Ring, count: int) -> Floats:
+    """Points on the teeth, in no order. Many are near corners and edges, which go deepest."""
+    vertices, random = pose.apply_all(mesh.vertices), np.random.default_rng(0)
+    corners = vertices[mesh.faces]
+    corners = corners[band.holds(corners.mean(axis=1)) | band.holds(vertices)[mesh.faces].any(axis=1)]
+    if not len(corners):
+        return np.empty((0, 3))
+    areas = np.linalg.norm(crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    rows = random.choice(len(areas), count, p=0.8 * areas / areas.sum() + 0.2 / len(areas))
+    points = np.einsum("ij,ijk->ik", random.dirichlet((0.4, 0.4, 0.4), count), corners[rows])
+    within: Floats = points[band.holds(points)]
+    return within
