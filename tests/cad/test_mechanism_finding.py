@@ -5,7 +5,9 @@ import pytest
 from support import hard_pairs, workshop
 from support import mechanisms as drawn
 from support.cad_files import block, mill_engine, rod
-from support.finding import Found
+from support.finding import Found, imported
+
+from vrworkbench.scene.reading import read_scene
 
 
 def ratio(found, first, second, directions=((0, 0, 1), (0, 0, 1))):
@@ -221,3 +223,19 @@ def test_a_bolt_with_a_modelled_thread_is_no_lead_screw():
     plates = {f"plate {z}": block((-20, -20, z), (20, 20, z + 5)) - rod(2.7, (0, 0, 0), 30) for z in (14, 19)}
     nut = workshop.hexagon(8, 10, 14) - thread
     assert Found({**plates, "bolt": thread + rod(4.2, (0, 0, 24), 5), "nut": nut}).all.couplings == []
+
+
+@pytest.mark.parametrize(("thickness", "turns"), [(6, False), (34, True)], ids=["plate", "motor"])
+def test_a_knob_on_a_flatted_post_turns_only_if_that_could_be_a_motors(thickness, turns):
+    post = workshop.d_shaft(3, -1, 20, start=5)
+    body, knob = workshop.box((-25, 25), (-25, 25), (-thickness, 0)) + post, workshop.cyl(10, 8, 26) - post
+    mate = Found({"a": body, "b": knob})["a", "b"]
+    assert (bool(mate.spindle), mate.keyed) == (turns, not turns)
+
+
+def test_a_wheel_that_hangs_past_its_brackets_foot_is_not_the_base(tmp_path):
+    bracket = block((0, -20, 0), (5, 20, 60)) + block((-40, -20, 0), (5, 20, 5))
+    bracket += workshop.along_x(workshop.cyl(6, 4, 30), 0, 45)
+    wheel = workshop.along_x(workshop.tube(6.03, 150, 8, 28), 0, 45)
+    scene = read_scene(imported(tmp_path, {"a": wheel, "b": bracket}))
+    assert [part.name for part in scene.parts if part.fixed] == ["b", "bench"]

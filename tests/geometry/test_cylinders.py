@@ -5,8 +5,9 @@ import pytest
 import trimesh
 from manifold3d import Manifold
 from scipy.spatial import Delaunay
-from support import fits
+from support import fits, workshop
 from support.fits import MM
+from support.mechanisms import gear, in_metres, rod
 
 from vrworkbench.geometry.cylinders import find_cylinders
 from vrworkbench.geometry.mesh import Mesh
@@ -69,3 +70,9 @@ def test_irregular_triangles_on_an_open_arc():
 )
 def test_other_surfaces_are_not_cylinders(shape):
     assert find_cylinders(Mesh(np.array(shape.vertices), np.array(shape.faces))) == []
+
+
+def test_a_small_coarse_hole_is_found_among_the_flanks_of_many_teeth():
+    hole = workshop.along_y(Manifold.cylinder(30, 1.65, 1.65, 20), 0, 15)
+    hub = gear(40, bore=0) + rod(9, (0, 0, 9), 11) - rod(5, (0, 0, -1), 30) - hole
+    assert any(each.inside and abs(each.radius - 1.65e-3) < 1e-6 for each in find_cylinders(in_metres(hub)))

@@ -339,9 +339,9 @@ def printer_axis():
     )
 
 
-def vice():
+def vice(thread=None):
     """The screw travels through the fixed body and pushes a jaw on a dovetail."""
-    thread = at(drawn.thread(6, 3, 60, sides=12), z=-10)
+    thread = at(thread or drawn.thread(6, 3, 60, sides=12), z=-10)
     spindle = join(thread, cyl(3, -20, -9), cyl(4.4, -24, -20), cyl(8, 50, 64)) - along_y(
         cyl(2.6, -9, 9), 0, 57
     )
@@ -361,6 +361,11 @@ def vice():
         "handle": along_y(cyl(2.5, -12, 12), 0, 57),
     }
     return Machine(parts, ("spindle", (0, 0, 57), Z, 2), {"jaw": (None, 0)}, {"jaw": (Z, 3)})
+
+
+def round_threaded_vice():
+    """A circle off the axis, twisted, as printed screws often are. It has no crest to tell its axis by."""
+    return vice(CrossSection.circle(5.4, 24).translate((0.6, 0)).extrude(60, 479, 360 * 20))
 
 
 def _housed(rings, bore, outer, width, fault):
@@ -623,6 +628,32 @@ def cardan():
     return Machine(parts, ("input", (0, 0, -55), Z, None), {"output": (np.array(way), 1.0)})
 
 
+def pinned_cardan():
+    """Its block fills the forks, and has four loose pins."""
+    fork = cyl(5, -70, -26) + box((-18, 18), (-6, 6), (-26, 6)) - box((-12, 12), (-7, 7), (-18, 7))
+    fork -= along_x(cyl(3.03, -20, 20))
+    pins = [along(cyl(3, *ends)) for along in (along_x, along_y) for ends in ((5, 18), (-18, -5))]
+    cross = cut(box((-11.9, 11.9), (-6, 6), (-6, 6)) + box((-6, 6), (-11.9, 11.9), (-6, 6)), *pins)
+    post = box((-12, 12), (-34, 12), (-65, -50)) - cyl(5.05, -70, -40)
+    frame = join(box((-40, 50), (-40, -33), (-70, 70)), post, post.rotate((0, 200, 0)))
+    parts = {"frame": frame, "input": fork, "cross": cross, "output": at(fork, turn=90).rotate((0, 200, 0))}
+    way = np.array((np.sin(np.radians(20)), 0, np.cos(np.radians(20))))
+    parts |= {f"pin {n}": pin for n, pin in enumerate(pins)}
+    return Machine(parts, ("input", (0, 0, -68), Z, None), {"output": (way, 1.0)})
+
+
+def twin_gears():
+    """Two like pairs on the flats of two shafts."""
+    frame = cut(box((-35, 85), (-45, 45), (-15, 0)), cyl(5.05, -16, 1), cyl(5.05, -16, 1, 48))
+    shafts = [d_shaft(5, -15, 40, x, start=3) + cyl(7, 0, 3, x) for x in (0, 48)]
+    parts = {"frame": frame, "input": shafts[0], "output": shafts[1]}
+    for z in (3, 22):
+        parts[f"pinion {z}"] = teeth(16, 2, z, z + 10) - shafts[0]
+        parts[f"wheel {z}"] = at(teeth(32, 2, z, z + 10), 48, turn=180 / 32) - shafts[1]
+    ratios = {"output": (Z, -0.5), "wheel 3": (Z, -0.5), "wheel 22": (Z, -0.5)}
+    return Machine(parts, ("input", (0, 0, 38), Z, None), ratios)
+
+
 def scissor_lift():
     """Two crossed links, each with one end on a pivot and a pin in a slot at the other."""
 
@@ -881,4 +912,5 @@ MACHINES = (
     *(six_slot_geneva, cardan, scissor_lift, hex_gearbox, square_shaft_train, clockwork, lantern_and_crown),
     *(differential, crossed_helicals, walking_leg, quick_return, trammel, oldham, barrel_cam, twin_engine),
     *(rail_stage, guide_wheel, bolted_hub, grinder, turntable, loose_wheel, mower, inset_lid),
+    *(round_threaded_vice, pinned_cardan, twin_gears),
 )

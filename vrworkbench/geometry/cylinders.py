@@ -21,6 +21,7 @@ FLAT = math.radians(0.2)
 SHARP = math.radians(47)  # eight sides make a cylinder; six make a nut
 LEAST_COVERAGE = math.radians(40)
 ROUNDNESS = 0.002  # how far a vertex may lie off its cylinder, as a share of the radius
+AGREEING = 6
 PATCH_SIZE = 40
 PATIENCE = 40  # guesses go by area; after so many fail in a row, what is left is fillets and threads
 
@@ -150,7 +151,13 @@ def _guesses_from_creases(surface: Surface) -> Iterator[_Guess]:
     ring = np.bincount(own, alike & (areas[own] < 3 * areas[next_]), len(areas)) >= 2
 
     chosen = np.flatnonzero(even & ~ring[sides[middle]].any(axis=1))
-    for index in chosen[np.argsort(-areas[sides[middle[chosen]]].min(axis=1), kind="stable")]:
+    # The flanks of teeth give many guesses that fail, each its own. A small hole's all agree.
+    centres = points[middle[chosen]] + offsets[chosen] - surface.vertices[0]
+    centres -= axes[chosen] * dots(centres, axes[chosen])[:, None]
+    keys = np.column_stack((np.log(radii[chosen] + 1e-300) / 0.02, centres / (1e-3 * surface.size)))
+    _, which, counts = np.unique(keys.round(), axis=0, return_inverse=True, return_counts=True)
+    lone = counts[which.ravel()] < AGREEING
+    for index in chosen[np.lexsort((-areas[sides[middle[chosen]]].min(axis=1), lone))]:
         crease = middle[index]
         tube = _Tube(points[crease] + offsets[index], axes[index], float(radii[index]))
         yield _Guess(tube, int(surface.neighbours[creases[crease], 0]), abs(float(bends[crease])))

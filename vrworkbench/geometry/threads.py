@@ -1,18 +1,20 @@
 """Find what repeats along a straight line: modelled threads, worms and racks."""
 
 import math
+from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from vrworkbench.geometry.cylinders import find_cylinders
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.surface import across
+from vrworkbench.geometry.surface import across, crosses, groups, surface_of
 from vrworkbench.geometry.teeth import Facets, Row, ToothedRing, even_row
 from vrworkbench.spatial.pose import Floats
 
 _LEAST_TURNS = 3
 _LEAST_FACES = 60
+_LEAST_WINDING, _SMOOTH = 400, 0.6  # faces, and the radians between them
 _SEEDS = 12
 _ANGLES = 24  # tells up to eleven starts
 _RADII = 24
@@ -61,7 +63,7 @@ def _threads(mesh: Mesh) -> list[ToothedRing]:
         axes.insert(len(axes) - 1, (sloping @ facets.centres / sloping.sum(), ends))
     threads: list[ToothedRing] = []
     free = facets.areas > 0
-    for origin, axis in axes:
+    for origin, axis in (*axes, *_winding_axes(mesh)):
         while thread := thread_about(facets, origin, axis, free, rings=True):
             threads.append(thread)
             taken = free & thread.holds(facets.centres, 0.1 * thread.radii[1])
@@ -69,6 +71,25 @@ def _threads(mesh: Mesh) -> list[ToothedRing]:
             if not taken.any():
                 break
     return threads
+
+
+def _winding_axes(mesh: Mesh) -> Iterator[tuple[Floats, Floats]]:
+    """About which the largest smooth faces wind. A round thread in a block has no cylinder to tell that."""
+    surface = surface_of(mesh)
+    patches = groups(len(surface.faces), surface.neighbours[np.abs(surface.bends) < _SMOOTH])
+    counts = np.bincount(patches)
+    for patch in np.argsort(-counts, kind="stable")[:2]:
+        if counts[patch] < _LEAST_WINDING:
+            return
+        faces = np.flatnonzero(patches == patch)
+        centres, normals = surface.vertices[surface.faces[faces]].mean(axis=1), surface.normals[faces]
+        middle, roots = centres.mean(axis=0), np.sqrt(surface.areas[faces])[:, None]
+        # The screw motion that slides them along themselves, for a unit of turn.
+        moments = crosses(centres - middle, normals) * roots
+        shifts = np.linalg.lstsq(normals * roots, -moments)[0]
+        misses, axes = np.linalg.eigh((left := moments + normals * roots @ shifts).T @ left)
+        if misses[0] < 0.1 * misses[1]:
+            yield middle + crosses(axes[:, 0], shifts @ axes[:, 0]), axes[:, 0]
 
 
 def thread_about(

@@ -72,7 +72,7 @@ def test_sketched_teeth_are_an_assumption_and_true_ones_are_not():
     ("solids", "collides"),
     [
         (lambda: pair(gear(20), gear(30, phase=0.5), 49.8), False),
-        (lambda: pair(gear(20, phase=0.25), gear(30, phase=0.25), 49.4), True),
+        (lambda: pair(gear(20, phase=0.25), gear(30, phase=0.25), 49.45), True),
         (lambda: pair(gear(20), gear(40, phase=0.5) + block((-4, 30, 0), (4, 41.5, 10))), True),
         (lambda: pair(at(gear(20, bore=0), -0.1) - BORE, gear(40, phase=0.5)), False),
         (lambda: pair(at(gear(20, bore=0), -0.8) - BORE, gear(40, phase=0.5)), True),

@@ -97,7 +97,7 @@ def choose_base(bodies: Sequence[Body], linkage: Linkage, roles: Roles) -> Body:
         if len(axes) == 1 and any(fit.spindle and fit.first in roles.couplers for fit in joints):
             worth *= 0.1  # a motor on the end of a shaft
         elif not rings and is_carried(cluster, joints):
-            worth *= 0.02
+            worth *= 0.001
         worth *= 2 if first in group else 1
         if any(ring.internal for ring in rings):
             worth *= 0.3 if len(axes - meshes) == 1 and is_framed(cluster, _bulk(points)) else 1.5
@@ -160,6 +160,9 @@ def _stands_under(body: Body, wheel: Floats, pivot: MateCandidate) -> bool:
         width = 12**0.5 * np.sqrt(max(np.linalg.eigvalsh(np.cov(flat.T))[0], 0)) if len(sole) > 3 else 0.0
         if abs(down @ pivot.direction) < 0.01:
             stands = width > 0.2 * reach
+            # A bracket's foot may be on the edge of a bench, with its wheel upright beside that.
+            if stands and down[2] < -0.9 and not shape.balanced:
+                return True
         else:  # either could be the table, so the lower one is, and else the one that is not round
             lower, square = down[2] < -0.9, down[2] < 0.9 and not shape.revolved
             stands = shape.balanced and width > reach * (0.4 if lower else 0.8 if square else np.inf)

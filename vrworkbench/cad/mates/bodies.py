@@ -79,38 +79,41 @@ class Form:
         cord = np.hypot(radii - (radii.min() + radii.max()) / 2, heights)
         return bool(np.ptp(cord) < 0.35 * cord.mean() < 0.35 * radii.min())
 
-    def _studding(self) -> np.ndarray:
-        """The crest of a threaded rod with no head, which has no cylinder of its own."""
+    def _crests(self) -> np.ndarray:
+        """Of threads that have no cylinder of their own: round and sharp ones, and rods with no head."""
         moments, ways = self.spreads
         leaning = np.abs(self.normals @ ways[2])
-        if (
-            moments[1] > min(1.2 * moments[0], 0.1 * moments[2])
-            or np.mean((leaning > 0.3) & (leaning < 0.9999)) < 0.2
-        ):
+        slender = moments[1] < min(4 * moments[0], 0.2 * moments[2])
+        if not slender or np.mean((leaning > 0.3) & (leaning < 0.99)) < 0.15:
             return np.empty(0, TUBE)
         reach = about_axis(self.points, self.centre, ways[2])[1].max()
-        return np.array(
-            [
-                (
-                    t.origin + t.axis * sum(t.heights) / 2,
-                    t.axis,
-                    False,
-                    *t.radii[::-1],
-                    np.ptp(t.heights),
-                    2 * np.pi,
-                )
-                for t in self.threads
-                if not t.internal and reach < 1.15 * t.radii[1]
-            ],
-            TUBE,
-        )
+
+        def is_bare(thread: ToothedRing) -> bool:
+            centres = np.reshape([each.centre for each in self._cylinders if each.coverage > np.pi], (-1, 3))
+            heights, offsets = about_axis(centres, thread.origin, thread.axis)
+            along = (heights > thread.heights[0]) & (heights < thread.heights[1])
+            return reach < 1.15 * thread.radii[1] or not (along & (offsets < thread.radii[0])).any()
+
+        rows = [
+            (
+                t.origin + t.axis * sum(t.heights) / 2,
+                t.axis,
+                False,
+                *t.radii[::-1],
+                np.ptp(t.heights),
+                2 * np.pi,
+            )
+            for t in self.threads
+            if not t.internal and is_bare(t)
+        ]
+        return np.array(rows, TUBE)
 
     @cached_property
     def tubes(self) -> np.ndarray:
         found = [each for each in self._cylinders if each.coverage >= LEAST_COVERAGE]
         tubes = np.array([tuple(getattr(each, name) for name in TUBE.names or ()) for each in found], TUBE)
-        if len(studding := self._studding()):
-            return np.concatenate((tubes, studding))
+        if len(crests := self._crests()):
+            return np.concatenate((crests, tubes))
         if sum(each.area for each in found) > _PLAINLY_ROUND * self.area:
             return tubes
         return np.concatenate(

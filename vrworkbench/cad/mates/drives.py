@@ -20,6 +20,7 @@ NO_SHAFT = "nothing in the file carries this gear"
 NO_GUIDE = "nothing in the file guides this rack"
 MOTOR = "the shaft is drawn in one piece with what is taken for its motor"
 _RUNNING = 0.005  # of its radius: with more play, a hub turns on a fixed pin
+_FLATTEST_MOTOR = 3.0  # times its length: how far a motor reaches from its shaft
 _GEAR_PLAY = 0.12  # printed gears are drawn loose on their shafts
 
 
@@ -196,7 +197,7 @@ def key_hubs(
         return not rings.isdisjoint(joint.bodies) and (joint.play < SNUG or joint.second in nutted)
 
     def is_motor(joint: MateCandidate) -> bool:
-        """A stub on a body that does not itself turn about it."""
+        """A stub on a body that does not itself turn about it, and is no plate."""
         cluster = linkage.ends(joint)[1]
         if (
             joint.second in roles.pins
@@ -207,11 +208,9 @@ def key_hubs(
         own = [each for each in linkage.joints_of(cluster) if each.axis == joint.axis]
         others = {end for each in own for end in linkage.ends(each)} - set(linkage.ends(joint)) - idle
         held = cluster == frame or any(each.axis != joint.axis for each in roles.rounds[joint.second])
-        return (
-            held
-            and not others
-            and profile(joint.second, joint.point, joint.direction).reach > 3 * joint.radius
-        )
+        outline = profile(joint.second, joint.point, joint.direction)
+        behind = max(joint.spans[2] - outline.low, outline.high - joint.spans[3])
+        return held and not others and 3 * joint.radius < outline.reach < _FLATTEST_MOTOR * behind
 
     def couples(joint: MateCandidate) -> bool:
         return joint.first in roles.couplers and joint.play < SNUG

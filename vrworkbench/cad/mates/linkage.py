@@ -146,6 +146,9 @@ class Linkage:
     ) -> list[tuple[tuple[int, int], Floats]]:
         axes = {joint.line: joint.direction for joint in joints if joint.kind == "round"}
         screws = [self.ends(joint) for joint in joints if joint.drive and joint.drive.kind == "screw"]
+        geared = {
+            end for joint in joints if joint.drive and joint.drive.is_carried for end in self.ends(joint)
+        }
         return [
             (pair, direction)
             for line, direction in axes.items()
@@ -155,8 +158,10 @@ class Linkage:
                 ),
                 2,
             )
-            # A nut need not turn against the bearings of its screw.
-            if set(pair) != but and all(nut not in pair or screw in pair for screw, nut in screws)
+            # A nut need not turn against the bearings of its screw, nor a gear against the next on its shaft.
+            if set(pair) != but
+            and all(nut not in pair or screw in pair for screw, nut in screws)
+            and not geared.issuperset(pair)
         ]
 
     def _around(self, starts: list[int], limit: int) -> tuple[list[MateCandidate], list[int]]:

@@ -267,7 +267,7 @@ class Mechanism:
                 yield fit
             elif not linkage.jams(fit):
                 self._weld(fit)
-            elif fit.kind == "prismatic" and not linkage.jams(fit, sliding=True):
+            elif fit.kind == "prismatic" and self._could_slide(fit):
                 linkage.add(fit)
                 self.fits.append(fit)
             elif not roles.hardware.isdisjoint(fit.bodies):
@@ -298,7 +298,7 @@ class Mechanism:
                 ways.append(way)
         for way in ways:
             way.line = way.axis = max(linkage.joints, default=0) + 1
-            if (linkage.jams(way) or self._is_shuttle(way, ways)) and not linkage.jams(way, sliding=True):
+            if (linkage.jams(way) or self._is_shuttle(way, ways)) and self._could_slide(way):
                 way.strokes = True
                 linkage.add(way)
                 self.fits.append(way)
@@ -359,6 +359,12 @@ class Mechanism:
                 if same and fit.kind == "prismatic" and abs(along) > 0.999:
                     fit.strokes, fit.stroke = True, added.apart if along > 0 else added.apart[::-1]
                     self.fits = [each for each in self.fits if each is not added]
+
+    def _could_slide(self, fit: MateCandidate) -> bool:
+        """Never across a pin that both parts are on, as a block between the ears of a fork is."""
+        pins = self._linkage.shared_pivots(fit)
+        along = all(abs(pin.direction @ fit.direction) > 0.999 for pin in pins)
+        return along and not self._linkage.jams(fit, sliding=True)
 
     def _could_turn(self, fit: MateCandidate) -> bool:
         linkage, roles = self._linkage, self._roles

@@ -203,9 +203,12 @@ class Passing:
     def starts_overlapping(self) -> bool:
         return self._assembled > 0
 
-    def crosses(self, pose: Floats) -> bool:
+    def crossing(self, pose: Floats) -> Vector | None:
         self._parts.budget.spend(_CROSSING_WORK)
-        return self._pair.crossing(Pose.from_matrix(pose)) is not None
+        return self._pair.crossing(Pose.from_matrix(pose))
+
+    def crosses(self, pose: Floats) -> bool:
+        return self.crossing(pose) is not None
 
     def crossing_width(self, pose: Floats) -> float:
         """Of the curve where they cross, which grows with the depth and is far quicker to find."""

@@ -6,12 +6,13 @@ import numpy as np
 
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.geometry.tooth_play import ToothPlay
+from vrworkbench.geometry.tuning import DEEPEST_REST
 from vrworkbench.review.mechanisms.pairs import Hit, Parts, Passing
 from vrworkbench.spatial.pose import Floats, Pose
 
 _PLACES_A_TOOTH, _MOST_PLACES = 1.4, 250
+_FLAWS = 4  # crossings that are put down to a rough mesh
 _PLACE_WORK = 200_000
-_FALSE_CROSSINGS = 4
 
 
 def tooth_hits(parts: Parts, passings: list[Passing], states: list[State]) -> Iterator[Hit]:
@@ -23,16 +24,16 @@ def tooth_hits(parts: Parts, passings: list[Passing], states: list[State]) -> It
             drawn and (drawn.kind == "interference" or parts.survey.is_accepted(*passing.numbers))
         ):
             continue
-        crossings = 0
+        flaws = _FLAWS * parts.survey.is_rough(*passing.numbers)
         for step in _steps(play, passing.poses):
             parts.budget.spend(_PLACE_WORK)
-            pose, found = passing.poses[step], None
+            pose = passing.poses[step]
             if misfit := play.misfit(Pose.from_matrix(pose)):
-                found = misfit.depth, misfit.point
-            elif crossings < _FALSE_CROSSINGS and passing.crosses(pose):
-                crossings, found = crossings + 1, passing.collision(pose)
-            if found:
-                yield Hit(passing, step, states[step], *found)
+                yield Hit(passing, step, states[step], misfit.depth, misfit.point)
+                break
+            # A tip that grazes a root may be too slight to measure, but hands stop at it.
+            if (point := passing.crossing(pose)) and (flaws := flaws - 1) < 0:
+                yield Hit(passing, step, states[step], *(passing.collision(pose) or (DEEPEST_REST, point)))
                 break
 
 
