@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from vrworkbench.geometry.allowances import Allowance
+from vrworkbench.geometry.allowances import Allowance, Zone
 from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.kernels.surfaces import INVOLVED, UNINVOLVED, mark_involved
 from vrworkbench.geometry.mesh import Indices, Mesh
@@ -23,23 +23,31 @@ _MOST_IN_LINE, _MOST_EDGES, _MOST_KEPT = 12, 12, 64
 _MARKS: WeakKeyDictionary[Mesh, WeakKeyDictionary[Mesh, dict[object, Marks | None]]] = WeakKeyDictionary()
 
 
-def guard_for(meshes: tuple[Mesh, Mesh], allowance: Allowance, pose: Pose, lead_in: float) -> Link | None:
-    """For the overlap at this pose, whose faces take in the `lead_in` metres of surface round them."""
-    link = links_between(meshes, allowance)[0]
+def guard_for(
+    meshes: tuple[Mesh, Mesh], allowance: Allowance, band: Zone | None, pose: Pose, lead_in: float
+) -> Link | None:
+    """For the overlap at this pose, whose faces take in the `lead_in` metres of surface round them.
+
+    It has no contact in the `band` that the overlap sweeps.
+    """
+    banded = Allowance((*allowance.zones, band), allowance.relieved) if band else allowance
+    link = links_between(meshes, banded)[0]
     known = _MARKS.setdefault(meshes[0], WeakKeyDictionary()).setdefault(meshes[1], {})
     # Like pairs share one, which must not depend on which of them came first.
     row, lead_in = tuple(round(value, 8) + 0.0 for value in pose.row()), round(lead_in, 6)
-    if (key := (allowance, lead_in, row)) not in known:
+    if (key := (banded, lead_in, row)) not in known:
         if len(known) == _MOST_KEPT:
             known.clear()
-        known[key] = _marks(link, link.relative(Pose.from_row(row)), lead_in)
+        relative = link.relative(Pose.from_row(row))
+        crossed = links_between(meshes, allowance)[0].crossed_faces(relative)
+        known[key] = _marks(link, relative, crossed, lead_in)
     if marks := known[key]:
         link.mark(marks)
     return link if marks else None
 
 
-def _marks(link: Link, relative: Pose, lead_in: float) -> Marks | None:
-    (first, second), crossed = (side.surface for side in link.sides), link.crossed_faces(relative)
+def _marks(link: Link, relative: Pose, crossed: Indices, lead_in: float) -> Marks | None:
+    first, second = (side.surface for side in link.sides)
     involved = (
         _involved(first, second, relative, crossed[:, 0], lead_in),
         _involved(second, first, relative.inverse(), crossed[:, 1], lead_in),

@@ -67,14 +67,15 @@ class Pair:
             return
         if self._trim(pose, Allowance(self._allowance.zones, (True, True)), _ROLLING, band):
             return
+        bare = self._allowance
         if band:
-            self._allowance = Allowance((*self._allowance.zones, band), self._allowance.relieved)
+            self._allowance = Allowance((*bare.zones, band), bare.relieved)
             self.links = self._true = links_between(self._meshes, self._allowance)
         # The probes go where the band would excuse them, so that the overlap cannot grow out of it.
         self.links[0].record.zone_count -= bool(band)
         self._probe(pose)
         self.links[0].record.zone_count += bool(band)
-        self._guard(pose, self._allowance, _DEEP_LEAD_IN)
+        self._guard(pose, bare, _DEEP_LEAD_IN, band)
 
     def adopt(self, pose: Pose, easing: float = 0.0, drawn: Pose | None = None) -> bool:
         """Tolerate whatever overlap they have now, and say if there is any. `easing` pushes it out.
@@ -117,13 +118,12 @@ class Pair:
     def _trim(self, pose: Pose, allowance: Allowance, share: float, band: Zone | None = None) -> bool:
         if trim := trim_for(self._meshes, allowance, pose, share):
             self.links, self.depth = links_between(trim.applied(self._meshes), allowance), trim.depth
-            zones = (*allowance.zones, band) if band else allowance.zones
-            self._guard(pose, Allowance(zones, allowance.relieved), _LEAD_IN)
+            self._guard(pose, allowance, _LEAD_IN, band)
         return trim is not None
 
-    def _guard(self, pose: Pose, allowance: Allowance, lead_in: float) -> None:
+    def _guard(self, pose: Pose, allowance: Allowance, lead_in: float, band: Zone | None = None) -> None:
         if self.depth > LEAST_GUARDED and (
-            guard := guard_for(self._meshes, allowance, pose, lead_in * self.depth)
+            guard := guard_for(self._meshes, allowance, band, pose, lead_in * self.depth)
         ):
             self.links = [*self.links, guard]
 
