@@ -5,6 +5,7 @@ from support.running import desktop_site, running
 from support.solids import MM, block, rod, worst_growth, write_assembly
 
 from vrworkbench.cad.meshes import load_meshes
+from vrworkbench.scene.hands import read_hands, write_hands
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.scene.reading import read_scene
 from vrworkbench.scene.saving import read_save, write_save
@@ -73,6 +74,16 @@ def test_hands_assemble_an_import_with_a_sub_assembly_and_a_pin_from_below(tmp_p
     assert (guidance.on, guidance.plan.order) == (True, plan["order"])
 
 
+def test_hands_force_a_circlip_into_its_groove_and_cannot_otherwise(tmp_path):
+    shaft = rod(10, 0, 40) - (rod(11, 30, 31.3) - rod(9.3, 0, 40))
+    clip = rod(12, 30, 31.2) - rod(9.3, 0, 40) - block((5, 15), (-1.5, 1.5), (0, 40))
+    out = tmp_path / "out"
+    assembled_by_hands(write_assembly(tmp_path, {"shaft": shaft, "clip": clip}, ["shaft"]), out)
+    write_hands([row for row in read_hands(out / "hands.csv") if row.action != "force"], out / "gentle.csv")
+    played = run_json("simulate", out, "--hands", out / "gentle.csv")
+    assert misplacements(out, played["parts"])["clip"] > 1 * MM
+
+
 @pytest.mark.long
 def test_hands_assemble_the_built_in_engine(tmp_path):
     assembled_by_hands("engine", tmp_path)
@@ -91,6 +102,14 @@ def test_samples(samples, tmp_path, sample, freed):
     assert (len(plan["order"]), sorted(plan["blocked"])) == (freed, [])
     scene = read_scene(tmp_path / "out")
     assert worst_growth(scene, load_meshes(scene.parts, ""), scene.guidance.plan, step=2)[0] < 0.01
+
+
+@pytest.mark.long
+def test_hands_build_a_gearbox_whose_like_bearings_sit_at_different_depths(samples, tmp_path):
+    run_json("import", *import_arguments(samples)["gearbox"], "--accept-clashes", "-o", tmp_path / "imported")
+    run_json("plan", tmp_path / "imported", "-o", tmp_path)
+    played = run_json("simulate", tmp_path, "--hands", tmp_path / "hands.csv")
+    assert max(misplacements(tmp_path, played["parts"]).values()) < 0.1 * MM
 
 
 @pytest.fixture

@@ -60,6 +60,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, saved):
         ("Gehäuse", "Gehause", 'line 3: unknown part "Gehause"'),
         (",2,mass", ",5,mass", "Use one of: 1, 2, 3, 4, 8."),
         ("freeze", "melt", 'line 4: unknown action "melt"'),
+        ("freeze", "force", 'line 4: "force" needs two parts'),
+        ("mass,", "mass,force", 'line 3: "force" needs two parts'),
         (",right,", ",,", 'line 5: column "hand" is empty'),
         (",grip", ",grab", 'no column "grip"'),
         (",springs", ",sprigs", 'unknown column "sprigs"'),

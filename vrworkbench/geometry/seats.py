@@ -36,6 +36,12 @@ def journal_zones(meshes: tuple[Mesh, Mesh], frames: tuple[Pose, Pose], radius: 
     if not all(map(len, walls)) or not walls[0][:, 0].min() < -_TRUE < walls[0][:, 0].max():
         return ()
     low, high = max(wall[:, 2].min() for wall in walls), min(wall[:, 2].max() for wall in walls)
-    band = (radius * (1 - _SAG), radius * (1 + _SAG)), (float(low) - LEAST_FUZZ, float(high) + LEAST_FUZZ)
-    first, second = (Ring(frame.position, frame.turn(Z), *band) for frame in frames)
+    first = Ring(
+        *(frames[0].position, frames[0].turn(Z)),
+        (radius * (1 - _SAG), radius * (1 + _SAG)),
+        (float(low) - LEAST_FUZZ, float(high) + LEAST_FUZZ),
+    )
+    # All of the shaft that is no thicker, since its end passes those corners on the way in.
+    thickest = radius * (1 + _TRUE) + LEAST_FUZZ
+    second = Ring(frames[1].position, frames[1].turn(Z), (radius * (1 - _SAG), thickest), _EVERYWHERE)
     return (Zone((first, second)),) if low < high else ()

@@ -53,12 +53,16 @@ class ShowClearances(BaseCommand, frozen=True):
 
 
 class ForcePast(BaseCommand, frozen=True):
-    """Let a held part that is jammed go through what stops it, once. That leaves a finding."""
+    """Let a held part that is jammed go through what stops it, once. That leaves a finding.
+
+    Hands that cannot watch for the jam name what it must get `past`, which then holds until they let go.
+    """
 
     for_guests = True
 
     part: str
     person: str = ""
+    past: str | None = None
 
 
 class AcceptOverlap(BaseCommand, frozen=True):

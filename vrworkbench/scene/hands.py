@@ -17,7 +17,7 @@ from vrworkbench.spatial.pose import Pose
 
 Attachment = Literal["hand", "mass", "box"]
 ATTACHMENTS: tuple[Attachment, ...] = get_args(Attachment)
-Action = Literal["relax", "freeze", "unfreeze"]
+Action = Literal["relax", "freeze", "unfreeze", "force"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 SPRING_COUNTS = (1, 2, 3, 4, 8)
 DEFAULT_SPRINGS = 4
@@ -48,6 +48,7 @@ def read_hands(path: Path, parts: Collection[str] | None = None) -> list[HandRow
     table.refuse_other_columns((*_REQUIRED, *_OPTIONAL))
     rows = [_row(table, index, columns, parts) for index in range(len(table.rows))]
     latest: dict[tuple[str, str], float] = {}
+    grabs: dict[str, HandRow] = {}
     for index, name in enumerate(_hand_names(rows, table, columns["hand"])):
         row = rows[index]
         if row.time < (before := latest.get((name, row.hand), 0.0)):
@@ -57,6 +58,12 @@ def read_hands(path: Path, parts: Collection[str] | None = None) -> list[HandRow
                 f"{row.time:g}. Sort each hand's rows by time, from 0.",
             )
         latest[name, row.hand] = row.time
+        grab = grabs.setdefault(name, row) if row.grip else grabs.pop(name, row)
+        if row.action == "force" and not (row.grip and grab.part and row.part not in (None, grab.part)):
+            raise table.error(
+                index,
+                '"force" needs two parts. Name the held one where grip turns 1, and here the one to pass.',
+            )
         if name != row.hand:
             rows[index] = replace(row, hand=name)
     return sorted(rows, key=lambda row: row.time)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from vrworkbench.protocol.commands import Command, Freeze, FreezeHeld, Grab, MoveHand, Relax, Release
+from vrworkbench.protocol.findings import ForcePast
 from vrworkbench.scene.hands import HandRow
 
 
@@ -32,12 +33,15 @@ class ScriptedHands:
 
 def _track_commands(track: list[HandRow]) -> Iterator[tuple[float, Command]]:
     yield track[0].time, MoveHand(track[0].hand, track[0].pose)
-    gripping = False
+    gripping, held = False, ""
     for row, following in zip(track, [*track[1:], None], strict=True):
         if row.grip and not gripping:
             yield row.time, Grab(row.hand, row.pose, row.part, row.springs, row.attach)
+            held = row.part or ""
         if row.action == "relax":
             yield row.time, Relax(row.hand)
+        elif row.action == "force":
+            yield row.time, ForcePast(held, past=row.part)
         elif row.action:
             frozen = row.action == "freeze"
             yield row.time, Freeze(row.part, frozen) if row.part else FreezeHeld(row.hand, frozen)

@@ -45,6 +45,20 @@ def test_one_that_interferes_comes_out_and_is_then_stopped_with_the_depth(tmp_pa
     assert "seated" not in [event.state for event in design.events if hasattr(event, "state")]
 
 
+@pytest.mark.parametrize(("end", "left"), [(20, 0), (20.3, 30)])
+def test_a_shaft_passes_corners_on_its_bores_chords_and_a_thicker_end_does_not(tmp_path, end, left):
+    bore = rod(20, -10, 1, sides=32).refine_to_length(1.5)
+    solids = {
+        "block": box((-25, -25, -10), (25, 25, 0)) - bore,
+        "shaft": rod(20, -30, 20, sides=50) + rod(end, -30, -25, sides=50),
+    }
+    design = Design(imported(tmp_path, solids)[0])
+    if left:
+        assert design.take("shaft").lead(60).height("shaft") == approx(15, abs=0.1)
+    else:
+        assert out_and_back(design, "shaft") == approx((60, 0), abs=0.01)
+
+
 def test_an_interference_that_the_import_accepted_goes_back(tmp_path):
     scene, report = imported(tmp_path, designs.shaft_in_block(23), accept_clashes=True)
     assert [(each["kind"], each["accepted"]) for each in report["overlaps"]] == [("interference", True)]

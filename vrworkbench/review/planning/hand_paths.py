@@ -99,6 +99,11 @@ class _Script:
             parts, [lifted, *(Pose(vector(at - start)) @ outside for at in (over, *approach))], _CARRYING
         )
         self._hold(_PAUSE)
+        for hand, name in self._grips.items():
+            for other in step.springs_past if name in parts else ():
+                self._rows.append(
+                    HandRow(round(self._time, 3), hand, self._hands[hand], True, other, action="force")
+                )
         for who, move in reversed(timeline):
             self._follow(who, move.part(1, 0), home)
         self._away |= dict.fromkeys(names, home)

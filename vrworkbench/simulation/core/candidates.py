@@ -1,5 +1,6 @@
 """Find the fits that a part is coming near. Identical parts stand in for each other in any mate."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import Z
 
 _MOST_KEPT = 20_000
+_SAME_SEAT = 0.1e-3
 
 
 class _Family:
@@ -44,6 +46,7 @@ class Candidates:
         self._fits: dict[tuple[str, int, int, bool], MateInstance] = {}
         self._families: dict[tuple[object, object], _Family] = {}
         self._own: dict[LivePart, list[Mate]] | None = None
+        self._suited: dict[tuple[str, LivePart, bool], bool] = {}
 
     def mates_changed(self) -> None:
         self._own = None
@@ -72,12 +75,26 @@ class Candidates:
             for first, second in ((part, other), (other, part)):
                 family = self._families.get((first.part.shape_key, second.part.shape_key))
                 for mate in family.nearly_in_line(first, second, margin) if family else ():
-                    if mate.parts != (first.name, second.name):
+                    if mate.parts != (first.name, second.name) and self._suits(mate, other, other is first):
                         yield from self.fits(mate, first, second)
+
+    def _suits(self, mate: Mate, host: LivePart, is_first: bool) -> bool:
+        """A twin's seat does not, if what this host has there as assembled lies near it but not in it."""
+        if (key := (mate.name, host, is_first)) not in self._suited:
+            own, far = mate.frames if is_first else mate.frames[::-1]
+            guest = self._parts[mate.parts[is_first]]
+            seat = (host.part.goal or host.part.pose).apply(own.position)
+            nearest = min(
+                math.dist(seat, (twin.part.goal or twin.part.pose).apply(far.position))
+                for twin in self._parts.values()
+                if twin.part.shape_key == guest.part.shape_key and (twin is not host or twin is guest)
+            )
+            self._suited[key] = not _SAME_SEAT < nearest < engage_distance(mate, host, guest, self._scale)
+        return self._suited[key]
 
     def _index(self) -> dict[LivePart, list[Mate]]:
         if self._own is None:
-            self._own, self._families = {}, {}
+            self._own, self._families, self._suited = {}, {}, {}
             for mate in self._mates.values():
                 first, second = (self._parts[name] for name in mate.parts)
                 self._own.setdefault(first, []).append(mate)

@@ -28,6 +28,7 @@ from vrworkbench.simulation.core.parts import LivePart
 from vrworkbench.simulation.findings.forcing import Forcing
 from vrworkbench.simulation.findings.jams import WATCH_STEPS, Jams
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import scale
 
 _RESTORABLE = 50
 _MOST_APPEARANCE_BYTES = 2**16
@@ -74,6 +75,8 @@ class FindingStore(Extension):
                 self._core.events.append(self._shown())
                 if not self._switches.jams:
                     self._jams.forget()
+            case say.ForcePast(past=str(past)):
+                self._force_past(self._core.part(command.part), self._core.part(past), command.person)
             case say.ForcePast():
                 self._force(self._core.part(command.part), command.person)
             case say.AcceptOverlap():
@@ -91,10 +94,20 @@ class FindingStore(Extension):
             )
         for obstacle in obstacles:
             moving, other = parts[obstacle.moving], parts[obstacle.other]
-            place = Feature(other.name, point=obstacle.points[0])
-            text = f"{moving.name} was forced past {other.name}."[:MAX_TEXT]
-            self._pin(say.PinFinding("note", (place,), text, person=person))
+            self._note_forcing(moving, Feature(other.name, point=obstacle.points[0]), person)
             self._forcing.begin(held, moving, other)
+
+    def _force_past(self, held: LivePart, other: LivePart, person: str) -> None:
+        if not held.tools or other is held:
+            raise InputError(f'Take hold of "{held.name}", then force it past another part.')
+        self._note_forcing(
+            held, Feature(other.name, point=scale(other.box_centre, 1 / self._core.model.factor)), person
+        )
+        self._forcing.begin(held, held, other, once=False)
+
+    def _note_forcing(self, moving: LivePart, place: Feature, person: str) -> None:
+        text = f"{moving.name} was forced past {place.part}."[:MAX_TEXT]
+        self._pin(say.PinFinding("note", (place,), text, person=person))
 
     def _accept(self, one: LivePart, other: LivePart) -> None:
         if not self._core.overlaps.interferes_as_drawn(one, other):

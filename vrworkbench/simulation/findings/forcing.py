@@ -14,6 +14,7 @@ _PATIENCE = 3000  # steps within which it must go in
 class _Forced:
     held: LivePart
     since: int
+    once: bool
     entered: bool = False
 
 
@@ -24,8 +25,8 @@ class Forcing:
         self._core = core
         self.pairs: dict[tuple[LivePart, LivePart], _Forced] = {}
 
-    def begin(self, held: LivePart, moving: LivePart, other: LivePart) -> None:
-        self.pairs[moving, other] = _Forced(held, self._core.steps())
+    def begin(self, held: LivePart, moving: LivePart, other: LivePart, once: bool = True) -> None:
+        self.pairs[moving, other] = _Forced(held, self._core.steps(), once)
         self._core.overlaps.excuse(moving, other)
 
     def inside(self) -> dict[LivePart, tuple[Obstacle, ...]]:
@@ -34,7 +35,7 @@ class Forcing:
         for (moving, other), forced in list(self.pairs.items()):
             point = core.world.contacts.pairs.crossing(moving.body, other.body)
             over = forced.entered or core.steps() > forced.since + _PATIENCE
-            if not forced.held.tools or (point is None and over):
+            if not forced.held.tools or (point is None and over and forced.once):
                 self._end(moving, other)
             elif point:
                 forced.entered, back = True, other.body.pose.inverse()
