@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 from support import mechanisms as drawn
 from support import workshop
+from support.assembling import out_and_back
 from support.bench import at
 from support.cad_files import rod
 from support.cranking import Cranking
@@ -178,6 +179,27 @@ def test_a_rack_lifts_out_of_its_channel_and_goes_back_unless_a_lip_holds_it(bui
     bench.go(at(*home), 0.8).release().wait(0.3)
     turned = bench.crank("pinion", (0, 0, -0.01), Z, 0.1, 0.3)["pinion"][2]
     assert bench.shift("a") == pytest.approx(turned * np.pi * 0.024 * X, abs=3e-4) and turned > 0.08
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_tab_that_slides_into_its_notch_leaves_it_sideways_unless_that_is_closed(tmp_path, closed):
+    box = workshop.box
+    wall = box((-40, 40), (-30, 12 if closed else 0), (-4, 0)) - box((-10, 10), (-12, 0), (-5, 1))
+    panel = box((-20, 20), (-12, 0), (0, 30)) + box((-10, 10), (-12, 0), (-4, 0))
+    scene = read_scene(imported(tmp_path, {"wall": wall, "panel": panel}, "--base", "wall"))
+    (mate,), poses = scene.mates, {part.name: part.pose for part in scene.parts}
+    frames = tuple(poses[name].inverse() for name in mate.parts)
+    bench = Cranking(replace(scene, mates=(replace(mate, kind="slider", travel=(0, 0.004), frames=frames),)))
+    bench.grab("panel", at(0, -0.006, 0)).go(at(0, 0.044, 0), 0.5, then=0.6)
+    assert bench.shift("panel")[1] == pytest.approx(0 if closed else 0.05, abs=5e-4)
+    assert np.linalg.norm(bench.go(at(0, -0.006, 0), 0.8).release().wait(0.3).shift("panel")) < 1e-4
+
+
+def test_a_close_fitting_piston_leaves_a_rod_whose_pin_is_not_drawn(samples, tmp_path):
+    run_json("import", *(samples / "data/mechanisms/v4_rods").glob("*.step"), "-o", tmp_path)
+    plan = run_json("plan", tmp_path)
+    index = [step["parts"] for step in plan["steps"]].index(["Piston"])
+    assert max(out_and_back(tmp_path / "scene.toml", plan, index, tmp_path)) < 1e-4
 
 
 @pytest.mark.parametrize("pin", [False, True])

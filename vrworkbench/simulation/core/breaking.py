@@ -66,7 +66,8 @@ def _may_lift(fit: MateInstance, stretch: Vector) -> bool:
     if fit.permanent or not (fit.seated and fit.mate.breakable):
         return False
     (back, out), (low, high) = fit.mate.travel, fit.mate.stroke
-    loose = low < high if fit.mate.kind == "slider" else fit.mate.kind == "hinge" and back < 0 < out
+    kind = fit.mate.kind
+    loose = (low < high or fit.found) if kind == "slider" else kind == "hinge" and back < 0 < out
     return loose and length(across(stretch, fit.axis())) > max(
         _LIFTING * fit.break_stretch, length(stretch) / 2
     )

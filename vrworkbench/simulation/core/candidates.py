@@ -1,14 +1,14 @@
 """Find the fits that a part is coming near. Identical parts stand in for each other in any mate."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from vrworkbench.scene.model import Mate
 from vrworkbench.simulation.core.mate_instances import MateInstance, engage_distance
-from vrworkbench.simulation.core.parts import LivePart
+from vrworkbench.simulation.core.parts import LivePart, home_of
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import Z
 
@@ -39,7 +39,14 @@ class _Family:
 
 
 class Candidates:
-    def __init__(self, parts: dict[str, LivePart], mates: dict[str, Mate], scale: float) -> None:
+    def __init__(
+        self,
+        parts: dict[str, LivePart],
+        mates: dict[str, Mate],
+        scale: float,
+        is_found: Callable[[Mate], bool],
+    ) -> None:
+        self._is_found = is_found
         self._parts = parts
         self._mates = mates
         self._scale = scale
@@ -59,6 +66,7 @@ class Candidates:
             key = (mate.name, first.id, second.id, flipped)
             if key not in self._fits or self._fits[key].mate is not mate:
                 self._fits[key] = MateInstance(mate, first, second, flipped, self._scale)
+                self._fits[key].found = self._is_found(mate)
             yield self._fits[key]
 
     def own(self, part: LivePart) -> Iterator[MateInstance]:
@@ -75,21 +83,21 @@ class Candidates:
             for first, second in ((part, other), (other, part)):
                 family = self._families.get((first.part.shape_key, second.part.shape_key))
                 for mate in family.nearly_in_line(first, second, margin) if family else ():
-                    if mate.parts != (first.name, second.name) and self._suits(mate, other, other is first):
-                        yield from self.fits(mate, first, second)
+                    if mate.parts != (first.name, second.name):
+                        yield from (fit for fit in self.fits(mate, first, second) if self._suits(fit, other))
 
-    def _suits(self, mate: Mate, host: LivePart, is_first: bool) -> bool:
-        """A twin's seat does not, if what this host has there as assembled lies near it but not in it."""
+    def _suits(self, fit: MateInstance, host: LivePart) -> bool:
+        """A twin's seat does not, if it would catch a part that is on its way to a place beside it."""
+        mate, is_first = fit.mate, host is fit.first
         if (key := (mate.name, host, is_first)) not in self._suited:
             own, far = mate.frames if is_first else mate.frames[::-1]
-            guest = self._parts[mate.parts[is_first]]
-            seat = (host.part.goal or host.part.pose).apply(own.position)
+            guest, seat = fit.other(host), home_of(host).apply(own.position)
             nearest = min(
-                math.dist(seat, (twin.part.goal or twin.part.pose).apply(far.position))
+                math.dist(seat, home_of(twin).apply(far.position))
                 for twin in self._parts.values()
-                if twin.part.shape_key == guest.part.shape_key and (twin is not host or twin is guest)
+                if twin.part.shape_key == guest.part.shape_key and twin is not host
             )
-            self._suited[key] = not _SAME_SEAT < nearest < engage_distance(mate, host, guest, self._scale)
+            self._suited[key] = not (fit.found and _SAME_SEAT < nearest < max(fit.reach, fit.break_stretch))
         return self._suited[key]
 
     def _index(self) -> dict[LivePart, list[Mate]]:

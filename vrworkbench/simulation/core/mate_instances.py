@@ -47,6 +47,7 @@ class MateInstance:
         self.slid_out = False  # it last came apart by leaving its travel
         self.aim: float | None = None  # where along the axis the hands last led it
         self.loosened = False  # a tool turns a fastener in it, even if it is keyed or fixed
+        self.found = False  # on its parts' surfaces, so it must allow what they allow
         self.slides = mate.kind in ("cylindrical", "slider")
         self.swivels = mate.kind == "ball"
         self._first_frame = first.body.form.centre_from_part @ mate.frames[0]

@@ -47,7 +47,7 @@ class Mating:
         self.mates: dict[str, Mate] = {}
         self.fits: dict[MateInstance, None] = {}
         self._unseated: dict[MateInstance, None] = {}
-        self._candidates = Candidates(parts, self.mates, scale)
+        self._candidates = Candidates(parts, self.mates, scale, overlaps.is_found)
         self._detents = Detents(islands, events)
         self._near: dict[LivePart, list[MateInstance]] | None = None
         self._group: dict[LivePart, None] = {}
@@ -190,6 +190,8 @@ class Mating:
         leaving = self._stretch(fit, step)
         if not fit.slides:
             return length(leaving) < fit.break_stretch / 2
+        if fit.mate.kind == "slider" and length(across(leaving, fit.axis())) > fit.break_stretch:
+            return False
         wanted = along + dot(leaving, fit.axis())
         beyond = (out > 0 and wanted > out + fit.reach) or (back < 0 and wanted < back - fit.reach)
         return not beyond or along * wanted < 0

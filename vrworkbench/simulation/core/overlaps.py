@@ -11,9 +11,9 @@ from vrworkbench.geometry.seats import journal_zones, seat_zones
 from vrworkbench.geometry.sliding import Obstacle, Slider
 from vrworkbench.physics.body import Body
 from vrworkbench.physics.contacts import Contacts
-from vrworkbench.scene.model import Scene
+from vrworkbench.scene.model import Mate, Scene
 from vrworkbench.simulation.core.mate_instances import MateInstance
-from vrworkbench.simulation.core.parts import LivePart
+from vrworkbench.simulation.core.parts import LivePart, home_of
 from vrworkbench.simulation.core.scale_model import ScaleModel
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import turn_between
@@ -23,10 +23,6 @@ TOUCHING = 50e-6
 _AS_DRAWN = 40e-6
 _SLIGHT = 0.1e-3
 _STRIDES = 8
-
-
-def home_of(part: LivePart) -> Pose:
-    return part.part.goal or part.part.pose
 
 
 class Overlaps:
@@ -103,7 +99,12 @@ class Overlaps:
         # Long enough a lever that it slides along a wall, and hardly turns.
         slider = Slider(obstacles, 4 * max(part.size for part in group), length(move) / _STRIDES)
         rows = slider.slide(start, Pose(add(start.position, move)), 2 * _STRIDES)
-        return len(rows) > 0 and bool((rows[-1, :3] - start.position) @ move > dot(move, move) / 2)
+        if len(rows) in (0, 2 * _STRIDES):  # a close fit shortens the strides, and stops none
+            return len(rows) > 0
+        return bool((rows[-1, :3] - start.position) @ move > dot(move, move) / 2)
+
+    def is_found(self, mate: Mate) -> bool:
+        return not self._scene.accepts_seat(mate)
 
     def engaged(self, fit: MateInstance) -> None:
         mate, meshes = fit.mate, (fit.first.body.form.mesh, fit.second.body.form.mesh)

@@ -7,6 +7,7 @@ import numpy as np
 
 from vrworkbench.physics.body import Body
 from vrworkbench.scene.model import Part
+from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import vector
 
 if TYPE_CHECKING:
@@ -81,3 +82,7 @@ def carried_with(part: LivePart, without: "MateInstance | None" = None) -> list[
         [part],
         lambda fit: fit.seated and fit is not without and not (fit.first.grounded or fit.second.grounded),
     )
+
+
+def home_of(part: LivePart) -> Pose:
+    return part.part.goal or part.part.pose

@@ -10,8 +10,7 @@ from vrworkbench.scene.mechanisms import Bearing, Coupling
 from vrworkbench.simulation.core.couplings import CouplingInstance, Mesh
 from vrworkbench.simulation.core.extension import Core
 from vrworkbench.simulation.core.mate_instances import MateInstance
-from vrworkbench.simulation.core.overlaps import home_of
-from vrworkbench.simulation.core.parts import LivePart
+from vrworkbench.simulation.core.parts import LivePart, home_of
 from vrworkbench.simulation.mechanisms.running_overlaps import running_overlaps
 
 _LOOK_STEPS = 8

@@ -11,8 +11,7 @@ from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.geometry.pairs import Pair
 from vrworkbench.geometry.tuning import LEAST_FUZZ
 from vrworkbench.simulation.core.extension import Core
-from vrworkbench.simulation.core.overlaps import home_of
-from vrworkbench.simulation.core.parts import LivePart
+from vrworkbench.simulation.core.parts import LivePart, home_of
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import vector
 
