@@ -14,7 +14,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.assembling import import_arguments, misplacements
+from support.assembling import import_arguments, misplacements, out_and_back
 from support.command import run_json
 
 from vrworkbench.cad.meshes import load_meshes
@@ -65,6 +65,15 @@ def assemble(arguments, folder):
     )
 
 
+def each_step(folder):
+    scene = folder / "imported" / "scene.toml"
+    plan = run_json("plan", scene, timeout=3600)
+    steps = {index: step["parts"][0] for index, step in enumerate(plan["steps"]) if step["moves"]}
+    errors = {name: out_and_back(scene, plan, index, folder) for index, name in steps.items()}
+    stopped = [name for name, (out, home) in errors.items() if out > 10 * IN_PLACE or home > IN_PLACE]
+    print(f"{'':16}{len(steps) - len(stopped)} of {len(steps)} steps go out and back", *stopped, sep="; ")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="run only the samples with this in their name")
@@ -87,6 +96,7 @@ def main():
                 judge(name, arguments, Path(folder))
                 if given.hands:
                     assemble(arguments, Path(folder))
+                    each_step(Path(folder))
 
 
 if __name__ == "__main__":

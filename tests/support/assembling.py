@@ -1,5 +1,7 @@
 """The sample assemblies, and what scripted hands make of a plan. The benchmark uses this too."""
 
+import itertools
+
 import numpy as np
 import tomlkit
 from msgspec.structs import replace
@@ -39,6 +41,15 @@ def misplacements(scene_file, parts):
     return found
 
 
+def _pausing(motions, hand):
+    """With a wait at each sharp corner, which springs would cut."""
+    strides = np.diff([(motion @ hand).position for motion in motions], axis=0)
+    sizes = np.linalg.norm(strides, axis=1)
+    sharp = (strides[1:] * strides[:-1]).sum(axis=1) < 0.7 * sizes[1:] * sizes[:-1]
+    waits = [False, *sharp, False]
+    return [motion for motion, wait in zip(motions, waits, strict=True) for _ in range(50 if wait else 1)]
+
+
 def out_and_back(scene_file, plan, index, folder):
     """Hands follow the `path` of a step of `plan`'s JSON and return, while what is there then is held fixed.
 
@@ -57,9 +68,12 @@ def out_and_back(scene_file, plan, index, folder):
     low, high = np.concatenate(points).min(axis=0), np.concatenate(points).max(axis=0)
     first, hand = Pose.from_row(step["path"][0]).inverse(), Pose(tuple((low + high) / 2))
     motions = [Pose.from_row(row) @ first for row in step["path"]]
-    way, rows = [motions[0], *motions, *[motions[-1]] * 50], []
+    way, rows = [motions[0], *_pausing(motions, hand), *[motions[-1]] * 50], []
     for number, motion in enumerate([*way, *way[::-1], *[motions[0]] * 50]):
         rows += [HandRow(number * _ROW, f"hand {p.name}", motion @ hand, True, p.name) for p in moving]
+    forcing = itertools.product(moving, step["springs_past"])
+    rows += [HandRow(_ROW, f"hand {p.name}", hand, True, other, action="force") for p, other in forcing]
+    rows.sort(key=lambda row: row.time)
     write_hands(rows, folder / "step.csv")
     errors = []
     for motion, more in ((motions[-1], ("--duration", len(way) * _ROW)), (motions[0], ())):
