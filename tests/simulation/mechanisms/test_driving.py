@@ -195,6 +195,18 @@ def test_a_tab_that_slides_into_its_notch_leaves_it_sideways_unless_that_is_clos
     assert np.linalg.norm(bench.go(at(0, -0.006, 0), 0.8).release().wait(0.3).shift("panel")) < 1e-4
 
 
+@pytest.mark.parametrize(("mouth", "lift"), [(10.1, 0.05), (9, 0)])
+def test_a_hook_leaves_its_rod_sideways_only_if_its_mouth_is_wide_enough(tmp_path, mouth, lift):
+    box, cyl = workshop.box, workshop.cyl
+    hook = cyl(12, 0, 8) - cyl(5.05, -1, 9) - box((-20, 0), (-mouth / 2, mouth / 2), (-1, 9))
+    parts = {"post": cyl(5, -20, 20) + box((-30, 30), (-30, 30), (-30, -20)), "hook": hook}
+    scene = read_scene(imported(tmp_path, parts))
+    mates = [replace(mate, kind="cylindrical", split=False) for mate in scene.mates]
+    bench = Cranking(replace(scene, mates=tuple(mates), gravity=(0, 0, 0)))
+    bench.grab("hook", at(0, 0, 0.004)).go(at(0.05, 0, 0.004), 0.5, then=0.6)
+    assert mates and bench.shift("hook")[0] == pytest.approx(lift, abs=5e-4)
+
+
 def test_a_close_fitting_piston_leaves_a_rod_whose_pin_is_not_drawn(samples, tmp_path):
     run_json("import", *(samples / "data/mechanisms/v4_rods").glob("*.step"), "-o", tmp_path)
     plan = run_json("plan", tmp_path)

@@ -1,11 +1,13 @@
 """Which retaining springs a pull breaks."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 
 from vrworkbench.simulation.core.mate_instances import MateInstance
 from vrworkbench.simulation.core.parts import LivePart, connected
-from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, unit
+from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, scale, unit
 
+CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
 _LIFTING = 1.5  # break stretches
 
 
@@ -31,11 +33,7 @@ def strained_fits(part: LivePart, held: list[LivePart], now: float) -> tuple[lis
     if not overstretched:
         return [], False
     direction = unit(stretch)
-    helping = [other for other in held if dot(stretch_on(other, now), direction) > length(stretch) / 2]
-    if len(helping) > 1:
-        helping = [other for other in connected([part]) if other in helping]
-    movers = [other for other in helping if not other.immobile]
-    cut = _cut(movers, lambda fit, member: fit.gives_way(member, direction))[1]
+    cut = _cut(_movers(part, held, now), lambda fit, member: fit.gives_way(member, direction))[1]
     if not any(fit in cut for fit in overstretched):
         return [], False
     holding = [fit for fit, beyond in cut.items() if fit.retained and _is_held_back(beyond, cut)]
@@ -44,33 +42,58 @@ def strained_fits(part: LivePart, held: list[LivePart], now: float) -> tuple[lis
     return (breaking, bool(holding)) if any(fit in breaking for fit in overstretched) else ([], False)
 
 
-def lifted_fits(part: LivePart, now: float) -> tuple[list[LivePart], dict[MateInstance, LivePart]]:
-    """What a hard pull sideways would take off a slide or a pinless pivot, if no surface holds it there.
-
-    Gives the parts that would go, and each fit that would end, with the part that it leaves behind.
-    """
+def _movers(part: LivePart, held: list[LivePart], now: float) -> list[LivePart]:
+    """The held parts of its assembly that are being pulled its way."""
     stretch = stretch_on(part, now)
-    if part.immobile or not any(_may_lift(fit, stretch) for fit in part.fits):
-        return [], {}
+    helping = [other for other in held if dot(stretch_on(other, now), stretch) > dot(stretch, stretch) / 2]
+    if len(helping) > 1:
+        helping = [other for other in connected([part]) if other in helping]
+    return [other for other in helping if not other.immobile]
+
+
+def is_pulled_aside(part: LivePart, now: float) -> bool:
+    stretch = stretch_on(part, now)
+    return not part.immobile and any(_is_pulled_across(fit, stretch) for fit in part.fits)
+
+
+def lifted_fits(part: LivePart, held: list[LivePart], now: float, can_leave: CanLeave) -> list[MateInstance]:
+    """The fits that a hard pull sideways ends, since no surface holds their parts together."""
+    stretch = stretch_on(part, now)
     direction = unit(stretch)
-    group, cut = _cut([part], lambda fit, member: fit.gives_way(member, direction) or _may_lift(fit, stretch))
-    lifted = [fit for fit in cut if _may_lift(fit, stretch)]
+
+    @cache
+    def lifts(fit: MateInstance, member: LivePart) -> bool:
+        if not _is_pulled_across(fit, stretch):
+            return False
+        aside = scale(unit(across(stretch, fit.axis())), _LIFTING * fit.break_stretch)
+        return _is_unenclosed(fit) or can_leave([member], [fit.other(member)], aside)
+
+    movers = _movers(part, held, now)
+    group, cut = _cut(movers, lambda fit, member: fit.gives_way(member, direction) or lifts(fit, member))
+    # What nothing holds back comes along.
+    if holding := {fit for fit, beyond in cut.items() if _is_held_back(beyond, cut)}:
+        group, cut = _cut(movers, lambda fit, _: fit in holding)
+    lifted = [fit for fit, beyond in cut.items() if lifts(fit, fit.other(beyond))]
     # A link between two others that move is only being driven to the end of its range.
     driven = any(not fit.slides for fit in lifted) and len(cut) > 1
     if not lifted or (driven and not all(other.immobile for other in cut.values())):
-        return [], {}
-    return group, cut
+        return []
+    return [fit for fit in cut if fit.retained] if can_leave(group, cut.values(), stretch) else []
 
 
-def _may_lift(fit: MateInstance, stretch: Vector) -> bool:
+def _is_pulled_across(fit: MateInstance, stretch: Vector) -> bool:
     if fit.permanent or not (fit.seated and fit.mate.breakable):
         return False
-    (back, out), (low, high) = fit.mate.travel, fit.mate.stroke
-    kind = fit.mate.kind
-    loose = (low < high or fit.found) if kind == "slider" else kind == "hinge" and back < 0 < out
+    loose = _is_unenclosed(fit) or (fit.found and fit.slides)
     return loose and length(across(stretch, fit.axis())) > max(
         _LIFTING * fit.break_stretch, length(stretch) / 2
     )
+
+
+def _is_unenclosed(fit: MateInstance) -> bool:
+    """A slide with a stroke, which may lie in an open channel, or a pivot with no pin."""
+    (back, out), (low, high) = fit.mate.travel, fit.mate.stroke
+    return low < high if fit.mate.kind == "slider" else fit.mate.kind == "hinge" and back < 0 < out
 
 
 def _cut(

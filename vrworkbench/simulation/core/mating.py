@@ -9,7 +9,7 @@ from vrworkbench.protocol.events import Event, MateChanged, MateState
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.scene.model import Mate
 from vrworkbench.scene.state import FitState
-from vrworkbench.simulation.core.breaking import lifted_fits, strained_fits, stretch_on
+from vrworkbench.simulation.core.breaking import is_pulled_aside, lifted_fits, strained_fits
 from vrworkbench.simulation.core.candidates import Candidates
 from vrworkbench.simulation.core.detents import Detents
 from vrworkbench.simulation.core.islands import Islands
@@ -190,7 +190,7 @@ class Mating:
         leaving = self._stretch(fit, step)
         if not fit.slides:
             return length(leaving) < fit.break_stretch / 2
-        if fit.mate.kind == "slider" and length(across(leaving, fit.axis())) > fit.break_stretch:
+        if fit.found and length(across(leaving, fit.axis())) > 1.5 * fit.break_stretch:
             return False
         wanted = along + dot(leaving, fit.axis())
         beyond = (out > 0 and wanted > out + fit.reach) or (back < 0 and wanted < back - fit.reach)
@@ -341,19 +341,20 @@ class Mating:
         large = part in self._islands.of and len(self._islands.of[part].parts) > _MANY_PARTS
         if large and (step // _MATING_STEPS + part.id) % _MATING_STEPS:
             return
-        fits, held_back = strained_fits(part, held, step * STEP_SECONDS)
-        group, cut = ([], {}) if fits else lifted_fits(part, step * STEP_SECONDS)
-        if not (fits or cut):
+        now = step * STEP_SECONDS
+        fits, held_back = strained_fits(part, held, now)
+        lifting = not fits and is_pulled_aside(part, now)
+        if not (fits or lifting):
             self._strained.pop(part, None)
         elif held_back or step - self._strained.setdefault(part, step) >= _SUSTAINED_STEPS:
-            if cut:
+            if lifting:
                 del self._strained[part]
-                if not self._overlaps.can_leave(group, cut.values(), stretch_on(part, step * STEP_SECONDS)):
+                if not (fits := lifted_fits(part, held, now, self._overlaps.can_leave)):
                     return
-            for fit in fits or [fit for fit in cut if fit.retained]:
+            for fit in fits:
                 fit.broken = True
                 self._advance(fit, Cause.PULLED, step)
-                if cut or not fit.slides:
+                if lifting or not fit.slides:
                     self._part_ways(fit, step)
             self.free_from_jig(part)
 
