@@ -92,6 +92,14 @@ def test_a_design_that_is_itself_a_motor_is_no_bought_part():
     assert [fault.kind for fault in found.faults] == ["trapped"]
 
 
+@pytest.mark.parametrize(("name", "verdict"), [("thread (2)", "buildable"), ("thread guard", "faulty")])
+def test_a_thread_that_is_a_body_of_its_own_is_one_with_its_core(name, verdict):
+    solids = {**STAND, "body": rod(2.4, 0, 20), name: rod(3, 5, 15) - rod(2.2, 0, 20)}
+    scene, meshes = assembly(solids, ["base"], ASKEW, groups=(Group("M6"),))
+    parts = [part if part.name in STAND else replace(part, parent="M6") for part in scene.parts]
+    assert check_scene(replace(scene, parts=tuple(parts)), meshes, effort=0.02).verdict == verdict
+
+
 def hooked(beam=20.0, ramp=True, slits=True):
     """A cap whose two hooks reach under the rim of a hole in a plate."""
     tip = 4.0 if ramp else 0.0

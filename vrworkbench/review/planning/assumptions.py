@@ -45,8 +45,12 @@ _NOT_BOUGHT = _words(
 )
 _WELDED = _words("weld(ed|ment|ing)?", "brazed", "riveted", r"schwei(ss|ß)\w*", "soudée?", "soldad[oa]")
 _CAST_IN = _words(
-    "(threaded|brass|heat set|moulded|molded|cast in|melt) ?(in )?inserts?", "gewindeeinsatz", "helicoil"
+    "(threaded|brass|heat set|moulded|molded|cast in|melt) ?(in )?inserts?",
+    "heat set nuts?",
+    "gewindeeinsatz",
+    "helicoil",
 )
+_THREAD = re.compile(r"(threads?|gewinde)[ \d]*")
 _RIVET = _words("(pop|blind)?rivets?", r"\w*niet(en?)?", "remaches?")
 _NOT_RIVET = _words("nut", "plate", "gun", "tool", "holder", "bracket", "jig")
 _FLEXIBLE = _words(
@@ -137,6 +141,7 @@ def find_assumptions(
                 ),
                 *_named_units(scene, members, near),
                 *_set_in(near, overlaps),
+                *_threads(near, overlaps),
                 *_riveted(near),
             )
         ),
@@ -260,6 +265,19 @@ def _set_in(
             }
             if any(depths.values()):
                 yield [max(depths, key=lambda other: depths[other]), body], _INSERT
+
+
+def _threads(
+    near: Mapping[Body, Sequence[Body]], overlaps: Mapping[frozenset[Body], float]
+) -> Iterator[tuple[list[Body], str]]:
+    """Some libraries draw a thread as a body of its own, sunk into the only other part of its group."""
+    groups = defaultdict[str | None, list[Body]](list)
+    for body in near:
+        groups[body.part.parent].append(body)
+    for name, pair in groups.items():
+        cores = [body for body in pair if not _THREAD.fullmatch(_plain(body.name))]
+        if name and len(pair) == 2 and len(cores) == 1 and frozenset(pair) in overlaps:
+            yield pair, "a part and its thread, drawn as two bodies"
 
 
 def _riveted(near: Mapping[Body, Sequence[Body]]) -> Iterator[tuple[list[Body], str]]:
