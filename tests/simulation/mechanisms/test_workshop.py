@@ -54,3 +54,19 @@ def test_an_eccentric_that_sets_a_wheel_is_no_freedom_and_a_shielded_bearing_is_
 
 def test_a_cage_that_overhangs_its_rings_is_of_the_bearing(tmp_path):
     assert [len(each.parts) for each in Trial(tmp_path, workshop.taper_bearing()).scene.bearings] == [17]
+
+
+@pytest.mark.parametrize("reach", [13.4, 11.9])
+def test_a_small_hub_is_run_although_it_is_round_since_its_set_screw_may_hit_something(tmp_path, reach):
+    box, cyl = workshop.box, workshop.cyl
+    frame = box((-40, 40), (-30, 30), (-25, 0)) - cyl(5.02, -30, 1) + box((-6, 6), (12.4, 30), (-1, 14))
+    grub = workshop.along_x(cyl(2, 5, reach), z=7)
+    parts = {
+        "frame": frame,
+        "shaft": cyl(5, -35, 30),
+        "hub": workshop.tube(5, 11.5, 1, 13) - grub,
+        "grub": grub,
+    }
+    trial = Trial(tmp_path, workshop.Machine(parts, (), {}))
+    assert len(trial.motion().runs) == 1
+    assert trial.collisions() == [{"frame", "grub"}] * (reach > 12.4)

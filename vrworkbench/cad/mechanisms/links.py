@@ -15,6 +15,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 
 GROUND = 0
 _IDLE_REACH = 3.2  # a pin, a nut or a washer reaches no farther than this many radii of its fit
+_KEYED = 0.7  # of those radii, off the axis
 _PARALLEL = np.cos(np.radians(1.5))
 
 
@@ -175,6 +176,13 @@ class Links:
                 ends = int(self.link_of[first]), int(self.link_of[second])
                 yield Joint(*ends, frame.matrix(), turns, slide, [mate])
 
+    def _has_hub(self, link: int, joint: Joint, radius: float) -> bool:
+        """Whether it is a shaft and a hub, with a key or a set screw beside their axis."""
+        parts = self.parts_of(link)
+        return len(parts) > 2 and any(
+            self.outline([part], joint).offset > _KEYED * radius > 0 for part in parts
+        )
+
     def _weld_idlers(self) -> bool:
         """A pin or a washer could only spin, which changes nothing: a neighbour has it."""
         around: dict[int, list[Joint]] = defaultdict(list)
@@ -188,9 +196,8 @@ class Links:
             if link not in busy and spins and not any(m.spindle for j in joints for m in j.mates):
                 shape = self.outline(self.parts_of(link), joints[0])
                 radius = max(mate.radius for joint in joints for mate in joint.mates)
-                if shape.round and shape.reach < _IDLE_REACH * (
-                    radius or shape.heights[1] - shape.heights[0]
-                ):
+                small = shape.reach < _IDLE_REACH * (radius or shape.heights[1] - shape.heights[0])
+                if shape.round and small and not self._has_hub(link, joints[0], radius):
                     idle.append(link)
         # Two pins through the same two links fasten them, whatever else turns on those pins.
         pinned: dict[tuple[int, int], Joint] = {}
