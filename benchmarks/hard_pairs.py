@@ -44,6 +44,7 @@ TWINS = {
     "peened bolt": lambda: made.bolt_and_nut(facets=(24, 28), peened=True),
     "closed bayonet": lambda: made.bayonet(way_out=False),
     "tight alpha": lambda: made.alpha(gap=0.2, fineness=2),
+    "tight nails": lambda: made.hooked_nails(gap=0.6),
     "tight claws": lambda: made.claws(gap=0.3),
     "linked rings": made.linked_rings,
 }

@@ -198,7 +198,7 @@ def wood_screw(play=0.08):
     return host, tapered(3.5, 24) + rod(6, 19.9, 23)
 
 
-def hooked_nails(gap=0.6):
+def hooked_nails(gap=0.75):
     """An alpha puzzle of a thousand triangles each, with a head on one leg and a crook in the other."""
     rise, angles = (1 + gap) * 4, np.radians(np.linspace(45, 315, 30))
     ring = np.column_stack((8 * np.cos(angles), 8 * np.sin(angles), np.linspace(-0.5, 0.5, 30) * rise))

@@ -1,7 +1,7 @@
 """Parts with much room and no way out are found trapped within the default budget."""
 
 import pytest
-from support.solids import ASKEW, assembly
+from support.solids import ASKEW, Manifold, assembly
 from support.workshop import box, cyl, hexagon
 
 from vrworkbench.review.checking.check import check_scene
@@ -31,3 +31,14 @@ def test_one_part_holds_another_whatever_the_rest_do(make, trapping, free):
     verdicts = [check_scene(*assembly(make(size), ["base"], ASKEW)) for size in (trapping, free)]
     assert [{fault.kind for fault in each.faults} for each in verdicts] == [{"trapped"}, set()]
     assert verdicts[1].verdict == "buildable"
+
+
+@pytest.mark.parametrize(("mouth", "verdict"), [(10.1, "buildable"), (9.5, "faulty")])
+def test_a_ball_is_not_searched_in_turns_that_change_nothing(mouth, verdict):
+    cage = (
+        box((-15, 15), (-15, 15), (-15, 15))
+        - Manifold.sphere(12, 32)
+        - Manifold.cylinder(16, mouth, mouth, 48)
+    )
+    solids = {"cage": cage, "ball": Manifold.sphere(10, 48)}
+    assert check_scene(*assembly(solids, ["cage"], ASKEW), effort=0.1).verdict == verdict

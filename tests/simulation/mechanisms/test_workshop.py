@@ -70,3 +70,14 @@ def test_a_small_hub_is_run_although_it_is_round_since_its_set_screw_may_hit_som
     trial = Trial(tmp_path, workshop.Machine(parts, (), {}))
     assert len(trial.motion().runs) == 1
     assert trial.collisions() == [{"frame", "grub"}] * (reach > 12.4)
+
+
+@pytest.mark.parametrize("room", [14, 7])
+def test_a_follower_with_a_loose_shoe_is_pushed_through_its_stroke(tmp_path, room):
+    box, cyl, along_y = workshop.box, workshop.cyl, workshop.along_y
+    frame = box((-40, 40), (-40, 90), (-12, 0)) - cyl(4.02, -13, 1) + box((-12, 12), (62 + room, 90), (0, 14))
+    frame += box((-12, 12), (35, 50), (0, 14)) - along_y(cyl(3.03, 30, 51), z=6)
+    rod = along_y(cyl(3, 12, 62), z=6)
+    parts = {"frame": frame, "cam": cyl(4, -12, 2) + cyl(15, 1, 11, 0, -5), "rod": rod}
+    parts["shoe"] = box((-14, 14), (10, 17), (1, 11)) - rod
+    assert Trial(tmp_path, workshop.Machine(parts, (), {})).collisions() == [{"frame", "rod"}] * (room < 10)

@@ -45,7 +45,7 @@ def followers(
         near = [
             fit.other(rider)
             for fit in roles.rounds.get(rider, ())
-            if fit.play < PRESSED or abs(fit.direction @ axis) > 0.999
+            if fit.play < PRESSED or _is_shoe(fit, roles) or abs(fit.direction @ axis) > 0.999
         ]
         beyond = (fit.other(pin) for pin in near if pin in roles.pins for fit in roles.rounds[pin])
         pushed = [
@@ -60,11 +60,21 @@ def followers(
             yield from pushed
 
 
+def _is_shoe(fit: MateCandidate, roles: Roles) -> bool:
+    """Whether a part sits on the end of a rod that is guided elsewhere, and on nothing else."""
+    if fit.kind != "round" or not (fit.stopped and fit.second in roles.pins) or roles.is_nut(fit):
+        return False
+    return (
+        len(roles.rounds[fit.first]) == 1 < len(roles.rounds[fit.second]) and fit.first.size < fit.second.size
+    )
+
+
 def _guides(fits: Sequence[MateCandidate], roles: Roles) -> dict[Body, list[MateCandidate]]:
     rounds = [fit for fit in fits if fit.kind == "round"]
-    screws = {fit.second for fit in rounds if roles.is_nut(fit) or (fit.stopped and fit.second in roles.pins)}
+    ends = [fit for fit in rounds if roles.is_nut(fit) or (fit.stopped and fit.second in roles.pins)]
+    screws = {fit.second for fit in ends if not _is_shoe(fit, roles)}
     guides = defaultdict(list)
-    for fit in fits:
+    for fit in (fit for fit in fits if not _is_shoe(fit, roles)):
         free = not fit.missing and fit.play > PRESSED and fit.slide > 0 and fit.second not in screws
         if free and (
             fit.kind == "round" or (fit.kind == "prismatic" and roles.hardware.isdisjoint(fit.bodies))

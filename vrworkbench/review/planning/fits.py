@@ -122,6 +122,9 @@ class Fits:
             body.number, other.number
         )
 
+    def is_threaded(self, body: Body, other: Body) -> bool:
+        return self._kinds.get(frozenset((body, other))) == "thread"
+
     def grips(self, body: Body, other: Body) -> bool:
         return self._kinds.get(frozenset((body, other)), "gear mesh") != "gear mesh"
 

@@ -72,6 +72,12 @@ class Mover:
         """Whether turning about this axis changes nothing."""
         return all(is_round(body, point, axis) for body in self.group)
 
+    def is_ball(self) -> bool:
+        arms = self.points - self.centre
+        terms = np.column_stack((2 * arms, np.ones(len(arms))))
+        centre = self.centre + np.linalg.lstsq(terms, (arms * arms).sum(axis=1))[0][:3]
+        return all(self.is_round(centre, axis) for axis in np.eye(3)[:2])
+
     def forget(self) -> None:
         """Once `present` has changed."""
         self._slider = None

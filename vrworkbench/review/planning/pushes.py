@@ -43,7 +43,7 @@ class Pushes:
         around = mover.obstacles.boxes[mover.present].reshape(-1, 3)
         low, high = around.min(axis=0), around.max(axis=0)
         tree.middle, tree.half = vector((low + high) / 2), vector((high - low) / 2 + mover.radius)
-        tree.is_round = len(mover.group) == 1 and bool(mover.group[0].part.sphere)
+        tree.is_round = len(mover.group) == 1 and (bool(mover.group[0].part.sphere) or mover.is_ball())
         for point, axis in () if tree.is_round else mover.obstacles.ways.axes(mover.group):
             if mover.is_round(point, axis):
                 tree.is_round, tree.spindle = True, vector(axis)

@@ -14,6 +14,7 @@ from vrworkbench.review.planning.mover import STRIDE, Mover
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.paths import moves_of, stages, stored
 from vrworkbench.review.planning.searches import Exit, Searches
+from vrworkbench.review.planning.swinging import Swings
 from vrworkbench.review.planning.unscrewing import engagement, unscrewed
 from vrworkbench.review.planning.verifying import Verifier
 from vrworkbench.scene.guide import Step
@@ -32,6 +33,7 @@ class Steps:
     ) -> None:
         self._obstacles, self._fits, self._verifier = obstacles, obstacles.fits, verifier
         self._searches, self.reach, self._down = searches, reach, down
+        self._swings = Swings(obstacles, reach.fasteners)
         self._by_name = {body.name: body for body in obstacles.bodies}
         self.screwed: dict[Body, list[Body]] = defaultdict(list)
         for screw, anchor in ((obstacles.bodies[number] for number in joint) for joint in reach.joints):
@@ -42,7 +44,8 @@ class Steps:
         self.snaps: dict[str, None] = {}
 
     def access(self, group: Piece, present: Mask) -> Access:
-        return self.reach.access([body.number for body in group], present)
+        swing = self._swings.access(group, present)
+        return self.reach.access([body.number for body in group], present) if swing.ok else swing
 
     def make(self, out: Exit, present: Mask, access: Access) -> Step | None:
         """None if it does not hold up, and then its search has failed. `present` has the group."""
