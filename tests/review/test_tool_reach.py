@@ -184,3 +184,30 @@ def test_a_workshop_adds_a_tool_or_keeps_to_its_own(tmp_path):
     assert access(solids, "bolt", source=str(scene)).tool == "13 mm thin"
     (tmp_path / "tools.toml").write_text(f"only = true\n{thin}sizes = [10]\nwidth = 14\n")
     assert "fits no tool" in access(solids, "bolt", source=str(scene)).reason
+
+
+def _hub_on_a_shaft(pinched):
+    """The screw lies along z, and the shaft along x."""
+    shaft = rod(5, -60, 60).rotate((0, 90, 0))
+    if not pinched:
+        hub = block((-8, 8), (-12, 12), (-28, 0)) - rod(2.5, -16, 1)
+        shaft = shaft.translate((0, 0, -17))
+        return {"hub": hub - shaft, "shaft": shaft, "screw": screw(length=12)}
+    hub = block((-8, 8), (-7, 22), (-20, 0)) - rod(2.5, -21, 1) - rod(3.3, -10, 1)
+    shaft = shaft.translate((0, 11, -10))
+    return {"hub": hub - shaft - block((-9, 9), (-8, 11), (-10.6, -9.4)), "shaft": shaft, "screw": screw()}
+
+
+@pytest.mark.parametrize("pinched", [False, True])
+@pytest.mark.parametrize("leaving", ["hub screw", "shaft"])
+def test_a_screw_that_stays_in_its_hub_must_be_reached_to_free_the_shaft(pinched, leaving):
+    solids = _hub_on_a_shaft(pinched) | {"lid": block((-90, 90), (-90, 90), (8, 12))}
+    assert access(solids, leaving, without=["lid"], pose=ASKEW).tool == "5 mm hex key"
+    assert not access(solids, leaving, pose=ASKEW).ok
+    assert access(solids, "hub screw shaft", pose=ASKEW).ok
+
+
+def test_a_screw_that_only_ends_near_a_shaft_does_not_hold_it():
+    solids = _hub_on_a_shaft(False) | {"lid": block((-90, 90), (-90, 90), (8, 12))}
+    solids["hub"] += rod(2.6, -11.5, -10)
+    assert access(solids | {"screw": screw(length=9)}, "shaft").ok

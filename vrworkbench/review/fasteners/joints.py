@@ -48,16 +48,16 @@ class Surroundings:
     def holders(self, number: int, drive: Drive) -> list[int]:
         """The parts against which its corners would stop, as in a nut trap."""
         frame = self._bodies[number].pose @ drive.frame
-        origins, spokes = _rays(frame, -drive.depth * np.linspace(0.1, 0.9, 5), 36)
+        origins, spokes = rays_from(frame, -drive.depth * np.linspace(0.1, 0.9, 5), 36)
         origins = origins + 0.47 * drive.size * spokes
         reach = (_CORNER - 0.47) * drive.size
         return [
             other.number
-            for other in self._near(number, drive.size / 2)
+            for other in self.near(number, drive.size / 2)
             if other.number not in self._fasteners and (other.cast(origins, spokes).distance < reach).any()
         ]
 
-    def _near(self, number: int, reach: float) -> Iterator[Body]:
+    def near(self, number: int, reach: float) -> Iterator[Body]:
         low, high = self._boxes[number]
         near = ((self._boxes[:, 0] <= high + reach) & (self._boxes[:, 1] >= low - reach)).all(axis=1)
         for other in np.flatnonzero(near).tolist():
@@ -69,9 +69,9 @@ class Surroundings:
         screw, axis = self._fasteners[number], self.axis(number)
         low, high = screw.thread
         count = min(max(round(5 * (high - low) / screw.diameter), 8), 200)
-        origins, spokes = _rays(axis, low + (high - low) * (np.arange(count) + 0.5) / count, _SPOKES)
+        origins, spokes = rays_from(axis, low + (high - low) * (np.arange(count) + 0.5) / count, _SPOKES)
         nuts, holes, beside = [], {}, []
-        for other in self._near(number, screw.diameter / 2):
+        for other in self.near(number, screw.diameter / 2):
             if self._is_nut_on(other.number, screw, axis):
                 nuts.append(other.number)
                 continue
@@ -110,10 +110,10 @@ class Surroundings:
     def _studs(self, number: int) -> list[int]:
         """Whatever fills its bore: a stud, a shaft, a bush."""
         nut = self._fasteners[number]
-        origins, spokes = _rays(self.axis(number), np.linspace(*nut.thread, 9)[1:-1], _SPOKES)
+        origins, spokes = rays_from(self.axis(number), np.linspace(*nut.thread, 9)[1:-1], _SPOKES)
         start = (nut.diameter + 3 * nut.drives[0].size) / 8
         found = []
-        for other in self._near(number, 0.0):
+        for other in self.near(number, 0.0):
             hits = other.cast(origins + start * spokes, -spokes)
             met = (hits.distance < start - 0.35 * nut.diameter) & ~hits.leaving
             if met.reshape(-1, _SPOKES).sum(axis=1).max() >= _SPOKES - 2:
@@ -121,7 +121,7 @@ class Surroundings:
         return found
 
 
-def _rays(frame: Pose, heights: Floats, count: int) -> tuple[Floats, Floats]:
+def rays_from(frame: Pose, heights: Floats, count: int) -> tuple[Floats, Floats]:
     """From its z outwards, `count` at each height."""
     angles = (np.arange(count) + 0.37) * math.tau / count
     spokes = np.column_stack((np.cos(angles), np.sin(angles), np.zeros(count))) @ frame.matrix()[:3, :3].T

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from vrworkbench.cad.fasteners.recognition import Fastener, recognise
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
+from vrworkbench.review.fasteners.clamps import clamped_by
 from vrworkbench.review.fasteners.joints import Joint, Surroundings
 from vrworkbench.review.fasteners.room import Lack, Room
 from vrworkbench.scene.hand_tools import TOOLS_FILE, Tool, tool_library, tools_for
@@ -68,6 +70,14 @@ class ToolReach:
         found = {body.number: shape for body in bodies if (shape := shapes[body.form])}
         self._around = Surroundings(bodies, found)
         self.joints = self._around.joints()
+        self._clamps = [
+            (number, shaft.number)
+            for number, screw in found.items()
+            if screw.kind == "screw" and screw.drives and number not in self._still
+            for shaft in clamped_by(
+                screw, self.axis(number), list(self._around.near(number, 3 * screw.diameter))
+            )
+        ]
         self._partners: dict[int, list[Joint]] = defaultdict(list)
         for joint in self.joints:
             for number in joint:
@@ -110,8 +120,15 @@ class ToolReach:
         """For a step in which `group` leaves the rest of `present`."""
         leaving, uses = list(group), dict[tuple[int, bool], Use]()
         undone = self.undone(leaving, present)
-        for joint in undone:
-            found = self._work(joint, present, undone, leaving)
+        # A screw that stays in the hub which it clamps must still be slackened.
+        slackened = (
+            self._turn(screw, present)
+            for screw, shaft in self._clamps
+            if present[[screw, shaft]].all()
+            and (screw in leaving) != (shaft in leaving)
+            and all(joint.screw != screw for joint in undone)
+        )
+        for found in chain((self._work(joint, present, undone, leaving) for joint in undone), slackened):
             if not found.ok:
                 return found
             uses |= {(use.fastener, use.turns): use for use in found.uses}
