@@ -13,6 +13,7 @@ from support.solids import ASKEW, Manifold, assembly, block, rod
 
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.assumptions import Assumption
+from vrworkbench.scene.mechanisms import Bearing
 from vrworkbench.scene.model import Group
 
 SHAFT = rod(10, 0, 40) - (rod(11, 30, 31.3) - rod(9.3, 0, 40))
@@ -98,6 +99,18 @@ def test_a_thread_that_is_a_body_of_its_own_is_one_with_its_core(name, verdict):
     scene, meshes = assembly(solids, ["base"], ASKEW, groups=(Group("M6"),))
     parts = [part if part.name in STAND else replace(part, parent="M6") for part in scene.parts]
     assert check_scene(replace(scene, parts=tuple(parts)), meshes, effort=0.02).verdict == verdict
+
+
+@pytest.mark.parametrize(("width", "bought"), [(22, True), (60, False)])
+def test_balls_in_a_housing_of_the_designs_own_are_no_bought_bearing(width, bought):
+    race, rings = (
+        workshop.torus(15, 4.03),
+        {"outer": rod(width, -6, 6) - rod(16.5, -7, 7), "inner": rod(13.5, -6, 6)},
+    )
+    balls = {f"ball {n}": workshop.at(workshop.ball(4), *at) for n, at in enumerate(workshop.circle(15, 11))}
+    solids = {name: ring - race for name, ring in rings.items()} | balls
+    scene, meshes = assembly(solids, ["outer"], ASKEW, bearings=(Bearing("b", tuple(solids)),))
+    assert (check_scene(scene, meshes, effort=0.002).verdict == "buildable") == bought
 
 
 def hooked(beam=20.0, ramp=True, slits=True):

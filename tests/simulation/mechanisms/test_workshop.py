@@ -81,3 +81,15 @@ def test_a_follower_with_a_loose_shoe_is_pushed_through_its_stroke(tmp_path, roo
     parts = {"frame": frame, "cam": cyl(4, -12, 2) + cyl(15, 1, 11, 0, -5), "rod": rod}
     parts["shoe"] = box((-14, 14), (10, 17), (1, 11)) - rod
     assert Trial(tmp_path, workshop.Machine(parts, (), {})).collisions() == [{"frame", "rod"}] * (room < 10)
+
+
+@pytest.mark.parametrize("fouled", [False, True])
+def test_a_ratchet_goes_round_under_its_pawl_but_not_through_a_post(tmp_path, fouled):
+    box, cyl = workshop.box, workshop.cyl
+    corners = zip(workshop.circle(25, 12), workshop.circle(20, 12), strict=True)
+    wheel = workshop.prism([point for pair in corners for point in pair], 1, 7) + cyl(4, -10, 2)
+    frame = box((-40, 60), (-50, 50), (-10, 0)) - cyl(4.02, -11, 1) + cyl(2.5, -1, 8, 30, 24)
+    frame += cyl(2, -1, 8, -25.5 if fouled else -27.3, -2.6)
+    pawl = (cyl(5, 1, 7, 30, 24) + cyl(0.6, 1, 7, 21.3, 0.9)).hull() - cyl(2.53, 0, 9, 30, 24) - wheel
+    trial = Trial(tmp_path, workshop.Machine({"frame": frame, "wheel": wheel, "pawl": pawl}, (), {}))
+    assert trial.collisions() == [{"frame", "wheel"}] * fouled

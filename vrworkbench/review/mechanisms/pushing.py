@@ -8,6 +8,7 @@ import numpy as np
 
 from vrworkbench.cad.mechanisms.freedoms import Freedom
 from vrworkbench.cad.mechanisms.kinematics import State
+from vrworkbench.cad.mechanisms.links import GROUND
 from vrworkbench.review.budget import Budget
 from vrworkbench.review.mechanisms.pairs import Hit, Passing
 from vrworkbench.spatial.pose import Floats, Pose
@@ -87,7 +88,7 @@ class Pusher:
                         self._pushed.setdefault(state, {})[other] = aside
                     self._contacts[other] = contacts
                     self.pairs.add(frozenset(passing.names))
-                    if not self._is_coaxial(other):
+                    if not (self._is_coaxial(other) or self._only_stops(links)):
                         self.driving.add(frozenset(passing.names))
                     return True
         return False
@@ -102,6 +103,11 @@ class Pusher:
             return None
         self._pushed.setdefault(state, {})[other] = aside
         return Hit(passing, step, state, *found)
+
+    def _only_stops(self, links: list[int]) -> bool:
+        """Whether they are the ground and something that is merely pushed against it."""
+        own = self._freedom
+        return GROUND in links and all(own.kinematics.links[place] not in links for place in own.moving)
 
     def _is_idle(self, other: Freedom) -> bool:
         """Whether its links are not being pushed by another freedom, whose motion it would replace."""

@@ -152,7 +152,7 @@ class Runner:
             if not ways[-1] or not (found := self._sweep([self._kinematics.start, *ways[-1]], True)[1]):
                 return None
             left -= freedom.step * (min(hit.step for hit in found) - 1)
-        return Cycle((ways[0], ways[1]), False, True, could_go_round=True)
+        return None if self.pusher.driving else Cycle((ways[0], ways[1]), False, True, could_go_round=True)
 
     def _value(self, state: State) -> float:
         return self._kinematics.value(state, self._freedom.coordinate)

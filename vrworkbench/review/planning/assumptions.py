@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import networkx
+import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import recognise
 from vrworkbench.cad.overlaps.features import is_plain
@@ -88,6 +89,7 @@ _MOST_BOUGHT = 0.5  # of all the parts: with more, and the base among them, it i
 _INSERT = "an insert, taken as one piece with the part that it is set in"
 _HELD = 0.04  # of a rivet's size: the gap to a part that it holds
 _ACCESSORY = 0.1  # of the volume of a unit's largest part
+_WIDEST_RING = 2.5  # of the reach of its bearing's balls
 _GIVE = 0.05  # of its size, for a flexible part of no known shape
 
 
@@ -132,13 +134,7 @@ def find_assumptions(
         *(
             ([body for body in row if body not in separate], why)
             for row, why in (
-                *(
-                    (
-                        [body for name in each.parts for body in members[name]],
-                        "a bearing, bought as one piece",
-                    )
-                    for each in scene.bearings
-                ),
+                *_bearings(scene, members),
                 *_named_units(scene, members, near),
                 *_set_in(near, overlaps),
                 *_threads(near, overlaps),
@@ -211,6 +207,23 @@ def _members(scene: Scene, bodies: Sequence[Body]) -> dict[str, list[Body]]:
             members[group] += [body] * (group != body.name)
             group = parents.get(group)
     return members
+
+
+def _bearings(scene: Scene, members: Mapping[str, list[Body]]) -> Iterator[tuple[list[Body], str]]:
+    """Balls that run in a housing or on a shaft of the design's own must be put in like any other part."""
+    for each in scene.bearings:
+        bodies = [body for name in each.parts for body in members[name]]
+        points = {body.name: body.outward(body.form.surface.vertices) for body in bodies}
+        if inside := [points[name] for name in each.parts[2:] if name in points]:
+            between = np.concatenate(inside)
+            centre = (between.min(axis=0) + between.max(axis=0)) / 2
+            reach, most = (
+                np.linalg.norm(rows - centre, axis=1).max()
+                for rows in (between, np.concatenate([*points.values()]))
+            )
+            if most > _WIDEST_RING * reach:
+                continue
+        yield bodies, "a bearing, bought as one piece"
 
 
 def _named_units(
