@@ -905,6 +905,45 @@ def rail_stage():
     return Machine(parts, ("screw", (30, 10, -68), Z, 3), {"table": (None, 0)}, {"table": (Z, -3)})
 
 
+def _loop(circles, thickness, low, high):
+    inner, outer = (
+        Manifold.batch_hull(
+            [Manifold.cylinder(height, r + more, r + more, 96).translate((x, 0, z)) for x, r in circles]
+        )
+        for more, z, height in ((0, low - 1, high - low + 2), (thickness, low, high - low))
+    )
+    return outer - inner
+
+
+def toothed_belt(fault=False):
+    """Its teeth are left out, so it lies a little within those of its flanged pulleys."""
+    parts = {"frame": cut(box((-30, 130), (-40, 40), (-10, 0)), cyl(2.52, -11, 1), cyl(2.52, -11, 1, 90))}
+    for name, x, count in (("small", 0, 20), ("large", 90, 60)):
+        radius = count / np.pi
+        grooves = [cyl(0.6, 3, 10, *at) for at in circle(radius - 0.3, count)]
+        pulley = cut(Manifold.cylinder(9, radius - 0.254, -1, 240), *grooves).translate((0, 0, 2))
+        flanges = cyl(radius + 1.5, 1, 5) + cyl(radius + 1.5, 11.9, 13) + cyl(radius - 1, 4, 12)
+        parts[name] = at(pulley + flanges - cyl(2.5, 0, 14), x)
+        parts[f"{name} shaft"] = cyl(2.5, -16, 14, x)
+    parts["belt"] = _loop([(0, 20 / np.pi - 0.5), (90, 60 / np.pi - 0.5)], 1.2, 5.5, 11.5)
+    parts["large"] += cyl(1.5, 0.2, 2, 102)
+    parts["frame"] += cyl(1.5, -1, 0.8 if fault else 0.1, 78)
+    return Machine(parts, ("small", (0, 0, 7), Z, 0), {"large": (Z, 1 / 3), "belt": (None, 0)})
+
+
+def flat_belt():
+    """Three pulleys on fixed pins. A belt's middle does not stretch, so that gives the ratio."""
+    places = {"a": (0, 0, 15), "b": (120, 0, 40), "c": (50, 90, 22)}
+    parts = {name: tube(4.02, r, 1, 13, x, y) for name, (x, y, r) in places.items()}
+    inner, outer = (
+        Manifold.batch_hull([cyl(r + more, *ends, x, y) for x, y, r in places.values()])
+        for more, ends in ((0, (0, 14)), (2, (2, 12)))
+    )
+    frame = join(box((-30, 170), (-50, 120), (-8, 0)), *(cyl(4, -1, 16, x, y) for x, y, _ in places.values()))
+    outputs = {"b": (Z, 16 / 41), "c": (Z, 16 / 23), "belt": (None, 0)}
+    return Machine({"frame": frame, "belt": outer - inner, **parts}, ("a", (0, 0, 7), Z, 0), outputs)
+
+
 MACHINES = (
     *(reducer, loose_train, set_screw_train, printed_planetary, two_stage_planetary, internal_pair),
     *(mitre_box, worm_box, rack_gripper, printer_axis, vice, skate_bearing, taper_bearing, needle_bearing),
@@ -912,5 +951,5 @@ MACHINES = (
     *(six_slot_geneva, cardan, scissor_lift, hex_gearbox, square_shaft_train, clockwork, lantern_and_crown),
     *(differential, crossed_helicals, walking_leg, quick_return, trammel, oldham, barrel_cam, twin_engine),
     *(rail_stage, guide_wheel, bolted_hub, grinder, turntable, loose_wheel, mower, inset_lid),
-    *(round_threaded_vice, pinned_cardan, twin_gears),
+    *(round_threaded_vice, pinned_cardan, twin_gears, toothed_belt, flat_belt),
 )

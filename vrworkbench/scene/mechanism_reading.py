@@ -36,7 +36,7 @@ def read_mates(file: Settings, parts: dict[str, Part]) -> tuple[Mate, ...]:
 
 
 def read_couplings(file: Settings, parts: Collection[str], mates: Sequence[Mate]) -> tuple[Coupling, ...]:
-    return tuple(_coupling(*each, mates) for each in _pairs(file.tables("coupling"), parts))
+    return tuple(_coupling(*each, mates, parts) for each in _pairs(file.tables("coupling"), parts))
 
 
 def read_bearings(file: Settings, parts: Collection[str]) -> tuple[Bearing, ...]:
@@ -120,9 +120,21 @@ def _mate(table: Settings, name: str, parts: tuple[str, str], imported: bool) ->
     )
 
 
-def _coupling(table: Settings, name: str, parts: tuple[str, str], mates: Sequence[Mate]) -> Coupling:
+def _coupling(
+    table: Settings, name: str, parts: tuple[str, str], mates: Sequence[Mate], known: Collection[str]
+) -> Coupling:
     kind = table.choice("kind", COUPLING_KINDS)
-    table.allow((*_SHARED_KEYS, "teeth", "bands", "arcs", "pins", "ratio" if kind == "gear" else "lead"))
+    table.allow(
+        (
+            *_SHARED_KEYS,
+            "teeth",
+            "bands",
+            "arcs",
+            "pins",
+            *(("ratio", "belt") if kind == "gear" else ("lead",)),
+        )
+    )
+    _check_known(table, filter(None, [table.text("belt", "")]), known)
     teeth = table.numbers("teeth", 2 if kind == "gear" else 1) if "teeth" in table else ()
     if not all(1 <= count <= 1e5 and count.is_integer() for count in teeth):
         raise table.error("teeth must be whole numbers from 1 to 100,000, such as [20, 40].")
@@ -150,6 +162,7 @@ def _coupling(table: Settings, name: str, parts: tuple[str, str], mates: Sequenc
         unsure=table.text("unsure", ""),
         arcs=tuple(arcs),
         pins=table.texts("pins") if "pins" in table else (),
+        belt=table.text("belt", ""),
     )
 
 

@@ -33,6 +33,7 @@ class Coupling(msgspec.Struct, frozen=True, omit_defaults=True):
     unsure: str = ""  # why a person should look at it
     arcs: tuple[float, ...] = ()  # the degrees of each part that have teeth, about its frame's x
     pins: tuple[str, ...] = ()  # parts that are the second's teeth
+    belt: str = ""  # the part that runs round both
 
     @property
     def rate(self) -> float:

@@ -207,6 +207,21 @@ def test_a_hook_leaves_its_rod_sideways_only_if_its_mouth_is_wide_enough(tmp_pat
     assert mates and bench.shift("hook")[0] == pytest.approx(lift, abs=5e-4)
 
 
+def test_a_belt_drives_only_while_it_is_on(built):
+    bench = built(workshop.flat_belt().parts)
+    bench.grab("belt", at(0.06, 0, 0.007), "holder").go(at(0.06, 0, 0.1), 0.4, "holder")
+    assert bench.crank("a", (0, 0, 0.007), Z, 1, 0.6, ["b"])["b"][2] == pytest.approx(0, abs=0.01)
+    bench.go(at(0.06, 0, 0.007), 0.8, "holder").release("holder").wait(0.3)
+    assert bench.crank("a", (0, 0, 0.007), Z, 1, 0.6, ["b"])["b"][2] == pytest.approx(16 / 41, rel=0.03)
+
+
+def test_a_guard_round_wheels_is_no_belt(tmp_path):
+    parts = workshop.flat_belt().parts
+    for name, radius, *place in (("a", 15, 0, 0), ("b", 40, 120, 0), ("c", 22, 50, 90)):
+        parts[name] ^= workshop.cyl(radius - 1.2, 0, 14, *place)
+    assert not read_scene(imported(tmp_path, parts)).couplings
+
+
 def test_a_close_fitting_piston_leaves_a_rod_whose_pin_is_not_drawn(samples, tmp_path):
     run_json("import", *(samples / "data/mechanisms/v4_rods").glob("*.step"), "-o", tmp_path)
     plan = run_json("plan", tmp_path)

@@ -13,6 +13,8 @@ _QUICK = (
     workshop.grinder,
     workshop.mower,
     workshop.inset_lid,
+    workshop.toothed_belt,
+    workshop.flat_belt,
 )
 
 

@@ -71,6 +71,31 @@ def have_no_frame(linkage: Linkage, roles: Roles, bodies: Sequence[Body]) -> boo
     return bool(axes) and not others and not any(True for _ in (*carriers, *housings))
 
 
+def holders(axle: MateCandidate, slides: bool, linkage: Linkage, idle: set[int]) -> set[int]:
+    """The clusters in which it turns, or along which it slides, directly or not."""
+    found = [linkage.clusters[axle.first.number]]
+    for cluster in found:
+        for joint in linkage.joints_of(cluster):
+            along = joint.kind in ("round", "prismatic") and abs(joint.direction @ axle.direction) > 0.999
+            if along if slides else joint.kind == "round" and joint.axis == axle.axis:
+                found += [end for end in linkage.ends(joint) if end not in found]
+    return set(found[1:]) - idle
+
+
+def hang_belts(
+    fits: Sequence[MateCandidate], linkage: Linkage, idle: set[int], bodies: Sequence[Body], base: Body
+) -> list[MateCandidate]:
+    """A belt does not move as it is drawn, so it is seated on what carries its pulleys."""
+    seats = {}
+    for drive in (fit.drive for fit in fits if fit.drive):
+        if belt := drive.belt:
+            carriers = set.intersection(*(holders(each, False, linkage, idle) for each in drive.axles))
+            hosts = (body for body in bodies if linkage.clusters[body.number] in carriers)
+            host = max(hosts, key=_area, default=base)
+            seats[belt] = MateCandidate("seat", host, belt, belt.centre, drive.axles[0].direction, 0.0)
+    return list(seats.values())
+
+
 def carry_gears(
     meshes: list[MateCandidate], linkage: Linkage, roles: Roles, bodies: Sequence[Body], base: Body
 ) -> Iterator[MateCandidate]:
@@ -78,20 +103,12 @@ def carry_gears(
     idle = only_hardware(linkage, roles, bodies)
     frame = linkage.clusters[base.number]
 
-    def holders(axle: MateCandidate, slides: bool) -> set[int]:
-        found = [linkage.clusters[axle.first.number]]
-        for cluster in found:
-            for joint in linkage.joints_of(cluster):
-                along = joint.kind in ("round", "prismatic") and abs(joint.direction @ axle.direction) > 0.999
-                if along if slides else joint.kind == "round" and joint.axis == axle.axis:
-                    found += [end for end in linkage.ends(joint) if end not in found]
-        return set(found[1:]) - idle
-
     def held(mesh: MateCandidate) -> list[set[int]]:
         assert mesh.drive
         sliding = (False, mesh.drive.kind == "rack")
         return [
-            holders(*each) - set(linkage.ends(mesh)) for each in zip(mesh.drive.axles, sliding, strict=True)
+            holders(*each, linkage, idle) - set(linkage.ends(mesh))
+            for each in zip(mesh.drive.axles, sliding, strict=True)
         ]
 
     def orbits(cluster: int, mesh: MateCandidate, sides: list[set[int]]) -> bool:
@@ -121,7 +138,7 @@ def carry_gears(
         ):
             if carrier not in side:
                 # A sun turns in the housing if its planets' carrier does.
-                central = not slides and frame in holders(replace(axle, first=host), False)
+                central = not slides and frame in holders(replace(axle, first=host), False, linkage, idle)
                 joint = borne(mesh, axle, base if central else host)
                 linkage.add(joint)
                 yield joint

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from vrworkbench.cad.mates.balls import ball_fit
 from vrworkbench.cad.mates.bearings import Unit, empty_races, find_bearings
+from vrworkbench.cad.mates.belts import with_belts
 from vrworkbench.cad.mates.bodies import Body, Form, Neighbourhood
 from vrworkbench.cad.mates.contacts import Contact, find_contact
 from vrworkbench.cad.mates.cycloids import with_cycloids
@@ -32,7 +33,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import vector
 
-FINDER_VERSION = 120  # of the cache: raise it when the same meshes give other findings
+FINDER_VERSION = 121  # of the cache: raise it when the same meshes give other findings
 _PAIRS_PER_PART = 60  # on average; more means that the parts lie in a heap
 _END_FLOAT = 2.5  # in radii; with less room than this, a shaft that cannot come out is a hinge
 
@@ -56,7 +57,7 @@ def find_mates(parts: Sequence[Part], meshes: Sequence[Mesh], base: str | None =
     pairs = around.pairs(_PAIRS_PER_PART * len(bodies))
     units = find_bearings(bodies, pairs, around) if pairs else []
     contacts, fits = _fits(pairs or [], units)
-    fits = with_seals(fits)
+    fits, contacts = with_belts(with_seals(fits), contacts)
     if pairs is not None:
         fits += missing_pins(
             [body for body in bodies if all(body not in u.inside for u in units)], fits, around
@@ -240,5 +241,6 @@ def _coupling(name: str, fit: MateCandidate, drive: Drive) -> Coupling:
         bands=tuple(tuple(float(f"{value:.4g}") for value in band) for band in drive.bands),  # type: ignore[misc]
         arcs=arcs if min(arcs) < 360 else (),
         pins=tuple(pin.name for pin in drive.pins),
+        belt=drive.belt.name if drive.belt else "",
         unsure=fit.unsure,
     )

@@ -81,6 +81,7 @@ class Drive:
     orbits: bool = False  # the first axis goes round the second, though no one part need carry both
     arcs: tuple[tuple[Floats, float] | None, ...] = (None, None)  # a sector's middle, and its angle
     pins: tuple[Body, ...] = ()  # that are the second's teeth
+    belt: Body | None = None
 
     @property
     def is_carried(self) -> bool:

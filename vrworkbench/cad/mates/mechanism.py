@@ -16,6 +16,7 @@ from vrworkbench.cad.mates.drives import (
     NO_GUIDE,
     borne,
     carry_gears,
+    hang_belts,
     have_no_frame,
     key_hubs,
     only_hardware,
@@ -147,6 +148,8 @@ class Mechanism:
             if fit.play > LOOSE and fit.second not in roles.pins and len(set(linkage.ends(fit))) == 2:
                 fit.unsure = fit.unsure or RATTLES
         self._use_real_guides()
+        for fit in hang_belts(self.fits, linkage, self._idle(), bodies, self.base):
+            self._weld(fit)
         self.base = base or choose_base(bodies, linkage, roles)
         self.fastened = [group for group in linkage.clusters.groups() if len(group) > 1]
 

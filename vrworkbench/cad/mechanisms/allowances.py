@@ -25,10 +25,18 @@ def teeth_zone(coupling: Coupling) -> Zone | None:
 
 def pin_zone(coupling: Coupling, pin: Mesh) -> Zone:
     """The first part's teeth, and all of one of its `pins`, which may spin."""
-    low, high = pin.bounds()
+    return Zone((ring_of(coupling.frames[0], coupling.bands[0]), _whole(pin)))
+
+
+def belt_zone(pulley: Mesh, belt: Mesh) -> Zone:
+    """A belt is drawn still, while in truth it goes with its pulleys."""
+    return Zone((_whole(pulley), _whole(belt)))
+
+
+def _whole(mesh: Mesh) -> Ring:
+    low, high = mesh.bounds()
     size = math.dist(low, high)
-    whole = Ring(vector((low + high) / 2), Z, (0.0, size), (-size, size))
-    return Zone((ring_of(coupling.frames[0], coupling.bands[0]), whole))
+    return Ring(vector((low + high) / 2), Z, (0.0, size), (-size, size))
 
 
 class RunningAllowances:
@@ -48,6 +56,9 @@ class RunningAllowances:
                 _add(self._teeth, numbers[coupling.parts[0]], numbers[coupling.parts[1]], zone)
                 for pin in (numbers[name] for name in coupling.pins if name in numbers):
                     _add(self._teeth, numbers[coupling.parts[0]], pin, pin_zone(coupling, meshes[pin]))
+            if (belt := numbers.get(coupling.belt)) is not None:
+                for pulley in (numbers[name] for name in coupling.parts if name in numbers):
+                    _add(self._zones, pulley, belt, belt_zone(meshes[pulley], meshes[belt]))
         for mate in scene.mates:
             if mate.spindle and numbers.keys() >= set(mate.parts):
                 motor = numbers[mate.parts[1]]

@@ -47,7 +47,7 @@ def _freedom(freedom: Freedom) -> dict[str, Any]:
 def coupling_text(coupling: Coupling) -> str:
     if coupling.kind == "gear":
         teeth = f"{coupling.teeth[0]} and {coupling.teeth[1]} teeth, " if coupling.teeth else ""
-        return f"gears: {teeth}ratio {coupling.ratio:+.6g}"
+        return f"{'belt' if coupling.belt else 'gears'}: {teeth}ratio {coupling.ratio:+.6g}"
     if coupling.kind == "rack":
         return f"rack: {metric(abs(coupling.lead))} a turn"
     hand = "right" if coupling.lead > 0 else "left"

@@ -164,6 +164,8 @@ def find_assumptions(
         shape, name = shapes[body.form], _plain(body.name)
         if body in flexible:
             why = "as the scene says"
+        elif any(body.name == coupling.belt for coupling in scene.couplings):
+            why, shape = "being a belt", None
         elif shape and is_seated(body, shape, near[body]):
             why = f"having the shape of {shape.name}"
         elif _FLEXIBLE.search(name) and not _NOT_FLEXIBLE.search(name):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from vrworkbench.cad.mechanisms.allowances import pin_zone, ring_of, teeth_zone
+from vrworkbench.cad.mechanisms.allowances import belt_zone, pin_zone, ring_of, teeth_zone
 from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.scene.mechanisms import Bearing, Coupling
 from vrworkbench.simulation.core.couplings import CouplingInstance, Mesh
@@ -64,14 +64,16 @@ class Gearing:
             return
         for instance in self._instances.values():
             one, other = instance.parts
-            sign = ([fit.stage for fit in (*one.fits, *other.fits)], one.body.jumps, other.body.jumps)
+            belt = self._core.parts.get(instance.coupling.belt)
+            off = bool(instance.coupling.belt) and not (belt and _is_in_place(belt))
+            sign = ([fit.stage for fit in (*one.fits, *other.fits)], one.body.jumps, other.body.jumps, off)
             steady = (
                 instance.mesh is Mesh.ENGAGED and step % _SEATED_LOOK_STEPS and not instance.coupling.arcs
             )
             if sign != self._seen.get(instance) or ((one in awake or other in awake) and not steady):
                 self._seen[instance] = sign
                 taken = any(each is not instance and each.other(one) is other for each in one.couplings)
-                self._set(instance, Mesh.APART if taken else instance.present_mesh())
+                self._set(instance, Mesh.APART if taken or off else instance.present_mesh())
         seated = [fit for motor in self._motors for fit in motor.fits if fit.mate.spindle and fit.seated]
         for fit in [fit for fit in self._spindles if fit not in seated]:
             for part in self._spindles.pop(fit):
@@ -80,10 +82,7 @@ class Gearing:
             if fit not in self._spindles:
                 self._spindles[fit] = list(self._free_spindle(fit))
         for pair in self._overlaps if self._stirred or step % _SEATED_LOOK_STEPS == 0 else ():
-            together = all(
-                part.immobile or (part.fits and all(fit.seated for fit in part.fits)) for part in pair
-            )
-            self._let_run(pair, together)
+            self._let_run(pair, all(map(_is_in_place, pair)))
         self._stirred = False
 
     def _let_run(self, pair: tuple[LivePart, LivePart], running: bool) -> None:
@@ -94,7 +93,7 @@ class Gearing:
 
     def part_removed(self, part: LivePart) -> None:
         for key, instance in list(self._instances.items()):
-            if part in instance.parts or part.name in instance.coupling.parts:
+            if part in instance.parts or part.name in (*instance.coupling.parts, instance.coupling.belt):
                 self._set(self._instances.pop(key), Mesh.APART)
         self._overlaps = {pair: zone for pair, zone in self._overlaps.items() if part not in pair}
         self._running &= self._overlaps.keys()
@@ -119,6 +118,10 @@ class Gearing:
             own = [pin_zone(instance.coupling, pin.body.form.mesh) for _ in zones]
             if pin not in instance.parts:
                 self._core.world.contacts.set_zones(one.body, pin.body, instance, own)
+        if belt := self._core.parts.get(instance.coupling.belt):
+            for pulley in instance.parts:
+                own = [belt_zone(pulley.body.form.mesh, belt.body.form.mesh)] * (mesh is Mesh.ENGAGED)
+                self._core.world.contacts.set_zones(pulley.body, belt.body, instance, own)
         self._core.islands.change(one, other)
 
     def _free_spindle(self, fit: MateInstance) -> Iterator[LivePart]:
@@ -134,6 +137,10 @@ class Gearing:
                     motor.body, part.body, (fit, "spindle"), [Zone((shaft, ring))]
                 )
                 yield part
+
+
+def _is_in_place(part: LivePart) -> bool:
+    return part.immobile or bool(part.fits and all(fit.seated for fit in part.fits))
 
 
 def _stand_ins(
