@@ -2,9 +2,12 @@
 
 import pytest
 from support.solids import ASKEW, Manifold, assembly
-from support.workshop import box, cyl, hexagon
+from support.workshop import box, circle, cut, cyl, hexagon
 
+from vrworkbench.cad.overlaps.solids import bodies_of
+from vrworkbench.review.budget import Budget
 from vrworkbench.review.checking.check import check_scene
+from vrworkbench.review.planning.caging import caging
 
 
 def blocks_on_a_shaft(collar):
@@ -42,3 +45,43 @@ def test_a_ball_is_not_searched_in_turns_that_change_nothing(mouth, verdict):
     )
     solids = {"cage": cage, "ball": Manifold.sphere(10, 48)}
     assert check_scene(*assembly(solids, ["cage"], ASKEW), effort=0.1).verdict == verdict
+
+
+HOUSING = box((-65, 65), (-55, 55), (-5, 85)) - box((-60, 60), (-50, 50), (0, 80))
+COVERED = cut(HOUSING, *(cyl(3, 70, 90, *at) for at in circle(35, 6)))
+WHEEL = cyl(28, 0, 10) - cyl(5, -1, 11)
+BRACKET = box((-30, 30), (-20, 20), (0, 6)) + box((-30, -24), (-20, 20), (0, 40))
+
+
+def is_caged(host, part):
+    scene, meshes = assembly({"host": host, "part": part}, ["host"], ASKEW)
+    return bool(caging(*bodies_of(scene.parts, meshes, [ASKEW] * 2)[::-1], 1e-5, Budget(600)))
+
+
+def test_a_wheel_in_a_roomy_housing_is_trapped_by_a_small_opening():
+    solids = {"housing": COVERED - cyl(25, 70, 90), "wheel": WHEEL}
+    (fault,) = check_scene(*assembly(solids, ["housing"], ASKEW), effort=0.3).faults
+    assert (fault.kind, fault.parts) == ("trapped", ("wheel", "housing")) and "No section" in fault.text
+
+
+@pytest.mark.parametrize(
+    ("part", "opening", "caged"),
+    [
+        (WHEEL, cyl(28.1, 70, 90), False),
+        (WHEEL, box((-28.1, 28.1), (-5.1, 5.1), (70, 90)), False),
+        (WHEEL, box((-40, 40), (-4, 4), (70, 90)), True),
+        (WHEEL, cyl(20, 70, 90) + box((50, 70), (-30, 30), (20, 32)), False),
+        (WHEEL, cyl(20, 70, 90) + box((40, 70), (-30, 30), (60, 90)), False),
+        (BRACKET, box((-15, 15), (-12, 12), (70, 90)), True),
+        (BRACKET, box((-20.5, 20.5), (-6, 6), (70, 90)), False),
+    ],
+    ids=["round", "slot", "thin slot", "second opening", "notched edge", "window", "threaded through"],
+)
+def test_no_cage_is_claimed_where_there_is_a_way(part, opening, caged):
+    assert is_caged(HOUSING - opening, part) == caged
+
+
+def test_nor_for_a_link_that_can_come_off_its_host_astride_the_wall():
+    wall = box((-65, 65), (-55, 55), (-5, 85)) - box((-62, 62), (-52, 52), (-2, 82))
+    hook = cyl(30, 0, 8) - cyl(22, -1, 9) - box((0, 40), (-6, 6), (-1, 9))
+    assert not is_caged(wall - cyl(9, 70, 90), hook)

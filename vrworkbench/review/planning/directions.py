@@ -68,7 +68,7 @@ class Ways:
         if body.part.sphere:
             return []
         if body.form not in self._lines:
-            self._lines[body.form] = _lines_of(body.form)
+            self._lines[body.form] = lines_of(body.form)
         return self._register(self._lines[body.form] @ body.rotation.T)
 
     def rounds(self, body: Body) -> Floats:
@@ -137,7 +137,7 @@ class Ways:
         return sorted(scores, key=lambda way: (-round(scores[way], 6), self.downward(way)))
 
 
-def _lines_of(form: Form) -> Floats:
+def lines_of(form: Form) -> Floats:
     """The directions of most of its edges, along which a bore or a groove runs, and of its flat faces."""
     surface = form.surface
     ends = surface.vertices[form.creases]

@@ -4,9 +4,10 @@ A narrow passage is found far sooner when it is wide. But widening also opens pa
 each time that one turns out to be shut, the search begins again with less.
 """
 
+import itertools
 from collections.abc import Iterator
 
-from vrworkbench.cad.overlaps.solids import Mask
+from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.review.budget import SECOND
 from vrworkbench.review.planning.mover import Mover
 from vrworkbench.review.planning.paths import Move
@@ -20,6 +21,7 @@ _HEAD_START = 2 * SECOND  # before any widening
 _FINENESS = (-1, 0, 1, 1, 2)  # of each attempt with no widening
 _WIDEST, _MOST_WIDENING = 0.12, 0.04  # of the parts' thickness, and of the group's radius
 _LESS = 0.7
+_SUSPECTS = 2
 
 
 class Explorer:
@@ -28,6 +30,8 @@ class Explorer:
         self._confirming = confirming
         self.mover, self.work = mover, 0
         self.doubted = False  # it found only ways that did not hold up
+        self.cage: tuple[Body, float] | None = None  # a part with no opening that it fits, and how finely
+        self._caging_tried = False
         self._shapes, self._attempt, self._seed = shapes, 1, 0
         self._plain = self._begin(0, 0.0)
         if self._plain.rough.is_close:  # a few points hold it as well as many
@@ -38,6 +42,8 @@ class Explorer:
     @property
     def resolution(self) -> float:
         """0 unless it has run out of places. Then it is how near the last ones were."""
+        if self.cage:
+            return self.cage[1]
         return self._plain.resolution if not self._wide or self._wide.resolution else 0.0
 
     @property
@@ -53,6 +59,8 @@ class Explorer:
 
     def keep_to(self, present: Mask) -> bool:
         """Go on among fewer parts, and say so; unless one has gone that it has been near."""
+        if self.cage and not present[self.cage[0].number]:
+            return False
         self.mover.present &= present
         self.mover.forget()
         return all(each.rough.keep_to(present) for each in (self._plain, self._wide) if each)
@@ -69,7 +77,19 @@ class Explorer:
                 if (moves := true_way(self.mover, pushes.rough, rows)) and len(moves) <= MAX_MOVES:
                     yield moves
                 self._refuse(pushes)
+            if self.work > _HEAD_START and not (self._caging_tried or self.resolution):
+                self._try_caging()
+            if self.cage:
+                self.mover.touched = {self.cage[0]}
             self.work += budget.spent - before
+
+    def _try_caging(self) -> None:
+        self._caging_tried, fits = True, self.mover.obstacles.fits
+        hosts = sorted(self.mover.touched, key=lambda other: (-other.size, other.number))
+        for pair in itertools.product(self.mover.group[:_SUSPECTS], hosts[:_SUSPECTS]):
+            if cell := fits.caging(*sorted(pair, key=lambda each: each.size)):
+                self.cage = pair[1], cell
+                return
 
     def escapes(self, work: int) -> bool:
         """The same, with no need to know how."""

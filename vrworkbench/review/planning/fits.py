@@ -20,6 +20,7 @@ from vrworkbench.geometry.tuning import GIVE, GIVE_OF_SIZE, SKIN
 from vrworkbench.review.budget import Budget
 from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.planning.assumptions import Piece, assumed_threads, find_assumptions, piece_of
+from vrworkbench.review.planning.caging import caging
 from vrworkbench.review.planning.cavities import sealed_in
 from vrworkbench.review.planning.flexible import surface_points, thickness_of
 from vrworkbench.review.planning.thinning import drawn_in
@@ -56,6 +57,7 @@ class Fits:
         self._released: set[frozenset[Body]] = set()
         self._drawn_in = lru_cache(None)(drawn_in)
         self._sunk = lru_cache(None)(self._sunk_normals)
+        self.caging = lru_cache(None)(self._caging)
         self.threads = lru_cache(None)(self._threads)
         self._survey = survey = Survey(scene, [body.form.mesh for body in bodies])
         found = {(bodies[one], bodies[other]): overlap for one, other, overlap in survey.overlaps()}
@@ -160,6 +162,13 @@ class Fits:
         relieved = zip((body, other), self.allowance(body, other).relieved, strict=True)
         sags = sum(float(each.form.sag.max()) for each, is_so in relieved if is_so)
         return sags + self.brushing.get(frozenset((body, other)), 0.0)
+
+    def _caging(self, body: Body, host: Body) -> float:
+        """Only for two that are rigid, and may nowhere overlap."""
+        overlapping = self.allowance(body, host).zones or frozenset((body, host)) in self._kinds
+        if overlapping or self.assumed.give(body) or self.assumed.give(host):
+            return 0.0
+        return caging(body, host, self.slack(body, host) + 2 * SKIN, self.budget)
 
     def slight(self) -> list[tuple[Piece, float]]:
         """The pairs whose interference, accepted or not, is shallow enough to be a fault of their meshes."""

@@ -165,13 +165,20 @@ class _Holds:
             point = min(obstacles.fits.run(body, stopper, direction) for body in block).point
         run = run if stopper else 0.0
         names = [body.name for body in block]
+        explorer, resolution = self._explorers[block], metric(self._resolutions[block])
         text = (
             f"{listed(names)} cannot get in or out past {listed([other.name for other in holders])}: "
             f"it goes {metric(run) if run > 5e-5 else 'nowhere'} in a straight line, and no turn frees it. "
-            f"The search ran out of places to go, at a resolution of {metric(self._resolutions[block])}"
         )
-        widening = self._explorers[block].widening
-        text += f", even with {metric(widening)} more room all round." if widening else "."
+        if explorer.cage:
+            text += (
+                f"No section of it fits an opening, and it has no other way, at a resolution of {resolution}."
+            )
+        else:
+            text += f"The search ran out of places to go, at a resolution of {resolution}"
+            text += (
+                f", even with {metric(explorer.widening)} more room all round." if explorer.widening else "."
+            )
         if behind:
             text += f" Held in with it: {listed([body.name for body in behind])}."
         parts = dict.fromkeys((*names, *(other.name for other in (*holders, *behind))))

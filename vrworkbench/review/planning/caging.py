@@ -1,0 +1,215 @@
+"""Show that a part is too large for every opening of the one round it.
+
+In a roomy housing a search in six freedoms never runs out of places. But to get out, any one point of the
+part must cross some opening's plane, and the part's section through that point must then fit the opening.
+So each opening that no section fits is shut, and a ball round that point is tried on what is left.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+import trimesh
+from scipy import ndimage
+
+from vrworkbench.cad.overlaps.solids import Body, Form
+from vrworkbench.geometry.surface import across, unit
+from vrworkbench.review.budget import SECOND, Budget
+from vrworkbench.review.planning.directions import lines_of
+from vrworkbench.review.planning.flexible import surface_points
+from vrworkbench.spatial.pose import Floats
+
+_CELLS = 600_000
+_BALL = 2.1  # cells in its radius: a smaller one could slip between them, through a thin wall
+_MARGIN = 0.015  # of a section's width, for the planes and the angles that lie between those tried
+_PLANES, _WALLS, _STEEPEST = 900, 3, 0.2
+_BEST, _AROUND, _ZOOMS = 6, 40, (0.05, 0.015)  # more planes near the best, so many radians off
+_OPENING_WORK = SECOND // 20
+_PORE = 0.25  # of an opening's width
+_MOST_LEVELS, _MOST_OPENINGS = 8, 200
+_ANGLES = np.radians(np.arange(180))
+_WAYS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+_SPOKES = np.concatenate((_WAYS.T[::6], -_WAYS.T[::6]))
+
+
+class _Opening(NamedTuple):
+    """In the host's frame. `axes` are the outline's two, then the normal.
+
+    The wall round it is at least `wall` wide, for `depth` to each side of its `level`. It may have other
+    holes in it, such as those of a cover's screws, that are up to `pore` across.
+    """
+
+    axes: Floats
+    level: float
+    outline: shapely.Polygon
+    wall: float
+    pore: float
+    depth: float = 0.0
+
+
+def caging(body: Body, host: Body, slack: float, budget: Budget) -> float:
+    """The size of the cells on which it was shown never to leave `host`, or 0. They may sink `slack` deep."""
+    tree, form = host.form.tree, body.form
+    low, high = tree.points.min(axis=0), tree.points.max(axis=0)
+    middle = tree.inward(host.inward(body.box.mean(axis=0, keepdims=True)))[0]
+    if not (form.is_clean and body.size < host.size and ((low < middle) & (middle < high)).all()):
+        return 0.0
+    least = _BALL * float(np.prod(high - low) / _CELLS) ** (1 / 3) + slack
+    balls = list(_balls(form, least))
+    openings = list(_openings(host.form)) if balls else []
+    for centre, radius in balls if 0 < len(openings) <= _MOST_OPENINGS else ():
+        budget.spend(SECOND)
+        sections = _Sections(form, centre)
+        shut = []
+        for opening in openings:
+            budget.spend(_OPENING_WORK)
+            shut += [] if sections.fit(opening, slack) else [opening]
+        start = host.inward(body.outward(centre[None]))
+        if shut and (cell := _confined(host.form, start, radius - slack, shut)):
+            return cell
+    return 0.0
+
+
+def _balls(form: Form, least: float) -> Iterator[tuple[Floats, float]]:
+    """Within it: one near its middle, where its sections are widest, and the largest."""
+    points, normals = surface_points(form.surface, 1500)
+    depths = form.cast(points - 1e-5 * form.size * normals, -normals).distance
+    points, normals, depths = (each[np.isfinite(depths)] for each in (points, normals, depths))
+    centres = np.concatenate((points - depths[:, None] / 2 * normals, points - 1.05 * least * normals))
+    radii = np.where(form.contains(centres), form.nearest(centres)[0], 0.0)
+    if len(rows := np.flatnonzero(radii >= least)):
+        off = np.linalg.norm(centres[rows] - points.mean(axis=0), axis=1)
+        for row in dict.fromkeys((rows[off.argmin()], rows[(radii[rows] - 0.01 * off).argmax()])):
+            yield centres[row], float(radii[row])
+
+
+def _openings(form: Form) -> Iterator[_Opening]:
+    """The holes in its sections, just within the faces that look along its main lines."""
+    surface = form.surface
+    mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
+    for normal in lines_of(form):
+        axes, facing = np.vstack((across(normal), normal)), surface.normals @ normal
+        faces = np.flatnonzero(np.abs(facing) > 0.9999)
+        heights = surface.vertices[surface.faces[faces, 0]] @ normal / form.size - 2e-4 * facing[faces]
+        levels, which = np.unique(heights.round(5), return_inverse=True)
+        for level in levels[np.argsort(-np.bincount(which, surface.areas[faces]))[:_MOST_LEVELS]] * form.size:
+            ends = trimesh.intersections.mesh_plane(mesh, normal, level * normal) @ axes[:2].T
+            lines = shapely.linestrings((ends / form.size).round(9) * form.size) if len(ends) else []
+            for piece in shapely.get_parts(shapely.polygonize(lines)):
+                within = np.array([[*piece.representative_point().coords[0], level]]) @ axes
+                for ring in piece.interiors if piece.interiors and form.contains(within)[0] else ():
+                    yield _deepened(form, _Opening(axes, level, shapely.Polygon(ring), *_wall(piece, ring)))
+
+
+def _wall(piece: shapely.Polygon, ring: shapely.LinearRing) -> tuple[float, float]:
+    others = np.array([other for other in piece.interiors if other != ring], object)
+    widths = 2 * shapely.minimum_bounding_radius(others)
+    small = widths < _PORE * 2 * shapely.minimum_bounding_radius(ring)
+    return shapely.distance(ring, [piece.exterior, *others[~small]]).min(), widths[small].max(initial=0.0)
+
+
+def _deepened(form: Form, opening: _Opening) -> _Opening:
+    """From just within a face to the middle of its wall, and widened for any draft."""
+    inset, rings = min(1e-3 * form.size, opening.wall / 4), []
+    for offset in np.linspace(inset, opening.wall - inset, 4):
+        ring = opening.outline.buffer(offset).exterior
+        rings.append(shapely.get_coordinates(ring.segmentize(ring.length / 200)))
+    points = np.insert(np.concatenate(rings), 2, opening.level, axis=1) @ opening.axes
+    ahead, behind = (float(form.cast(points, way * opening.axes[2]).distance.min()) for way in (1, -1))
+    if not inset < ahead + behind < math.inf:
+        return opening
+    level, outline = opening.level + (ahead - behind) / 2, opening.outline.buffer(inset)
+    return opening._replace(
+        level=level, outline=outline, wall=opening.wall - 2 * inset, depth=(ahead + behind) / 2
+    )
+
+
+class _Sections:
+    """Slices through one point of a part, as far as rays from it see them."""
+
+    def __init__(self, form: Form, centre: Floats) -> None:
+        self._form, self._centre = form, centre
+        heights, turns = (np.arange(_PLANES) + 0.5) / _PLANES, np.arange(_PLANES) * math.pi * (3 - 5**0.5)
+        spread = np.column_stack((*(np.sqrt(1 - heights**2) * (np.cos(turns), np.sin(turns))), heights))
+        self._normals = np.concatenate((lines_of(form), spread))
+        self._crossings = cache(lambda rise: self._cast(self._normals, rise))
+
+    def fit(self, opening: _Opening, slack: float) -> bool:
+        room = np.ptp(np.array(opening.outline.exterior.coords) @ _WAYS, axis=0) + 2 * slack
+        wall, depth = (opening.wall - 2 * slack, opening.pore + 2 * slack), max(opening.depth - slack, 0.0)
+        if _excess(_reaches(self._crossings(0.0), *wall), room).min() > room.max() / 2:
+            return False
+        # Rays that rise and fall also see what lies beside the plane, as teeth do beside a gap.
+        rise = min(math.floor(200 * depth / self._form.size) / 100, _STEEPEST)
+        rises = (0.0, rise, -rise) if rise else (0.0,)
+
+        def excess_of(crossings: Iterable[Floats]) -> Floats:
+            ends = (
+                np.minimum(_reaches(each, *wall) * math.cos(own), depth / math.tan(rise) if own else math.inf)
+                for each, own in zip(crossings, rises, strict=True)
+            )
+            return _excess(np.max(list(ends), axis=0), room)
+
+        normals, excess = self._normals, excess_of(map(self._crossings, rises))
+        random = np.random.default_rng(0)
+        for zoom in _ZOOMS if excess.min() > 0 else ():
+            best = np.repeat(normals[np.argsort(excess)[:_BEST]], _AROUND, axis=0)
+            more = unit(best + random.normal(0, zoom, best.shape))
+            normals = np.concatenate((normals, more))
+            excess = np.append(excess, excess_of(self._cast(more, own) for own in rises))
+        return bool(excess.min() <= 0)
+
+    def _cast(self, normals: Floats, rise: float) -> Floats:
+        """For each plane and spoke, the distances at which it leaves the part and enters it, by turns."""
+        ways = np.concatenate([math.cos(rise) * _SPOKES @ across(n) + math.sin(rise) * n for n in normals])
+        step, found = 1e-6 * self._form.size, np.full((len(ways), 2 * _WALLS - 1), math.inf)
+        gone, going = np.zeros(len(ways)), np.arange(len(ways))
+        for number in range(found.shape[1]):
+            hits = self._form.cast(self._centre + gone[going, None] * ways[going], ways[going])
+            kept = np.isfinite(hits.distance) & (hits.leaving == (number % 2 == 0))
+            going = going[kept]
+            found[going, number] = gone[going] = gone[going] + hits.distance[kept] + step
+        return found.reshape(len(normals), len(_SPOKES), -1)
+
+
+def _reaches(crossings: Floats, wall: float, pore: float) -> Floats:
+    """The wall cannot lie in a gap that is narrower than itself, so what is beyond is in the opening too."""
+    reaches, joined = np.nan_to_num(crossings[..., 0], posinf=0.0), np.isfinite(crossings[..., 0])
+    for number in range(2, crossings.shape[2], 2):
+        joined &= np.isfinite(crossings[..., number]) & (crossings[..., number - 1] < reaches + wall)
+        joined &= crossings[..., number] > crossings[..., number - 1] + pore
+        reaches = np.where(joined, crossings[..., number], reaches)
+    return reaches
+
+
+def _excess(reaches: Floats, room: Floats) -> Floats:
+    """At least by how much each section is too wide, however it is turned. `room` is the width each way."""
+    widths = np.ptp(reaches[..., None] * (_SPOKES @ _WAYS), axis=1)
+    widths -= _MARGIN * widths.max(axis=1, keepdims=True)
+    excess: Floats = np.maximum(widths.max(axis=1) - room.max(), widths.min(axis=1) - room.min())
+    turned = np.array([np.roll(each, turn) for each in (room, room[::-1]) for turn in range(len(room))])
+    for row in np.flatnonzero(excess <= 0):
+        excess[row] = (widths[row] - turned).max(axis=1).min()
+        if excess[row] <= 0:
+            break
+    return excess
+
+
+def _confined(form: Form, start: Floats, radius: float, shut: list[_Opening]) -> float:
+    """The cells' size, if none leads out. One is closed only if no ball within it is clear of the walls."""
+    tree = form.tree
+    low, size = tree.points.min(axis=0), np.ptp(tree.points, axis=0)
+    cell = min(radius / _BALL, 2 * float(np.prod(size) / _CELLS) ** (1 / 3))
+    corner, rim = math.sqrt(3) / 2 * cell, radius + 2 * cell
+    shape = np.ceil((size + 2 * rim) / cell).astype(int)
+    centres = tree.outward(low - rim + (np.indices(shape).reshape(3, -1).T + 0.5) * cell)
+    free = tree.nearest(centres, radius - corner)[1] < 0
+    for opening in shut:
+        rows = np.flatnonzero(free & (np.abs(centres @ opening.axes[2] - opening.level) <= corner))
+        free[rows] = ~shapely.contains_xy(opening.outline, centres[rows] @ opening.axes[:2].T)
+    rooms = ndimage.label(free.reshape(shape))[0]
+    own = rooms[tuple(((tree.inward(start)[0] - low + rim) / cell).astype(int).clip(0, shape - 1))]
+    return cell if own and own != rooms[0, 0, 0] else 0.0
