@@ -16,6 +16,7 @@ import trimesh
 from scipy import ndimage
 
 from vrworkbench.cad.overlaps.solids import Body, Form
+from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.surface import across, unit
 from vrworkbench.review.budget import SECOND, Budget
 from vrworkbench.review.planning.directions import lines_of
@@ -27,7 +28,7 @@ _BALL = 2.1  # cells in its radius: a smaller one could slip between them, throu
 _MARGIN = 0.015  # of a section's width, for the planes and the angles that lie between those tried
 _PLANES, _WALLS, _STEEPEST = 900, 3, 0.2
 _BEST, _AROUND, _ZOOMS = 6, 40, (0.05, 0.015)  # more planes near the best, so many radians off
-_OPENING_WORK = SECOND // 20
+_OPENING_WORK = SECOND // 5
 _PORE = 0.25  # of an opening's width
 _MOST_LEVELS, _MOST_OPENINGS = 8, 200
 _ANGLES = np.radians(np.arange(180))
@@ -62,14 +63,20 @@ def caging(body: Body, host: Body, slack: float, budget: Budget) -> float:
     openings = list(_openings(host.form)) if balls else []
     for centre, radius in balls if 0 < len(openings) <= _MOST_OPENINGS else ():
         budget.spend(SECOND)
-        sections = _Sections(form, centre)
-        shut = []
-        for opening in openings:
+        rooms = _Rooms(host.form, host.inward(body.outward(centre[None])), radius - slack, openings)
+        # The largest are the likeliest to let it out, which ends the matter.
+        doubtful = [
+            n for n, each in enumerate(openings) if each.outline.area > math.pi * (radius - slack) ** 2
+        ]
+        doubtful.sort(key=lambda number: -openings[number].outline.area)
+        sections, confined = _Sections(form, centre), rooms.confine()
+        while confined and doubtful:
             budget.spend(_OPENING_WORK)
-            shut += [] if sections.fit(opening, slack) else [opening]
-        start = host.inward(body.outward(centre[None]))
-        if shut and (cell := _confined(host.form, start, radius - slack, shut)):
-            return cell
+            if sections.fit(openings[number := doubtful.pop(0)], slack):
+                del rooms.shut[number]
+                confined = rooms.confine()
+        if confined:
+            return rooms.cell
     return 0.0
 
 
@@ -198,18 +205,26 @@ def _excess(reaches: Floats, room: Floats) -> Floats:
     return excess
 
 
-def _confined(form: Form, start: Floats, radius: float, shut: list[_Opening]) -> float:
-    """The cells' size, if none leads out. One is closed only if no ball within it is clear of the walls."""
-    tree = form.tree
-    low, size = tree.points.min(axis=0), np.ptp(tree.points, axis=0)
-    cell = min(radius / _BALL, 2 * float(np.prod(size) / _CELLS) ** (1 / 3))
-    corner, rim = math.sqrt(3) / 2 * cell, radius + 2 * cell
-    shape = np.ceil((size + 2 * rim) / cell).astype(int)
-    centres = tree.outward(low - rim + (np.indices(shape).reshape(3, -1).T + 0.5) * cell)
-    free = tree.nearest(centres, radius - corner)[1] < 0
-    for opening in shut:
-        rows = np.flatnonzero(free & (np.abs(centres @ opening.axes[2] - opening.level) <= corner))
-        free[rows] = ~shapely.contains_xy(opening.outline, centres[rows] @ opening.axes[:2].T)
-    rooms = ndimage.label(free.reshape(shape))[0]
-    own = rooms[tuple(((tree.inward(start)[0] - low + rim) / cell).astype(int).clip(0, shape - 1))]
-    return cell if own and own != rooms[0, 0, 0] else 0.0
+class _Rooms:
+    """Where a ball could be, on a grid. A cell is closed only if no ball within it is clear of the walls."""
+
+    def __init__(self, form: Form, start: Floats, radius: float, openings: list[_Opening]) -> None:
+        tree = form.tree
+        low, size = tree.points.min(axis=0), np.ptp(tree.points, axis=0)
+        self.cell = cell = min(radius / _BALL, 2 * float(np.prod(size) / _CELLS) ** (1 / 3))
+        corner, rim = math.sqrt(3) / 2 * cell, radius + 2 * cell
+        shape = np.ceil((size + 2 * rim) / cell).astype(int)
+        centres = tree.outward(low - rim + (np.indices(shape).reshape(3, -1).T + 0.5) * cell)
+        self._free = (tree.nearest(centres, radius - corner)[1] < 0).reshape(shape)
+        self._start = tuple(((tree.inward(start)[0] - low + rim) / cell).astype(int).clip(0, shape - 1))
+        self.shut: dict[int, Indices] = {}  # by opening, the cells that lie across it
+        for number, opening in enumerate(openings):
+            rows = np.flatnonzero(np.abs(centres @ opening.axes[2] - opening.level) <= corner)
+            self.shut[number] = rows[shapely.contains_xy(opening.outline, centres[rows] @ opening.axes[:2].T)]
+
+    def confine(self) -> bool:
+        free = self._free.copy()
+        for rows in self.shut.values():
+            free.flat[rows] = False
+        rooms = ndimage.label(free)[0]
+        return bool(rooms[self._start] not in (0, rooms[0, 0, 0]))

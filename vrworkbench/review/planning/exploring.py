@@ -77,7 +77,7 @@ class Explorer:
                 if (moves := true_way(self.mover, pushes.rough, rows)) and len(moves) <= MAX_MOVES:
                     yield moves
                 self._refuse(pushes)
-            if self.work > _HEAD_START and not (self._caging_tried or self.resolution):
+            if self.work > _HEAD_START and self._plain.is_roomy and not self._caging_tried:
                 self._try_caging()
             if self.cage:
                 self.mover.touched = {self.cage[0]}

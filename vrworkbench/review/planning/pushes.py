@@ -27,6 +27,7 @@ _FAST = 0.02  # with less room than this, it cannot move
 _LEAST_PUSHES, _LEAST_IF_LOOSE = 60, 300
 _FOR_EACH_CELL = 20  # of poses: a puzzle has much room, and few ways out of it
 _BATCH_WORK, _MOST_IN_BATCH = SECOND // 50, 48
+_MANY_POSES = 2_000
 _MOST_PLACES = 2_000_000
 _MOST_KNOWN, _MOST_NEW = 500_000, 2000
 _WAYS = 12
@@ -57,6 +58,10 @@ class Pushes:
     def is_fast(self) -> bool:
         """Whether it cannot move at all."""
         return bool(self.resolution) and self._tree.room < _FAST
+
+    @property
+    def is_roomy(self) -> bool:
+        return bool(self._tree.pools[pushing.POSE].count > _MANY_POSES)
 
     @property
     def is_full(self) -> bool:
