@@ -1,13 +1,14 @@
 """Parts with much room and no way out are found trapped within the default budget."""
 
 import pytest
-from support.solids import ASKEW, Manifold, assembly
+from support.solids import ASKEW, Manifold, assembly, worst_growth
 from support.workshop import box, circle, cut, cyl, hexagon
 
 from vrworkbench.cad.overlaps.solids import bodies_of
 from vrworkbench.review.budget import Budget
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.review.planning.caging import caging
+from vrworkbench.review.planning.openings import find_openings
 
 
 def blocks_on_a_shaft(collar):
@@ -55,7 +56,15 @@ BRACKET = box((-30, 30), (-20, 20), (0, 6)) + box((-30, -24), (-20, 20), (0, 40)
 
 def is_caged(host, part):
     scene, meshes = assembly({"host": host, "part": part}, ["host"], ASKEW)
-    return bool(caging(*bodies_of(scene.parts, meshes, [ASKEW] * 2)[::-1], 1e-5, Budget(600)))
+    host, part = bodies_of(scene.parts, meshes, [ASKEW] * 2)
+    return bool(caging(part, host, list(find_openings(host.form)), 1e-5, Budget(600)))
+
+
+def test_a_block_is_stood_on_end_and_posted_through_the_one_opening_that_it_fits():
+    case = HOUSING - box((-15.2, 15.2), (-17.2, 17.2), (70, 90)) - box((50, 70), (-20, 20), (20, 48))
+    scene, meshes = assembly({"case": case, "block": box((0, 55), (-17, 17), (0, 30))}, ["case"], ASKEW)
+    found = check_scene(scene, meshes, effort=0.1)
+    assert found.verdict == "buildable" and worst_growth(scene, meshes, found.plan, step=2)[0] < 0.01
 
 
 def test_a_wheel_in_a_roomy_housing_is_trapped_by_a_small_opening():

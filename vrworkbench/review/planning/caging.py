@@ -8,11 +8,9 @@ So each opening that no section fits is shut, and a ball round that point is tri
 import math
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import shapely
-import trimesh
 from scipy import ndimage
 
 from vrworkbench.cad.overlaps.solids import Body, Form
@@ -21,46 +19,31 @@ from vrworkbench.geometry.surface import across, unit
 from vrworkbench.review.budget import SECOND, Budget
 from vrworkbench.review.planning.directions import lines_of
 from vrworkbench.review.planning.flexible import surface_points
+from vrworkbench.review.planning.openings import Opening
 from vrworkbench.spatial.pose import Floats
 
 _CELLS = 600_000
+_THIN = 0.55  # of the least ball, in a part that has no room for that: it takes six times the cells
 _BALL = 2.1  # cells in its radius: a smaller one could slip between them, through a thin wall
 _MARGIN = 0.015  # of a section's width, for the planes and the angles that lie between those tried
 _PLANES, _WALLS, _STEEPEST = 900, 3, 0.2
 _BEST, _AROUND, _ZOOMS = 6, 40, (0.05, 0.015)  # more planes near the best, so many radians off
 _OPENING_WORK = SECOND // 5
-_PORE = 0.25  # of an opening's width
-_MOST_LEVELS, _MOST_OPENINGS = 8, 200
+_MOST_OPENINGS = 200
 _ANGLES = np.radians(np.arange(180))
 _WAYS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SPOKES = np.concatenate((_WAYS.T[::6], -_WAYS.T[::6]))
 
 
-class _Opening(NamedTuple):
-    """In the host's frame. `axes` are the outline's two, then the normal.
-
-    The wall round it is at least `wall` wide, for `depth` to each side of its `level`. It may have other
-    holes in it, such as those of a cover's screws, that are up to `pore` across.
-    """
-
-    axes: Floats
-    level: float
-    outline: shapely.Polygon
-    wall: float
-    pore: float
-    depth: float = 0.0
-
-
-def caging(body: Body, host: Body, slack: float, budget: Budget) -> float:
+def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget: Budget) -> float:
     """The size of the cells on which it was shown never to leave `host`, or 0. They may sink `slack` deep."""
     tree, form = host.form.tree, body.form
     low, high = tree.points.min(axis=0), tree.points.max(axis=0)
     middle = tree.inward(host.inward(body.box.mean(axis=0, keepdims=True)))[0]
     if not (form.is_clean and body.size < host.size and ((low < middle) & (middle < high)).all()):
         return 0.0
-    least = _BALL * float(np.prod(high - low) / _CELLS) ** (1 / 3) + slack
-    balls = list(_balls(form, least))
-    openings = list(_openings(host.form)) if balls else []
+    least = _BALL * float(np.prod(high - low) / _CELLS) ** (1 / 3)
+    balls = list(_balls(form, least + slack)) or list(_balls(form, _THIN * least + slack))
     for centre, radius in balls if 0 < len(openings) <= _MOST_OPENINGS else ():
         budget.spend(SECOND)
         rooms = _Rooms(host.form, host.inward(body.outward(centre[None])), radius - slack, openings)
@@ -93,47 +76,6 @@ def _balls(form: Form, least: float) -> Iterator[tuple[Floats, float]]:
             yield centres[row], float(radii[row])
 
 
-def _openings(form: Form) -> Iterator[_Opening]:
-    """The holes in its sections, just within the faces that look along its main lines."""
-    surface = form.surface
-    mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
-    for normal in lines_of(form):
-        axes, facing = np.vstack((across(normal), normal)), surface.normals @ normal
-        faces = np.flatnonzero(np.abs(facing) > 0.9999)
-        heights = surface.vertices[surface.faces[faces, 0]] @ normal / form.size - 2e-4 * facing[faces]
-        levels, which = np.unique(heights.round(5), return_inverse=True)
-        for level in levels[np.argsort(-np.bincount(which, surface.areas[faces]))[:_MOST_LEVELS]] * form.size:
-            ends = trimesh.intersections.mesh_plane(mesh, normal, level * normal) @ axes[:2].T
-            lines = shapely.linestrings((ends / form.size).round(9) * form.size) if len(ends) else []
-            for piece in shapely.get_parts(shapely.polygonize(lines)):
-                within = np.array([[*piece.representative_point().coords[0], level]]) @ axes
-                for ring in piece.interiors if piece.interiors and form.contains(within)[0] else ():
-                    yield _deepened(form, _Opening(axes, level, shapely.Polygon(ring), *_wall(piece, ring)))
-
-
-def _wall(piece: shapely.Polygon, ring: shapely.LinearRing) -> tuple[float, float]:
-    others = np.array([other for other in piece.interiors if other != ring], object)
-    widths = 2 * shapely.minimum_bounding_radius(others)
-    small = widths < _PORE * 2 * shapely.minimum_bounding_radius(ring)
-    return shapely.distance(ring, [piece.exterior, *others[~small]]).min(), widths[small].max(initial=0.0)
-
-
-def _deepened(form: Form, opening: _Opening) -> _Opening:
-    """From just within a face to the middle of its wall, and widened for any draft."""
-    inset, rings = min(1e-3 * form.size, opening.wall / 4), []
-    for offset in np.linspace(inset, opening.wall - inset, 4):
-        ring = opening.outline.buffer(offset).exterior
-        rings.append(shapely.get_coordinates(ring.segmentize(ring.length / 200)))
-    points = np.insert(np.concatenate(rings), 2, opening.level, axis=1) @ opening.axes
-    ahead, behind = (float(form.cast(points, way * opening.axes[2]).distance.min()) for way in (1, -1))
-    if not inset < ahead + behind < math.inf:
-        return opening
-    level, outline = opening.level + (ahead - behind) / 2, opening.outline.buffer(inset)
-    return opening._replace(
-        level=level, outline=outline, wall=opening.wall - 2 * inset, depth=(ahead + behind) / 2
-    )
-
-
 class _Sections:
     """Slices through one point of a part, as far as rays from it see them."""
 
@@ -144,7 +86,7 @@ class _Sections:
         self._normals = np.concatenate((lines_of(form), spread))
         self._crossings = cache(lambda rise: self._cast(self._normals, rise))
 
-    def fit(self, opening: _Opening, slack: float) -> bool:
+    def fit(self, opening: Opening, slack: float) -> bool:
         room = np.ptp(np.array(opening.outline.exterior.coords) @ _WAYS, axis=0) + 2 * slack
         wall, depth = (opening.wall - 2 * slack, opening.pore + 2 * slack), max(opening.depth - slack, 0.0)
         if _excess(_reaches(self._crossings(0.0), *wall), room).min() > room.max() / 2:
@@ -208,7 +150,7 @@ def _excess(reaches: Floats, room: Floats) -> Floats:
 class _Rooms:
     """Where a ball could be, on a grid. A cell is closed only if no ball within it is clear of the walls."""
 
-    def __init__(self, form: Form, start: Floats, radius: float, openings: list[_Opening]) -> None:
+    def __init__(self, form: Form, start: Floats, radius: float, openings: list[Opening]) -> None:
         tree = form.tree
         low, size = tree.points.min(axis=0), np.ptp(tree.points, axis=0)
         self.cell = cell = min(radius / _BALL, 2 * float(np.prod(size) / _CELLS) ** (1 / 3))

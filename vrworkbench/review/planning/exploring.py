@@ -11,6 +11,7 @@ from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.review.budget import SECOND
 from vrworkbench.review.planning.mover import Mover
 from vrworkbench.review.planning.paths import Move
+from vrworkbench.review.planning.posting import postings
 from vrworkbench.review.planning.pushes import Pushes
 from vrworkbench.review.planning.rough import Rough, Shapes
 from vrworkbench.review.planning.smoothing import true_way
@@ -31,7 +32,7 @@ class Explorer:
         self.mover, self.work = mover, 0
         self.doubted = False  # it found only ways that did not hold up
         self.cage: tuple[Body, float] | None = None  # a part with no opening that it fits, and how finely
-        self._caging_tried = False
+        self._openings_tried = False
         self._shapes, self._attempt, self._seed = shapes, 1, 0
         self._plain = self._begin(0, 0.0)
         if self._plain.rough.is_close:  # a few points hold it as well as many
@@ -73,21 +74,29 @@ class Explorer:
             rows = pushes.go_on(min(_TURN, work - self.work))
             if pushes is self._plain:
                 self.mover.touched.update(pushes.touched())
-            if rows is not None:
+            if rows is None and pushes is self._plain and self._is_time_for_openings():
+                yield from self._by_openings()
+            elif rows is not None:
                 if (moves := true_way(self.mover, pushes.rough, rows)) and len(moves) <= MAX_MOVES:
                     yield moves
                 self._refuse(pushes)
-            if self.work > _HEAD_START and self._plain.is_roomy and not self._caging_tried:
-                self._try_caging()
             if self.cage:
                 self.mover.touched = {self.cage[0]}
             self.work += budget.spent - before
 
-    def _try_caging(self) -> None:
-        self._caging_tried, fits = True, self.mover.obstacles.fits
-        hosts = sorted(self.mover.touched, key=lambda other: (-other.size, other.number))
-        for pair in itertools.product(self.mover.group[:_SUSPECTS], hosts[:_SUSPECTS]):
-            if cell := fits.caging(*sorted(pair, key=lambda each: each.size)):
+    def _is_time_for_openings(self) -> bool:
+        return self._plain.is_roomy and not self._openings_tried
+
+    def _by_openings(self) -> Iterator[list[Move]]:
+        """Pushes seldom hit on the opening of a roomy housing, and never run out of places in it."""
+        self._openings_tried, mover, pushes = True, self.mover, self._plain
+        hosts = sorted(mover.touched, key=lambda other: (-other.size, other.number))[:_SUSPECTS]
+        for rows in map(pushes.way_by, postings(mover, pushes.rough, hosts)):
+            if rows is not None and 0 < len(moves := true_way(mover, pushes.rough, rows) or []) <= MAX_MOVES:
+                yield moves
+                return
+        for pair in itertools.product(mover.group[:_SUSPECTS], hosts):
+            if cell := mover.obstacles.fits.caging(*sorted(pair, key=lambda each: each.size)):
                 self.cage = pair[1], cell
                 return
 

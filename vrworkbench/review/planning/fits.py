@@ -23,6 +23,7 @@ from vrworkbench.review.planning.assumptions import Piece, assumed_threads, find
 from vrworkbench.review.planning.caging import caging
 from vrworkbench.review.planning.cavities import sealed_in
 from vrworkbench.review.planning.flexible import surface_points, thickness_of
+from vrworkbench.review.planning.openings import find_openings
 from vrworkbench.review.planning.thinning import drawn_in
 from vrworkbench.review.planning.wording import listed
 from vrworkbench.scene.model import Scene
@@ -58,6 +59,7 @@ class Fits:
         self._drawn_in = lru_cache(None)(drawn_in)
         self._sunk = lru_cache(None)(self._sunk_normals)
         self.caging = lru_cache(None)(self._caging)
+        self.openings = lru_cache(None)(lambda form: list(find_openings(form)))
         self.threads = lru_cache(None)(self._threads)
         self._survey = survey = Survey(scene, [body.form.mesh for body in bodies])
         found = {(bodies[one], bodies[other]): overlap for one, other, overlap in survey.overlaps()}
@@ -168,7 +170,7 @@ class Fits:
         overlapping = self.allowance(body, host).zones or frozenset((body, host)) in self._kinds
         if overlapping or self.assumed.give(body) or self.assumed.give(host):
             return 0.0
-        return caging(body, host, self.slack(body, host) + 2 * SKIN, self.budget)
+        return caging(body, host, self.openings(host.form), self.slack(body, host) + 2 * SKIN, self.budget)
 
     def slight(self) -> list[tuple[Piece, float]]:
         """The pairs whose interference, accepted or not, is shallow enough to be a fault of their meshes."""

@@ -30,7 +30,7 @@ _BATCH_WORK, _MOST_IN_BATCH = SECOND // 50, 48
 _MANY_POSES = 2_000
 _MOST_PLACES = 2_000_000
 _MOST_KNOWN, _MOST_NEW = 500_000, 2000
-_WAYS = 12
+_WAYS, _NEAREST, _MOST_STRIDES = 12, 6, 200
 
 
 class Pushes:
@@ -95,6 +95,17 @@ class Pushes:
                 if tree.pushes >= self._review_at:
                     self._review()
         return self._way_to(tree.found, batches[0]) if tree.found else None
+
+    def way_by(self, rows: Floats) -> Floats | None:
+        """A way that ends with these frames, from its own place or one that is near the first of them."""
+        places = np.ctypeslib.as_array(self._tree.places, (self._tree.count,))
+        known = np.column_stack([places[key].reshape(len(places), -1) for key in ("position", "rotation")])
+        turns = 2 * np.arccos(np.abs(known[:, 3:] @ rows[0, 3:]).clip(max=1))
+        apart = np.linalg.norm(known[:, :3] - rows[0, :3], axis=1) + self.mover.radius * turns
+        for index in (0, *np.argsort(apart)[:_NEAREST].tolist()):
+            if (link := self.rough.join(known[index], rows[0], _MOST_STRIDES)) is not None:
+                return np.concatenate((self._way_to(index, _batch()), link, rows[1:]))
+        return None
 
     def _review(self) -> None:
         tree, random = self._tree, np.random.default_rng(0)

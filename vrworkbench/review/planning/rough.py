@@ -132,7 +132,7 @@ class Rough:
         self._mover.obstacles.fits.budget.spend(work)
         return work
 
-    def _join(self, start: Floats, end: Floats, most: int) -> Floats | None:
+    def join(self, start: Floats, end: Floats, most: int) -> Floats | None:
         """The poses by which it slides from one to the other, in so many strides, with the end."""
         path, ends = np.empty((most, 7)), np.concatenate((start, end))
         count = stepping.join(self.lanes[0], pointer(ends, float), pointer(path.ravel(), float), most)
@@ -166,7 +166,7 @@ class Rough:
         kept, here = [rows[:1]], 0
         while ahead := len(rows) - 1 - here:
             found = None
-            while ahead > 3 and (found := self._join(rows[here], rows[here + ahead], ahead - 1)) is None:
+            while ahead > 3 and (found := self.join(rows[here], rows[here + ahead], ahead - 1)) is None:
                 ahead = int(0.7 * ahead)
             kept.append(rows[here + 1 : here + ahead + 1] if found is None else found)
             here += ahead
@@ -184,7 +184,7 @@ class Rough:
                 for back, ahead in _BRIDGES:
                     back, ahead = min(back, len(kept) - 1), min(ahead, len(rows) - 1 - here)
                     if (
-                        found := self._join(kept[-1 - back][-1], rows[here + ahead], _MOST_STRIDES)
+                        found := self.join(kept[-1 - back][-1], rows[here + ahead], _MOST_STRIDES)
                     ) is not None:
                         kept[len(kept) - back :], here = [found], here + ahead
                         break
