@@ -222,6 +222,15 @@ def test_a_guard_round_wheels_is_no_belt(tmp_path):
     assert not read_scene(imported(tmp_path, parts)).couplings
 
 
+def test_nor_is_a_drum_that_rests_on_rollers_within_it(tmp_path):
+    places = workshop.circle(45, 3)
+    parts = {f"roller {n}": workshop.tube(4.02, 15, 1, 13, *place) for n, place in enumerate(places)}
+    pins = (workshop.cyl(4, -1, 16, *place) for place in places)
+    parts["frame"] = workshop.join(workshop.box((-70, 70), (-70, 70), (-8, 0)), *pins)
+    parts["drum"] = workshop.lathe([(60, 2), (62, 2), (62, 12), (60, 12)])
+    assert not read_scene(imported(tmp_path, parts)).couplings
+
+
 def test_a_close_fitting_piston_leaves_a_rod_whose_pin_is_not_drawn(samples, tmp_path):
     run_json("import", *(samples / "data/mechanisms/v4_rods").glob("*.step"), "-o", tmp_path)
     plan = run_json("plan", tmp_path)

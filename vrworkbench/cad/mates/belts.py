@@ -47,7 +47,7 @@ def with_belts(
                 break
             wraps.append(wrap)
         else:
-            if drives := _drives(belt, wraps):
+            if _is_taut(belt, thickness, wraps) and (drives := _drives(belt, wraps)):
                 fits = [fit for fit in fits if belt not in fit.bodies] + drives
                 contacts = [each for each in contacts if belt not in (each.small, each.large)]
     return fits, contacts
@@ -85,6 +85,16 @@ def _wrap(belt: Body, thickness: float, pulley: Body, fits: Sequence[MateCandida
 def _widest_gap(turns: Floats) -> float:
     turns = np.sort(turns)
     return float(np.diff(turns, append=turns[0] + math.tau).max())
+
+
+def _is_taut(belt: Body, thickness: float, wraps: list[_Wrap]) -> bool:
+    """It runs straight from one pulley to the next. A ring gear or a drum bulges out between its wheels."""
+    turns = np.arange(36) * math.tau / 36
+    ways = np.column_stack((np.cos(turns), np.sin(turns))) @ across(wraps[0].axle.direction)
+    hull = np.max([ways @ wrap.axle.point + wrap.axle.radius for wrap in wraps], axis=0)
+    bulges = (belt.vertices() @ ways.T).max(axis=0) - hull
+    is_gear = any(ring.coverage > _MOST_WRAP for ring in belt.form.rings)
+    return bool(np.ptp(bulges) < thickness) and not is_gear
 
 
 def _drives(belt: Body, wraps: list[_Wrap]) -> list[MateCandidate]:
