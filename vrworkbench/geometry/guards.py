@@ -4,23 +4,22 @@ A rotor that is trimmed to fit one bore would fit any opening as wide. A guard i
 for what is involved in the overlap on one part against what is not on the other.
 """
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from numpy.typing import NDArray
 
 from vrworkbench.geometry.allowances import Allowance, Zone
 from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.kernels.surfaces import INVOLVED, UNINVOLVED, mark_involved
+from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.geometry.patches import in_line, patches_of
 from vrworkbench.geometry.surface_links import Link, Marks, links_between
 from vrworkbench.native.records import Byte, pointer
 from vrworkbench.spatial.pose import Pose
 
-_MOST_IN_LINE, _MOST_EDGES, _MOST_KEPT = 12, 12, 64
+_MOST_IN_LINE, _MOST_EDGES = 12, 12
 
-_MARKS: WeakKeyDictionary[Mesh, WeakKeyDictionary[Mesh, dict[object, Marks | None]]] = WeakKeyDictionary()
+_MARKS = PairMemo[Marks | None]()
 
 
 def guard_for(
@@ -32,16 +31,13 @@ def guard_for(
     """
     banded = Allowance((*allowance.zones, band), allowance.relieved) if band else allowance
     link = links_between(meshes, banded)[0]
-    known = _MARKS.setdefault(meshes[0], WeakKeyDictionary()).setdefault(meshes[1], {})
-    # Like pairs share one, which must not depend on which of them came first.
-    row, lead_in = tuple(round(value, 8) + 0.0 for value in pose.row()), round(lead_in, 6)
-    if (key := (banded, lead_in, row)) not in known:
-        if len(known) == _MOST_KEPT:
-            known.clear()
-        relative = link.relative(Pose.from_row(row))
-        crossed = links_between(meshes, allowance)[0].crossed_faces(relative)
-        known[key] = _marks(link, relative, crossed, lead_in)
-    if marks := known[key]:
+    lead_in = round(lead_in, 6)
+
+    def make(pose: Pose) -> Marks | None:
+        relative = link.relative(pose)
+        return _marks(link, relative, links_between(meshes, allowance)[0].crossed_faces(relative), lead_in)
+
+    if marks := _MARKS.get(meshes, pose, (banded, lead_in), make):
         link.mark(marks)
     return link if marks else None
 

@@ -5,6 +5,7 @@ import numpy as np
 from vrworkbench.geometry.allowances import NO_ALLOWANCE, Allowance, Zone
 from vrworkbench.geometry.guards import guard_for
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.missing_holes import holed_for
 from vrworkbench.geometry.probes import probes_for
 from vrworkbench.geometry.surface_links import crossing_points, links_between
 from vrworkbench.geometry.trees import as_transform
@@ -24,14 +25,15 @@ _LEAD_IN, _DEEP_LEAD_IN = 4.0, 1.5
 class Pair:
     """Poses given to it are the first part's in the second's frame.
 
-    An overlap that no allowance covers can be tolerated. A shallow one is trimmed off one part. In a deep
-    one, what was within the other part has no contact, and probes keep it from going deeper.
-    A guard keeps either kind to its own faces.
+    An overlap that no allowance covers can be tolerated. Where a part lacks a hole, that is cut. What is
+    shallow is trimmed off one part. In the rest, what was within the other part has no contact, and probes
+    keep it from going deeper. A guard keeps the last two kinds to their own faces.
     One that is `accepted` stays so. One that is `adopted` ends once the parts are clear.
     """
 
     def __init__(self, first: Mesh, second: Mesh, allowance: Allowance = NO_ALLOWANCE) -> None:
         self._meshes, self._allowance = (first, second), allowance
+        self._holed = self._meshes
         self.links = self._true = links_between(self._meshes, allowance)
         self.accepted: Pose | None = None
         self.adopted: Pose | None = None
@@ -39,7 +41,7 @@ class Pair:
 
     @property
     def is_deep(self) -> bool:
-        """Whether what it tolerates was too deep to trim off."""
+        """Whether it tolerates an overlap that has no walls."""
         return any(link.record.fuzz > 0 for link in self.links)
 
     def crossing(self, pose: Pose) -> Vector | None:
@@ -70,6 +72,8 @@ class Pair:
         self._restore()
         if not (pose and self.crossing(pose)):
             return
+        if not band and self._cut(pose, True):
+            return
         if self._trim(pose, Allowance(self._allowance.zones, (True, True)), _ROLLING, band):
             return
         bare = self._allowance
@@ -94,9 +98,12 @@ class Pair:
             return False
         self.adopted = pose
         for each in () if easing else filter(None, (drawn, pose)):
-            if self._trim(each, self._allowance, 1.0) and not self.crossing(pose):
+            self._restore()
+            if (self._cut(each, False) or self._trim(each, self._allowance, 1.0)) and not self.crossing(pose):
                 return True
         self._restore()
+        if not easing:
+            self._cut(pose, False)
         self._probe(pose, easing)
         if not easing:
             self._guard(pose, self._allowance, _DEEP_LEAD_IN)
@@ -117,19 +124,27 @@ class Pair:
         return clear
 
     def _restore(self) -> None:
-        self.links, self.depth = self._true, 0.0
+        self.links, self.depth, self._holed = self._true, 0.0, self._meshes
         for record in (link.record for link in self.links):
             record.fuzz, record.probe_count, record.contact_count, record.margin = 0.0, 0, 0, 0.0
 
+    def _cut(self, pose: Pose, roomy: bool) -> bool:
+        """Give them the holes that they lack, and say if that leaves no overlap."""
+        if not (holed := holed_for(self._meshes, self._allowance, pose, roomy)):
+            return False
+        self._holed, self.depth = holed
+        self.links = links_between(self._holed, self._allowance)
+        return not self.crossing(pose)
+
     def _trim(self, pose: Pose, allowance: Allowance, share: float, band: Zone | None = None) -> bool:
-        if trim := trim_for(self._meshes, allowance, pose, share):
-            self.links, self.depth = links_between(trim.applied(self._meshes), allowance), trim.depth
+        if trim := trim_for(self._holed, allowance, pose, share):
+            self.links, self.depth = links_between(trim.applied(self._holed), allowance), trim.depth
             self._guard(pose, allowance, _LEAD_IN, band)
         return trim is not None
 
     def _guard(self, pose: Pose, allowance: Allowance, lead_in: float, band: Zone | None = None) -> None:
         if self.depth > LEAST_GUARDED and (
-            guard := guard_for(self._meshes, allowance, band, pose, lead_in * self.depth)
+            guard := guard_for(self._holed, allowance, band, pose, lead_in * self.depth)
         ):
             self.links = [*self.links, guard]
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from vrworkbench.geometry.allowances import Allowance
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
+from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.geometry.patches import in_line, patches_of
 from vrworkbench.geometry.probes import sunk_points
@@ -21,7 +22,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 _GENTLE = np.radians(31)
 _FOLDED = 0.002  # of the trimmed area: slivers may turn over, but not a chamfer or a thin wall
 _TURNED = 0.2  # the cosine past which a face counts as turned over: it would make an undercut
-_TRIES, _RIM_POINTS, _MOST_KEPT = 3, 400, 64
+_TRIES, _RIM_POINTS = 3, 400
 
 Meshes = tuple[Mesh, Mesh]
 
@@ -36,22 +37,18 @@ class Trim(NamedTuple):
         return (meshes[0], own) if self.part else (own, meshes[1])
 
 
-_TRIMS: WeakKeyDictionary[Mesh, WeakKeyDictionary[Mesh, dict[object, Trim | None]]] = WeakKeyDictionary()
+_TRIMS = PairMemo[Trim | None]()
 _FANS: WeakKeyDictionary[Mesh, Indices] = WeakKeyDictionary()
 
 
 def trim_for(meshes: Meshes, allowance: Allowance, pose: Pose, share: float) -> Trim | None:
     """Off the smaller part if it can be, by a `share` of the depth. `pose` is the first's in the second."""
-    known = _TRIMS.setdefault(meshes[0], WeakKeyDictionary()).setdefault(meshes[1], {})
-    # Like pairs share one, which must not depend on which of them came first.
-    row = tuple(round(value, 8) + 0.0 for value in pose.row())
-    if (key := (allowance, share, row)) not in known:
-        if len(known) == _MOST_KEPT:
-            known.clear()
-        parts = sorted((0, 1), key=lambda part: contact_surface(meshes[part]).size)
-        found = (_trim(meshes, part, allowance, Pose.from_row(row), share) for part in parts)
-        known[key] = next(filter(None, found), None)
-    return known[key]
+    parts = sorted((0, 1), key=lambda part: contact_surface(meshes[part]).size)
+
+    def make(pose: Pose) -> Trim | None:
+        return next(filter(None, (_trim(meshes, part, allowance, pose, share) for part in parts)), None)
+
+    return _TRIMS.get(meshes, pose, (allowance, share), make)
 
 
 def _trim(meshes: Meshes, part: int, allowance: Allowance, pose: Pose, share: float) -> Trim | None:

@@ -46,25 +46,6 @@ def test_a_pin_is_pushed_past_where_it_was_drawn_as_far_as_its_head(tmp_path, pr
     assert design.lead(0, seconds=0.5).wait(0.3).release().wait(0.3).height("pin") == approx(0, abs=0.02)
 
 
-@pytest.mark.parametrize("accepted", [False, True])
-@pytest.mark.parametrize(("hole", "sunk"), [(10.1, 2), (10.1, 5), (10.1, 7.5), (0, 27)])
-def test_a_rod_that_is_drawn_into_a_floor_comes_out_but_is_not_pushed_through(tmp_path, hole, sunk, accepted):
-    block = box((-25, -25, -30), (25, 25, 0))
-    solids = {"block": block - rod(hole, -22, 1) if hole else block}
-    solids["rod"] = rod(10, -sunk - 22 * bool(hole), 30)
-    design = Design(imported(tmp_path, solids, accept_clashes=accepted)[0]).take("rod")
-    assert design.lead(-60, seconds=0.3).wait(0.3).height("rod") > (-1.1 * sunk if accepted else -0.1)
-    assert design.lead(50, seconds=0.8).height("rod") == approx(50, abs=0.1)
-    assert design.lead(-60, seconds=0.8).wait(0.3).height("rod") > (-1.1 * sunk if accepted else sunk - 0.1)
-
-
-def test_a_rod_through_a_sheet_that_was_never_drilled_comes_out_only_along_itself(tmp_path):
-    frame = box((-30, -30, -21), (30, 30, 0)) - box((-29, -31, -20), (31, 31, -1))
-    design = Design(imported(tmp_path, {"frame": frame, "rod": rod(5, -10, 30)})[0]).take("rod")
-    assert design.lead(0, x=25).wait(0.5).moved("rod").position == approx((0, 0, 0), abs=0.05 * MM)
-    assert design.lead(0).lead(40).height("rod") == approx(40, abs=0.1)
-
-
 @pytest.mark.parametrize("shaft", [20.2, 20.5, 22, 23])
 def test_one_that_interferes_comes_out_and_is_then_stopped_with_the_depth(tmp_path, shaft):
     design = Design(imported(tmp_path, designs.shaft_in_block(shaft))[0])

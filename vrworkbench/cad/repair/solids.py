@@ -9,6 +9,7 @@ import numpy as np
 from vrworkbench.cad.readers.model import Compound, joined
 from vrworkbench.cad.repair import topology
 from vrworkbench.cad.repair.holes import fill_holes, stitch
+from vrworkbench.geometry.booleans import manifold_of
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import groups, members
 
@@ -54,7 +55,8 @@ def nearly_closed(mesh: Mesh) -> bool:
 def cut_out(raw: Mesh, cutters: list[Mesh]) -> Mesh | None:
     """The solid less the others. None if one of them is not a solid."""
     mesh = repair(raw)[0]
-    solids = [_manifold(each) for each in (mesh, *(repair(cutter)[0] for cutter in cutters))]
+    meshes = (mesh, *(repair(cutter)[0] for cutter in cutters))
+    solids = [manifold_of(each.vertices, each.faces) for each in meshes]
     if any(solid.is_empty() for solid in solids):
         return None
     return _mesh_of(manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Subtract), mesh)
@@ -166,7 +168,9 @@ def _unite(bodies: list[Mesh]) -> tuple[Mesh, int]:
         return mesh, 0
     # Body by body, since a cavity that lies within two of them could be taken for the other's.
     starts = np.cumsum([0] + [len(body.faces) for body in bodies[:-1]]).tolist()
-    wholes = list(map(_manifold, bodies, starts))
+    wholes = [
+        manifold_of(body.vertices, body.faces, start) for body, start in zip(bodies, starts, strict=False)
+    ]
     if any(whole.is_empty() for whole in wholes):
         return mesh, 0
     pieces = [piece for whole in wholes for piece in whole.decompose()]
@@ -182,16 +186,6 @@ def _unite(bodies: list[Mesh]) -> tuple[Mesh, int]:
     if left == len(solids) or swallows or union.volume() < 0.999 * max(volumes):
         return mesh, 0
     return joined([_mesh_of(piece, mesh) for piece in (union, *cavities)]), len(solids) - left + 1
-
-
-def _manifold(mesh: Mesh, first: int = 0) -> manifold3d.Manifold:
-    """Empty if it is no solid. Its faces are numbered from `first`."""
-    arrays = np.array(mesh.vertices, order="C"), np.array(mesh.faces, np.uint64, order="C")
-    numbers = np.arange(first, first + len(mesh.faces), dtype=np.uint64)
-    try:
-        return manifold3d.Manifold(manifold3d.Mesh64(*arrays, face_id=numbers))
-    except manifold3d.ManifoldError:
-        return manifold3d.Manifold()
 
 
 def _mesh_of(solid: manifold3d.Manifold, source: Mesh) -> Mesh:

@@ -6,7 +6,6 @@ surfaces meet, the solid that two parts share is worked out, and must be thin or
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import manifold3d
@@ -14,6 +13,7 @@ import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Body, Form, Mask
 from vrworkbench.geometry.allowances import Ring
+from vrworkbench.geometry.booleans import manifold_of
 from vrworkbench.geometry.surface import across
 from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.review.planning.obstacles import Obstacles
@@ -198,11 +198,8 @@ class Verifier:
 
 def solid_of(form: Form) -> Any:
     """None if it has no inside."""
-    vertices, faces = np.ascontiguousarray(form.surface.vertices), form.surface.faces.astype(np.uint64)
-    with suppress(manifold3d.ManifoldError):
-        solid = manifold3d.Manifold(manifold3d.Mesh64(vertices, np.ascontiguousarray(faces)))
-        return solid if solid.volume() > 0 and not form.is_sheet else None
-    return None
+    solid = manifold_of(form.surface.vertices, form.surface.faces)
+    return solid if solid.volume() > 0 and not form.is_sheet else None
 
 
 def _sag_near(form: Form, points: Floats) -> float:

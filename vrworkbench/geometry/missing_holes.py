@@ -1,0 +1,108 @@
+"""Cut the holes that a part lacks for another's plugs. Their walls then stop it as any surface does."""
+
+from typing import NamedTuple
+
+import numpy as np
+from manifold3d import CrossSection, Manifold, OpType
+
+from vrworkbench.geometry.allowances import Allowance
+from vrworkbench.geometry.booleans import manifold_of, mesh_of
+from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
+from vrworkbench.geometry.memo import PairMemo
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.plugs import Plug, plugs_in
+from vrworkbench.geometry.surface import across, surface_of
+from vrworkbench.geometry.surface_links import links_between
+from vrworkbench.geometry.trimming import Meshes
+from vrworkbench.geometry.tuning import GIVE, MOST_FUZZ, PROBE_PLAY
+from vrworkbench.spatial.pose import Floats, Pose
+
+_ROUND = 0.03  # of a circle's area for its girth, which one of eleven facets lacks
+_FINE = 1e3  # sections are kept to eight decimals
+
+
+class _Holes(NamedTuple):
+    meshes: tuple[Mesh | None, ...]  # of each part, if it lacks any
+    depth: float
+
+
+_HOLES = PairMemo[_Holes | None]()
+
+
+def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> tuple[Meshes, float] | None:
+    """With the deepest plug's depth; or None if there is none. A hand can find a `roomy` hole again."""
+
+    def make(pose: Pose) -> _Holes | None:
+        link = links_between(meshes, allowance)[0]
+        plugs = plugs_in(link, link.relative(pose))
+        depth = max((plug.depth for plug in plugs), default=0.0)
+        play = PROBE_PLAY + max(side.surface.inset for side in link.sides)
+        side_play = play + roomy * min(depth / 4, MOST_FUZZ)
+        cutters = (
+            [each for plug in plugs if plug.host == part for each in _cutters(plug, play, side_play)]
+            for part in (0, 1)
+        )
+        holed = (_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True))
+        return _Holes(tuple(holed), depth) if plugs else None
+
+    holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
+    return holes and ((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), holes.depth)
+
+
+def _cut(mesh: Mesh, cutters: list[Manifold]) -> Mesh:
+    surface = contact_surface(mesh).surface
+    solid = manifold_of(surface.vertices, surface.faces)
+    if solid.volume() > 0 and not mesh.sheet:
+        return mesh_of(Manifold.batch_boolean([solid, *cutters], OpType.Subtract))
+    for cutter in cutters:
+        mesh = _clipped(mesh, mesh_of(cutter))
+    return mesh
+
+
+def _cutters(plug: Plug, play: float, side_play: float) -> list[Manifold]:
+    """Each piece, swept up to the mouth of the hole so that it can come out."""
+    way, sides = plug.way_out, across(plug.way_out)
+    mouth, found = max((piece @ way).max() for piece in plug.pieces), []
+    for piece in plug.pieces:
+        swept = np.concatenate([piece - play * way, piece + np.outer(mouth + play - piece @ way, way)])
+        hull = _hull(swept)
+        if not hull.is_empty():
+            surface = surface_of(mesh_of(hull))
+            reach = side_play + _sag(surface.vertices @ sides.T)
+            moves = inset_moves(surface, reach * np.linalg.norm(surface.normals @ sides.T, axis=1))
+            found.append(_hull(surface.vertices + moves))
+    return found
+
+
+def _hull(points: Floats) -> Manifold:
+    """Without the slivers of points that are nearly in line, whose corners would catch."""
+    return Manifold.hull_points(points).simplify(GIVE / 4)
+
+
+def _sag(section: Floats) -> float:
+    """Of a round plug's facets, which must not keep it from turning. It goes with the want of roundness."""
+    outline = CrossSection.hull_points(section * _FINE)
+    corners = np.array(outline.to_polygons()[0])
+    girth = float(np.linalg.norm(corners - np.roll(corners, 1, axis=0), axis=1).sum())
+    want = 1 - 4 * np.pi * outline.area() / girth**2
+    return want * girth / np.pi / _FINE if want < _ROUND else 0.0
+
+
+def _clipped(mesh: Mesh, cutter: Mesh) -> Mesh:
+    """For a sheet or a cracked solid: its triangles outside a convex cutter, and the cutter's within it."""
+    from trimesh.intersections import slice_faces_plane
+
+    whole, walls = contact_surface(mesh), surface_of(cutter)
+    corners, (low, high) = whole.surface.vertices[whole.faces], cutter.bounds()
+    near = ((corners.min(axis=1) < high) & (corners.max(axis=1) > low)).all(axis=1)
+    kept, left = [corners[~near]], corners[near]
+    for origin, normal in zip(walls.vertices[walls.faces[:, 0]], walls.normals, strict=True):
+        if len(left):
+            given = left.reshape(-1, 3), np.arange(3 * len(left)).reshape(-1, 3)
+            halves = (slice_faces_plane(*given, sign * normal, origin) for sign in (1, -1))
+            outside, left = (vertices[faces] for vertices, faces, _ in halves)
+            kept.append(outside)
+    lining = walls.vertices[walls.faces]
+    kept.append(lining[whole.heights(whole.tree.inward(lining.mean(axis=1)))[0] < 0, ::-1])
+    vertices = np.concatenate(kept).reshape(-1, 3)
+    return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3), sheet=not whole.inset)
