@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.mesh import Indices
-from vrworkbench.geometry.surface import Surface, across, crosses, groups, members, unit
+from vrworkbench.geometry.surface import across, crosses, dots, groups, members, unit
 from vrworkbench.geometry.surface_links import Link
 from vrworkbench.geometry.tuning import FLAT_BEND, MOST_TRIM, PROBE_PLAY
-from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 
 # The widest angle between neighbouring sides of a plug that is held all round, and of one in a notch.
 _ALL_ROUND, _NOTCH = math.radians(150), math.radians(181)
-_SIDEWAYS, _PARALLEL = 0.35, 0.01  # the most that a side's normal has along the axis; and a straight side's
+_MOUTH = 0.35  # the least that the normal of a face that it comes out of has along its axis
+_SIDEWAYS, _PARALLEL = 0.12, 0.01  # the most that a side's normal has along the axis; and a straight side's
 _PRISM = 0.2  # of its area. With more in straight sides, they give its axis
 _PILOT = 0.2  # of a plug's width: the radius up to which a hole is too small to be meant for it
-_DIRECTIONS, _MOST_PIECES = 6, 64
+_DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS = 6, 64, 50
 _ROUND_THE_AXIS = np.exp(1j * np.linspace(0, np.pi, 32, endpoint=False))
 
 
@@ -37,30 +38,28 @@ class Plug(NamedTuple):
 
 
 class _Sunk(NamedTuple):
-    """One part's share of an overlap, in the frame of the link's second tree."""
+    """The corners of one part's share of an overlap, each with a face, in the frame of the link's second."""
 
-    surface: Surface
-    filled: bool
-    normals: Floats
-    faces: Indices  # for each of `points`, a face that it is on
+    surface: ContactSurface
+    tree_from_link: Pose
+    faces: Indices
     points: Floats
-    cut: Indices  # the faces that the other part cuts, with no excuse
+    normals: Floats
+
+    def taken(self, rows: NDArray[np.int64 | np.bool_]) -> "_Sunk":
+        return self._replace(faces=self.faces[rows], points=self.points[rows], normals=self.normals[rows])
 
 
 def plugs_in(link: Link, relative: Pose) -> list[Plug]:
-    crossed = link.crossed_faces(relative)
-    if not len(crossed):
+    crossed = link.crossed_faces(relative).T
+    if not crossed.size:
         return []
     first, second = (side.surface for side in link.sides)
-    places = relative.apply_all(first.tree.points), second.tree.points
-    ends = _cuts(places[0][first.faces[crossed[:, 0]]], places[1][second.faces[crossed[:, 1]]])
-    sunk = (
-        _sunk(first, places[0], _inside(second, places[0]), crossed[:, 0], ends),
-        _sunk(
-            second, places[1], _inside(first, relative.inverse().apply_all(places[1])), crossed[:, 1], ends
-        ),
-    )
-    found = [*_plugs(sunk[0], sunk[1], 1), *_plugs(sunk[1], sunk[0], 0)]
+    places, back = relative.apply_all(first.tree.points), relative.inverse().apply_all(second.tree.points)
+    ends = _cuts(places[first.faces[crossed[0]]], second.tree.points[second.faces[crossed[1]]])
+    one = _sunk(first, relative, _inside(second, places), crossed[0], ends)
+    other = _sunk(second, IDENTITY, _inside(first, back), crossed[1], ends)
+    found = [*_plugs(one, crossed[0], other, 1), *_plugs(other, crossed[1], one, 0)]
     outward = (first.mesh_from_tree @ relative.inverse(), second.mesh_from_tree)
     return [
         plug._replace(
@@ -109,85 +108,91 @@ def _cuts(one: Floats, other: Floats) -> Floats:
 
 
 def _sunk(
-    own: ContactSurface, places: Floats, inside: NDArray[np.bool_], cut: Indices, ends: Floats
+    own: ContactSurface, link_from_tree: Pose, inside: NDArray[np.bool_], cut: Indices, ends: Floats
 ) -> _Sunk:
-    corners = places[own.faces]
-    normals = unit(crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    """The `cut` faces, with the `ends` of their cuts; and the vertices that are `inside` the other."""
     faces, which = np.nonzero(inside[own.faces])
-    points = np.concatenate([corners[faces, which], ends.reshape(-1, 3)])
-    return _Sunk(own.surface, own.inset > 0, normals, np.concatenate([faces, np.repeat(cut, 2)]), points, cut)
+    points = np.concatenate(
+        [link_from_tree.apply_all(own.tree.points[own.faces[faces, which]]), ends.reshape(-1, 3)]
+    )
+    faces, turn = np.concatenate([faces, np.repeat(cut, 2)]), link_from_tree @ own.mesh_from_tree.inverse()
+    normals = own.surface.normals[faces] @ turn.matrix()[:3, :3].T
+    if not own.inset:  # a sheet is met from both sides
+        faces, points, normals = (
+            np.tile(faces, 2),
+            np.tile(points, (2, 1)),
+            np.concatenate([normals, -normals]),
+        )
+    return _Sunk(own, link_from_tree.inverse(), faces, points, normals)
 
 
-def _plugs(guest: _Sunk, host: _Sunk, number: int) -> Iterator[Plug]:
-    surface = guest.surface
+def _plugs(guest: _Sunk, cut: Indices, host: _Sunk, number: int) -> Iterator[Plug]:
+    surface = guest.surface.surface
     joined = np.isin(surface.neighbours, guest.faces).all(axis=1)
     lumps = groups(len(surface.faces), surface.neighbours[joined])
     # A peg is a piece of its own, though the face that it stands on be sunk too.
-    pieces = groups(len(surface.faces), surface.neighbours[joined & (surface.bends > -10 * FLAT_BEND)])
-    for lump in np.unique(lumps[guest.cut]):
-        rows = np.flatnonzero(lumps[guest.faces] == lump)
-        points = guest.points[rows]
-        around = np.flatnonzero(_in_box(host.points, points))
-        each = [rows[some] for some in members(pieces[guest.faces[rows]])]
-        each = each if len(each) <= _MOST_PIECES else [rows]
-        for some in sorted(each, key=len, reverse=True)[:_DIRECTIONS]:
-            if found := _way_out(guest, some, host, around):
-                yield Plug(number, found[0], [guest.points[piece] for piece in each], *found[1:])
-                break
+    labels = groups(len(surface.faces), surface.neighbours[joined & (surface.bends > -10 * FLAT_BEND)])
+    for label in np.unique(lumps[cut]):
+        lump = guest.taken(lumps[guest.faces] == label)
+        around, rows = host.taken(_in_box(host.points, lump.points)), members(labels[lump.faces])
+        pieces = [lump.taken(each) for each in rows] if len(rows) <= _MOST_PIECES else [lump]
+        largest = sorted(pieces, key=lambda each: -len(each.faces))[:_DIRECTIONS]
+        if found := next(filter(None, (_way_out(piece, around) for piece in largest)), None):
+            yield Plug(number, found[0], [piece.points for piece in pieces], *found[1:])
 
 
-def _way_out(guest: _Sunk, rows: Indices, host: _Sunk, around: Indices) -> tuple[Floats, float, float] | None:
-    """With its gap and depth, if this piece is a plug."""
-    faces, points, normals = (
-        np.unique(guest.faces[rows]),
-        guest.points[rows],
-        guest.normals[guest.faces[rows]],
-    )
-    areas, facing = guest.surface.areas[faces], host.normals[host.faces[around]]
-    own, far = _main(guest.normals[faces], areas), _main(facing, host.surface.areas[host.faces[around]])
+def _way_out(guest: _Sunk, host: _Sunk) -> tuple[Floats, float, float] | None:
+    """With its gap and depth, if this piece is a plug in that much of the host."""
+    points, normals, facing = guest.points, guest.normals, host.normals
+    areas, own = guest.surface.surface.areas[guest.faces], _main(guest)
     spanned = [unit(np.cross(one, other)) for index, one in enumerate(own) for other in own[:index]]
     best: tuple[tuple[bool, float], Floats, float, float] | None = None
-    for axis in (*far, *spanned):
-        ways = [way for way in (axis, -axis) if _opens(host, around, way, (points @ way).max())]
-        if not ways:
-            continue
+    for axis in (*_main(host), *spanned):
         arms, heights = _flat(points, axis), points @ axis
-        widths = np.ptp((arms[:, None] * _ROUND_THE_AXIS).real, axis=0)
-        middle = arms.mean()
+        middle, width = arms.mean(), np.ptp((arms[:, None] * _ROUND_THE_AXIS).real, axis=0).min()
+        bore = _flat(host.points, axis) - middle
+        walls = np.abs(bore) > _PILOT * width
+        if _widest_gap(-facing[walls], axis, bore[walls])[0] < _ALL_ROUND:
+            return None  # it has a hole, which is too tight
         gap, open_side = _widest_gap(normals, axis, arms - middle)
-        bore = _flat(host.points[around], axis) - middle
-        walls = (np.abs(bore) > _PILOT * widths.min()) & (np.abs(bore) < np.abs(arms - middle).max())
-        if gap > _NOTCH or _widest_gap(-facing[walls], axis, bore[walls])[0] < _ALL_ROUND:
-            continue
+        found = [(way, _mouth(host, way, points)) for way in (axis, -axis) if gap < _NOTCH]
+        ways, mouths = [way for way, mouth in found if len(mouth)], [each for _, each in found if len(each)]
         if gap > _ALL_ROUND:
             # A plate's edge in the side of a pin is in no notch: the pin has no sides of its own there.
-            extent, along = arms / open_side, facing @ axis
-            crosswise = len(ways) == 2 and facing[along.argmax()] @ facing[along.argmin()] < -0.999
+            extent = arms / open_side
+            crosswise = len(ways) == 2 and (mouths[0] @ mouths[1].T).min() < -0.999
             deep = crosswise and np.ptp(extent.real) > MOST_TRIM * np.ptp(extent.imag)
         else:
-            deep = len(ways) == 2 or np.ptp(heights) > MOST_TRIM * widths.min()
-        straight = areas[np.abs(guest.normals[faces] @ axis) < _PARALLEL].sum() / areas.sum()
+            deep = len(ways) == 2 or any(
+                np.ptp(points @ mouth.T, axis=0).min() > MOST_TRIM * width for mouth in mouths
+            )
+        straight = areas[np.abs(normals @ axis) < _PARALLEL].sum() / areas.sum()
         rank = (gap < _ALL_ROUND, straight if straight > _PRISM else 0.0)
         if deep and (best is None or rank > best[0]):
             taper = (heights - heights.mean()) @ np.abs(arms - middle)
-            best = (
-                rank,
-                max(ways, key=lambda way: taper * (way @ axis)),
-                gap,
-                min(widths.min() / 2, np.ptp(heights)),
-            )
+            way = max(ways, key=lambda way: taper * (way @ axis))
+            best = rank, way, gap, min(width / 2, np.ptp(heights))
     return best and best[1:]
 
 
-def _opens(host: _Sunk, around: Indices, way: Floats, top: float) -> bool:
-    """Whether a plug that reaches so high comes out of a face that looks that way."""
-    along = host.normals[host.faces[around]] @ way
-    mouth = host.points[around[(along if host.filled else np.abs(along)) > _SIDEWAYS]]
-    return bool((mouth @ way > top - PROBE_PLAY).any())
+def _mouth(host: _Sunk, way: Floats, plug: Floats) -> Floats:
+    """The normals of the faces that a plug comes out of that way, if they go on across it."""
+    rows = np.flatnonzero(
+        (host.normals @ way > _MOUTH) & (host.points @ way > (plug @ way).max() - PROBE_PLAY)
+    )
+    rows = rows[:: len(rows) // _MOUTH_POINTS + 1]
+    places, normals = host.points[rows], host.normals[rows]
+    inward = (plug.mean(axis=0) - places) / 2
+    inward -= np.outer(inward @ way, way)
+    # A face that slants or is hollow drops away from a level line, and one that bulges from its tangent.
+    steps = inward, inward - dots(inward, normals)[:, None] * normals
+    heights = [host.surface.heights(host.tree_from_link.apply_all(places + each))[0] for each in steps]
+    return normals if len(rows) and np.median(np.minimum(*heights)) < PROBE_PLAY else normals[:0]
 
 
-def _main(normals: Floats, areas: Floats) -> list[Floats]:
+def _main(sunk: _Sunk) -> list[Floats]:
     """The normals of the largest faces that are far from parallel."""
+    normals, areas = sunk.normals, sunk.surface.surface.areas[sunk.faces]
     found: list[Floats] = []
     while len(normals) and len(found) < _DIRECTIONS:
         found.append(normals[areas.argmax()])
@@ -208,4 +213,6 @@ def _widest_gap(normals: Floats, axis: Floats, arms: NDArray[np.complex128]) -> 
         return math.tau, 1
     angles = np.sort(np.angle(flat[sides]))
     gaps = np.diff(angles, append=angles[0] + math.tau)
+    if np.count_nonzero(gaps > _ALL_ROUND) > 1:  # two sides and no floor
+        return math.tau, 1
     return float(gaps.max()), complex(np.exp(1j * (angles + gaps / 2)[gaps.argmax()]))
