@@ -12,7 +12,14 @@ from vrworkbench.geometry.kernels.trees import Node
 from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.geometry.surface import Surface, crosses, dots, surface_of, unit
 from vrworkbench.geometry.trees import TriangleTree, tight_frame, tree_over
-from vrworkbench.geometry.tuning import FLAT_BEND, GIVE, GIVE_OF_SIZE, MOST_GIVE_OF_SIZE, SKIN
+from vrworkbench.geometry.tuning import (
+    FLAT_BEND,
+    GIVE,
+    GIVE_OF_SIZE,
+    MOST_GIVE_OF_SIZE,
+    MOST_GIVE_OF_THICKNESS,
+    SKIN,
+)
 from vrworkbench.native.records import pointer
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import Vector
@@ -39,8 +46,10 @@ class ContactSurface:
         open_sides = _open_sides(surface)
         solid = mesh.closed or not len(open_sides)
         most = MOST_GIVE_OF_SIZE * surface.size
-        skin, vertices, self.inset = min(SKIN / 2, most), surface.vertices, 0.0
         if filled := solid or not (sheet or mesh.sheet or _is_sheet(surface)):
+            most = min(most, MOST_GIVE_OF_THICKNESS * 2 * abs(_volume(surface)) / surface.areas.sum() or most)
+        skin, vertices, self.inset = min(SKIN / 2, most), surface.vertices, 0.0
+        if filled:
             if _volume(surface) < 0:
                 surface = surface_of(Mesh(mesh.vertices, mesh.faces[:, ::-1]))
                 open_sides = _open_sides(surface)

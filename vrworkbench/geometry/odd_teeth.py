@@ -18,6 +18,8 @@ _LIKE = 2  # a face with this many likes belongs to the pattern
 _PROUD = 0.05  # of a pitch: more than facets differ by
 _MOST_ODD = 0.3  # of the teeth's area. With more, the count of teeth is what is wrong
 
+_PHASES, _POINTS = 41, 2000
+
 _KNOWN: WeakKeyDictionary[Mesh, dict[object, tuple[Triangle, ...]]] = WeakKeyDictionary()
 
 
@@ -30,9 +32,28 @@ def odd_faces(
     """
     known = _KNOWN.setdefault(mesh, {})
     if (key := (band, frame, pitch, span, straight)) not in known:
-        corners = _odd(mesh, band, frame, pitch, span, straight)
-        known[key] = tuple((vector(a), vector(b), vector(c)) for a, b, c in corners)
+        known[key] = _triangles(_odd(mesh, band, frame, pitch, span, straight))
     return known[key]
+
+
+def in_phase(
+    faces: tuple[Triangle, ...], mesh: Mesh, frame: Pose, pitch: float, straight: bool, others: Floats
+) -> tuple[Triangle, ...]:
+    """Moved along their row to where they would be if its teeth cleared these points of the other's."""
+    surface, points = contact_surface(mesh), frame.inverse().apply_all(others[:: len(others) // _POINTS + 1])
+
+    def depth(shift: float) -> float:
+        there = frame.apply_all(_moved(points, np.full(len(points), -shift), straight))
+        return -float(np.minimum(surface.heights(surface.tree.inward(there))[0], 0.0).sum())
+
+    # In order of size, so that teeth which are clear as drawn stay as they are.
+    shift = min(sorted(pitch * np.linspace(-0.5, 0.5, _PHASES), key=abs), key=depth)
+    corners = frame.inverse().apply_all(np.reshape(faces, (-1, 3)))
+    return _triangles(frame.apply_all(_moved(corners, np.full(len(corners), shift), straight)))
+
+
+def _triangles(corners: Floats) -> tuple[Triangle, ...]:
+    return tuple((vector(a), vector(b), vector(c)) for a, b, c in corners.reshape(-1, 3, 3))
 
 
 def _odd(
@@ -50,13 +71,15 @@ def _odd(
     rows, likes = np.arange(len(points)), np.zeros(len(points), int)
     for share in _SHIFTS:
         shifts = pitch * ((teeth[rows] + round(share * count)) % count - teeth[rows])
-        moved = points[rows] + np.outer(shifts, Z) if straight else _turned(points[rows], shifts)
+        moved = _moved(points[rows], shifts, straight)
         likes[rows] += surface.heights(surface.tree.inward(frame.apply_all(moved)))[0] < tolerance
         rows = rows[likes[rows] < _LIKE]
     areas = np.linalg.norm(crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
     return corners[rows if areas[rows].sum() < _MOST_ODD * areas.sum() else rows[:0]]
 
 
-def _turned(points: Floats, angles: Floats) -> Floats:
-    plane = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * angles)
+def _moved(points: Floats, shifts: Floats, straight: bool) -> Floats:
+    if straight:
+        return points + np.outer(shifts, Z)
+    plane = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * shifts)
     return np.column_stack((plane.real, plane.imag, points[:, 2]))

@@ -11,6 +11,7 @@ GIVE = 4e-6
 # A large mesh gives more, since files hold about six digits; a tiny one less, or it would have no walls.
 GIVE_OF_SIZE = 4e-6
 MOST_GIVE_OF_SIZE = 0.004
+MOST_GIVE_OF_THICKNESS = 0.1  # and so does a shim
 # A sharp corner is drawn in further than a face, so it can rest this deep. `clash` allows for that.
 DEEPEST_REST = 30e-6
 # An edge that bends less, in radians, lies in a flat face. Its neighbours' corners meet things first.

@@ -207,6 +207,17 @@ def test_two_held_parts_stop_each_other_and_push_a_loose_one():
     assert (middle - first, last - middle) == approx((0.05, 0.05), abs=20e-6)
 
 
+@pytest.mark.parametrize(("thickness", "seconds"), [(0.1, 0.05), (0.05, 1), (0.05, 0.05), (0.02, 0.05)])
+def test_loose_shims_are_gathered_into_a_stack_as_high_as_they_are_thick(tmp_path, thickness, seconds):
+    bore = rod(10.1, 0, 60)
+    solids = {"post": box((-30, -30, -10), (30, 30, 0)) + rod(10, 0, 60), "collar": rod(25, 40, 50) - bore}
+    solids |= {f"shim{low}": rod(20, low, low + thickness) - bore for low in (5, 13, 21, 29)}
+    scene = replace(imported(tmp_path, solids)[0], mates=(), jig=False, gravity=designs.ASKEW.turn((3, 2, 9)))
+    design = Design(scene).take("collar", z=45).lead(-300 if seconds < 1 else -45, seconds=seconds).wait(0.2)
+    give = 2 * min(0.004, thickness / 10)
+    assert 40 + design.height("collar") == approx(4 * thickness - 5 * give, abs=0.01)
+
+
 def test_a_storm_leaves_no_overlap_and_repeats_exactly(tmp_path):
     solids = designs.screw_under_lip(14) | {"ring": rod(30, 0, 6, x=60) - rod(9, -1, 7, x=60)}
     hashes = []

@@ -61,13 +61,16 @@ def test_a_pinion_moves_its_rack_and_the_rack_its_pinion(built):
         (0.5, (4, 41.5, 10), True),
         (0, (4, 41.5, 10), True),
         (0.5, (1, 40, 2), True),
+        (0, (1, 40, 2), True),
+        (0.2, (1, 40, 2), True),
+        (0, (1, 37.7, 2), False),
         (0.5, (4, 37.7, 10), False),
     ],
 )
 def test_a_pinion_stops_at_a_gap_that_is_filled_past_its_tips(built, phase, fill, stops):
     """The gap is a quarter of the wheel's turn away, which is half of the pinion's."""
     parts = drawn.gear_pair(phase=phase)
-    plug = block((-fill[0], 30, 0), fill).rotate((0, 0, 4.5 - 9 * phase))
+    plug = block((-fill[0], 30, 0), fill).rotate((0, 0, 9 * phase - 4.5))
     parts["wheel"] += drawn.at(plug, 60)
     bench = built(parts)
     turned = bench.crank("pinion", (0, 0, 0.005), Z, -0.7, 0.7, ["wheel"], release=False)

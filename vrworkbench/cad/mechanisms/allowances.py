@@ -4,9 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from vrworkbench.geometry.allowances import Ring, Triangle, Zone
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.odd_teeth import odd_faces
+from vrworkbench.geometry.odd_teeth import in_phase, odd_faces
 from vrworkbench.scene.mechanisms import Band, Coupling
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import Pose
@@ -17,26 +19,36 @@ def ring_of(frame: Pose, band: Band) -> Ring:
     return Ring(frame.position, frame.turn(Z), band[:2], band[2:])
 
 
-def teeth_zone(coupling: Coupling, meshes: Sequence[Mesh]) -> Zone | None:
-    """`meshes` are its two parts'."""
+def teeth_zone(coupling: Coupling, meshes: Sequence[Mesh], drawn: Sequence[Pose]) -> Zone | None:
+    """`meshes` are its two parts', and `drawn` their assembled poses."""
     if not coupling.bands:
         return None
     first, second = map(ring_of, coupling.frames, coupling.bands)
-    return Zone((first, second), (_stops(coupling, 0, meshes[0]), _stops(coupling, 1, meshes[1])))
+    return Zone((first, second), (_stops(coupling, 0, meshes, drawn), _stops(coupling, 1, meshes, drawn)))
 
 
-def _stops(coupling: Coupling, side: int, mesh: Mesh) -> tuple[Triangle, ...]:
+def _stops(
+    coupling: Coupling, side: int, meshes: Sequence[Mesh], drawn: Sequence[Pose]
+) -> tuple[Triangle, ...]:
     """The faces among one part's teeth that still meet the other."""
+    straight = bool(side) and coupling.kind == "rack"
     if coupling.kind == "screw" or coupling.pins or coupling.belt or not coupling.period:
         return ()
     frame, band = coupling.frames[side], coupling.bands[side]
-    if side and coupling.kind == "rack":
-        span = (band[2] + coupling.period, band[3] - coupling.period)
-        return odd_faces(mesh, ring_of(frame, band), frame, coupling.period, span, straight=True)
-    if side >= len(coupling.teeth):
+    if straight:
+        pitch, span = coupling.period, (band[2] + coupling.period, band[3] - coupling.period)
+    elif side < len(coupling.teeth):
+        half = math.radians(coupling.arcs[side] if side < len(coupling.arcs) else 360) / 2
+        pitch, span = math.tau / coupling.teeth[side], (-half, half)
+    else:
         return ()
-    half = math.radians(coupling.arcs[side] if side < len(coupling.arcs) else 360) / 2
-    return odd_faces(mesh, ring_of(frame, band), frame, math.tau / coupling.teeth[side], (-half, half))
+    ring, other = ring_of(frame, band), meshes[1 - side]
+    if not (faces := odd_faces(meshes[side], ring, frame, pitch, span, straight)):
+        return ()
+    # The coupling keeps teeth in the phase that they were drawn in, which may be a gap against a gap.
+    points = np.concatenate([other.vertices, other.vertices[other.faces].mean(axis=1)])
+    points = (drawn[side].inverse() @ drawn[1 - side]).apply_all(points)
+    return in_phase(faces, meshes[side], frame, pitch, straight, points[ring.holds(points)])
 
 
 def pin_zone(coupling: Coupling, pin: Mesh) -> Zone:
@@ -68,8 +80,9 @@ class RunningAllowances:
         self._zones: dict[tuple[int, int], list[Zone]] = defaultdict(list)
         self._teeth: dict[tuple[int, int], list[Zone]] = defaultdict(list)
         for coupling in scene.couplings:
-            own = [meshes[numbers[name]] for name in coupling.parts if name in numbers]
-            if len(own) == 2 and (zone := teeth_zone(coupling, own)):
+            own = [numbers[name] for name in coupling.parts if name in numbers]
+            shapes, drawn = [meshes[each] for each in own], [poses[each] for each in own]
+            if len(own) == 2 and (zone := teeth_zone(coupling, shapes, drawn)):
                 _add(self._teeth, numbers[coupling.parts[0]], numbers[coupling.parts[1]], zone)
                 for pin in (numbers[name] for name in coupling.pins if name in numbers):
                     _add(self._teeth, numbers[coupling.parts[0]], pin, pin_zone(coupling, meshes[pin]))

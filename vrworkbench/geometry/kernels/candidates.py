@@ -224,7 +224,7 @@ def _list_again(link: Link, system: System) -> None:
         link.most_margin = max(margin * max(math.sqrt(LIST_WORK / work), 0.5), LEAST_MARGIN)
     else:
         link.most_margin = max(link.most_margin, margin * min(math.sqrt(LIST_WORK / work), 2.0))
-    link.margin, link.fresh = margin, True
+    link.margin, link.fresh, link.listed_from = margin, True, link.start
     growth = 2.0 if link.count == 0 and work < _SLIGHT_WORK else 1.0
     few = link.count <= _FEW and work < 4 * _SLIGHT_WORK and not link.jointed
     link.roomy_margin = min(growth * margin, USUAL_SLACK) if few else 0.0
@@ -252,7 +252,9 @@ def cover(link: Link, system: System) -> float:
         link.margin, link.spanned, link.fresh, link.play = 0.0, False, False, 4 * link.play
     if link.margin > 0 and apart(link.trial, link.listed, radius) <= link.margin:
         return 1.0
-    if not link.fresh and system.work < STEP_WORK:
+    # One that has not moved since it was listed leaves the budget to that which is holding them all up.
+    waiting = link.margin > 0 and apart(link.start, link.listed_from, radius) < 1e-9
+    if not (link.fresh or waiting) and system.work < STEP_WORK:
         _list_again(link, system)
     if link.margin <= 0:
         return 0.0

@@ -79,6 +79,7 @@ class Hit(Record):
     point: Vector
     excess: float  # by which it ends deeper than was foreseen; up to 0, it can wait for the next step
     spread: float
+    from_behind: bool
 
 
 @record
@@ -267,11 +268,11 @@ def _test(link: Link, pair: Candidate, gap: float, beside: float, hit: Hit) -> b
         elif solid and before > -BEHIND and beside_before <= 0 and gap < -BEHIND:
             hit.share, hit.gap, hit.normal, hit.point = 0.0, before, normal, point
             return True
-    return beside <= 1e-7 and gap > (-BEHIND if solid else 0.0)
+    return beside <= 1e-7 and gap > (-3 * skin_of(link) if solid else 0.0)
 
 
 def _find_hits(link: Link, first: Placed, second: Placed, system: System, share: float, sweep: Sweep) -> int:
-    skin, count = skin_of(link), 0
+    skin, count, crossed = skin_of(link), 0, False
     deepest = 0.9 * skin  # that the solution knows of
     for number in range(link.contact_count):
         contact = link.contacts[number]
@@ -281,6 +282,7 @@ def _find_hits(link: Link, first: Placed, second: Placed, system: System, share:
             sweep.room = 2 * count + 64
             sweep.hits = resized(sweep.hits, sweep.room)
         hit, known = sweep.hits[count], -1
+        hit.from_behind = False
         if number < link.count:
             if link.wakes[number] > link.odometer:
                 continue
@@ -305,6 +307,9 @@ def _find_hits(link: Link, first: Placed, second: Placed, system: System, share:
                 if spare > 0:
                     link.wakes[number] = link.odometer + 0.5 * spare
                     continue
+                if hit.share == 1 and link.travel > skin:
+                    hit.from_behind = evaluate(link, pair, link.start)[0] < -3 * skin
+            crossed |= gap < 0 and not hit.from_behind
         else:
             probe = link.probes[number - link.count]
             if probe.wake > link.odometer:
@@ -333,7 +338,16 @@ def _find_hits(link: Link, first: Placed, second: Placed, system: System, share:
                 _linearise(link.contacts[known], hit, first, second, system, share)
         if known < 0:
             count += 1
-    return count
+    return _drop_from_behind(sweep, count) if crossed else count
+
+
+def _drop_from_behind(sweep: Sweep, count: int) -> int:
+    """A trial that goes right through a shim meets its far side, which would then hold the two crossed."""
+    kept = 0
+    for number in range(count):
+        if not sweep.hits[number].from_behind:
+            sweep.hits[kept], kept = sweep.hits[number], kept + 1
+    return kept
 
 
 def _linearise(

@@ -146,6 +146,7 @@ class Link(Record):
     travel: float
     odometer: float  # the sum of all travel, by which far candidates sleep
     listed: Transform
+    listed_from: Transform  # where that step started
     margin: float
     most_margin: float
     roomy_margin: float  # a list that comes out empty may as well last longer

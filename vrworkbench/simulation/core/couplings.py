@@ -25,7 +25,7 @@ class CouplingInstance:
     def __init__(
         self, coupling: Coupling, parts: tuple[LivePart, LivePart], drawn: tuple[Pose, Pose]
     ) -> None:
-        self.coupling, self.parts = coupling, parts
+        self.coupling, self.parts, self.homes = coupling, parts, drawn
         self.mesh = Mesh.APART
         self._drawn, self._lie = coupling.coordinates(*drawn), self._lying(*drawn)
         depths = [outer - inner for inner, outer, _, _ in coupling.bands]

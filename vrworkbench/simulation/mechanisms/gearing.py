@@ -151,7 +151,7 @@ class Gearing:
             part.couplings = [each for each in part.couplings if each is not instance]
             part.couplings += [instance] * (mesh is not Mesh.APART)
         instance.mesh, (one, other) = mesh, instance.parts
-        zone = teeth_zone(instance.coupling, (one.body.form.mesh, other.body.form.mesh))
+        zone = teeth_zone(instance.coupling, (one.body.form.mesh, other.body.form.mesh), instance.homes)
         zones = [zone] if zone and mesh is Mesh.ENGAGED else []
         self._core.world.contacts.set_zones(one.body, other.body, instance, zones)
         for pin in filter(None, map(self._core.parts.get, instance.coupling.pins)):
