@@ -260,3 +260,24 @@ def test_a_screw_that_holds_nothing_is_a_fault_if_its_tap_hole_is_there(length, 
     found = checked(solids, "base")
     assert [fault.kind for fault in found.faults] == faults
     assert any("clearance holes alone" in line for line in found.assumptions) == told
+
+
+@pytest.mark.parametrize(("gap", "faults"), [(0, ["tool"]), (6, [])], ids=["no hole", "room for a nut"])
+def test_so_is_one_that_ends_on_a_face_with_no_hole(gap, faults):
+    base = block((-60, 60), (-60, 60), (-30, -12)) - rod(8, -12 - gap, 0)
+    found = checked({"base": base, "lid": plate(6.6, 12), "screw": screw(length=12)}, "base")
+    assert [fault.kind for fault in found.faults] == faults
+
+
+@pytest.mark.parametrize(
+    ("head", "way_in", "faults"),
+    [(5, 6, []), (5, 0.5, ["tool"]), (8, 0.5, [])],
+    ids=["open", "shut", "thumb"],
+)
+def test_a_screw_with_no_drive_drawn_must_be_within_reach_of_some_tool(head, way_in, faults):
+    beam = block((-20, 20), (-150, 150), (-6, 34)) - block((-9, 9), (-151, 151), (0, 28))
+    solids = {"base": plate(5).translate((0, 0, -6)), "beam": beam - rod(3.3, -7, 1) - rod(way_in, 20, 35)}
+    found = checked(solids | {"screw": rod(head, 0, 6) + rod(3, -16, 1)}, "base")
+    assert [fault.kind for fault in found.faults] == faults
+    assert any("No drive is drawn on screw" in line for line in found.assumptions)
+    assert not any(step.tool for step in found.plan.steps)

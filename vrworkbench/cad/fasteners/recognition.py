@@ -31,7 +31,7 @@ from vrworkbench.spatial.pose import Pose
 _DIAMETERS = (0.001, 0.25)  # of a head or a nut, in metres
 _MOST_SLENDER = 60  # its length, in those diameters
 _HEAD = 1.15  # a head is at least this much wider than its shank
-_WIDEST_HEAD = 3.2
+_WIDEST_HEAD, _THUMB_HEAD = 3.2, 2.3
 _LARGEST_SQUARE_NUT = 0.0245
 _WIDEST_FLANGE = 2.0  # in widths across flats
 _METRIC = (1, 1.2, 1.4, 1.6, 2, 2.5, 3, 3.5, 4, 5, 6, 7, *range(8, 25, 2), *range(27, 49, 3))
@@ -80,6 +80,7 @@ class Fastener:
     thread: tuple[float, float]
     headless: bool = False
     bore: tuple[float, float] | None = None  # heights of a hole that takes another screw, as in a pillar
+    head: tuple[float, float] = (0.0, 0.0)  # a screw's greatest width, and the height of its top
 
 
 def recognise(surface: Surface) -> Fastener | None:
@@ -189,6 +190,7 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         (spindle.low, under),
         headless,
         (under, spindle.high) if flats and len(drives) == 1 and _bore(spindle, under, spindle.high) else None,
+        (float(widths.max()), spindle.high),
     )
 
 
@@ -283,6 +285,19 @@ def _turned(height: float, angle: float) -> Pose:
 
 def _in_part(spindle: Spindle, drive: Drive) -> Drive:
     return Drive(drive.kind, drive.size, Pose.from_matrix(spindle.part_from_axis) @ drive.frame, drive.depth)
+
+
+def likely_drives(screw: Fastener) -> tuple[Drive, ...]:
+    """What a head with none drawn could have had. None for one that is wide enough for the fingers."""
+    width, top = screw.head
+    if width > _THUMB_HEAD * screw.diameter:
+        return ()
+    frame, height = screw.part_from_axis @ Pose((0.0, 0.0, top)), top - screw.thread[1]
+    return (
+        Drive("hexagon socket", 0.7 * screw.diameter, frame, height / 2),
+        Drive("cross", screw.diameter, frame, height / 2),
+        Drive("hexagon", 0.87 * width, frame, height),
+    )
 
 
 def nut_threads(nut: Fastener | None) -> list[float]:

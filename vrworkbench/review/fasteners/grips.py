@@ -21,10 +21,16 @@ _KEY = 0.72  # of its thread: no cap screw's socket is smaller
 def grip_faults(bodies: Sequence[Body], reach: ToolReach, bought: Collection[Body]) -> Iterator[Fault]:
     yield from _in_nuts(bodies, reach, bought)
     for number in (number for number in reach.around.loose if bodies[number] not in bought):
+        screw = reach.fasteners[number]
+        tip = reach.axis(number).apply((0.0, 0.0, screw.thread[0]))
         if found := reach.around.hole_ahead(number):
-            screw, names = reach.fasteners[number], (bodies[number].name, bodies[found[0]].name)
+            names = (bodies[number].name, bodies[found[0]].name)
             text = f"{names[0]} ends before its hole in {names[1]}, and so holds nothing. Use a longer screw."
-            yield Fault("tool", names, reach.axis(number).apply((0.0, 0.0, screw.thread[0])), found[1], text)
+            yield Fault("tool", names, tip, found[1], text)
+        elif reach.around.loose[number] and (face := reach.around.face_ahead(number)) is not None:
+            names = (bodies[number].name, bodies[face].name)
+            text = f"{names[0]} ends on {names[1]}, which has no hole for it, and so holds nothing."
+            yield Fault("tool", names, tip, screw.diameter, text)
 
 
 def _in_nuts(bodies: Sequence[Body], reach: ToolReach, bought: Collection[Body]) -> Iterator[Fault]:

@@ -17,6 +17,8 @@ _TAP_HOLE, _CLEARANCE, _LOOSE_HOLE = 0.88, 1.04, 1.5
 _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
 _SPOKES = 6
+_WALLED = 0.9  # of a shank
+_NUT = 0.4  # diameters: the height of the thinnest
 
 
 class Joint(NamedTuple):
@@ -30,7 +32,8 @@ class Surroundings:
     def __init__(self, bodies: Sequence[Body], fasteners: Mapping[int, Fastener]) -> None:
         self._bodies, self._fasteners = bodies, fasteners
         self._boxes = np.array([body.box for body in bodies]).reshape(-1, 2, 3)
-        self.loose: list[int] = []  # the screws that `joints` found to be in clearance holes alone
+        # The screws that `joints` found in clearance holes alone; and whether those leave a nut no place.
+        self.loose: dict[int, bool] = {}
 
     def axis(self, number: int) -> Pose:
         return self._bodies[number].pose @ self._fasteners[number].part_from_axis
@@ -72,6 +75,19 @@ class Surroundings:
                 return other.number, float(ahead[grips.argmax()])
         return None
 
+    def face_ahead(self, number: int) -> int | None:
+        """A part with no hole, which is so near this screw's tip that no nut has room there."""
+        screw, axis = self._fasteners[number], self.axis(number)
+        origins, spokes = rays_from(axis, np.array([screw.thread[0] + 0.01 * screw.diameter]), _SPOKES)
+        origins, ways = origins + 0.3 * screw.diameter * spokes, -np.tile(axis.turn(Z), (_SPOKES, 1))
+        for other in self.near(number, screw.diameter):
+            hits = other.cast(origins, ways)
+            met = (hits.distance < _NUT * screw.diameter) & ~hits.leaving
+            bore = other.cast(origins - 0.3 * screw.diameter * spokes, spokes).distance
+            if met.all() and not (bore < _LOOSE_HOLE * screw.diameter / 2).any():
+                return other.number
+        return None
+
     def near(self, number: int, reach: float) -> Iterator[Body]:
         low, high = self._boxes[number]
         near = ((self._boxes[:, 0] <= high + reach) & (self._boxes[:, 1] >= low - reach)).all(axis=1)
@@ -85,7 +101,7 @@ class Surroundings:
         low, high = screw.thread
         count = min(max(round(5 * (high - low) / screw.diameter), 8), 200)
         origins, spokes = rays_from(axis, low + (high - low) * (np.arange(count) + 0.5) / count, _SPOKES)
-        nuts, holes, beside = [], {}, []
+        nuts, holes, beside, walled = [], {}, [], np.zeros(count, bool)
         for other in self.near(number, screw.diameter / 2):
             if self._is_nut_on(other.number, screw, axis):
                 nuts.append(other.number)
@@ -94,20 +110,22 @@ class Surroundings:
             # Where the hole was never cut, the axis is in the material.
             widths = np.where(hits.leaving, 1.0, 2 * hits.distance / screw.diameter).reshape(count, _SPOKES)
             walls = (widths < _LOOSE_HOLE).sum(axis=1)
+            walled |= walls >= _SPOKES - 1
             if (around := np.flatnonzero(walls >= _SPOKES - 1)).size:
                 holes[other.number] = (float(np.median(np.median(widths[around], axis=1))), int(around[0]))
             elif walls.max() >= 2:
                 beside.append((int((walls >= 2).argmax()), other.number))
         tapped = [other for other, (width, _) in holes.items() if width < _TAP_HOLE]
         if not screw.drives:
-            return nuts
+            return nuts or tapped
         # A pin may have a square head too, in a pocket that keeps it from turning.
         if nuts or tapped or (screw.drives[0].kind == "square" and self.holders(number, screw.drives[0])):
             return nuts + tapped
         if not holes:
             return [min(beside)[1]] if beside else []
         least = min(width for width, _ in holes.values())
-        self.loose += [number] * (least > _CLEARANCE and not beside)
+        if least > _CLEARANCE and not beside:
+            self.loose[number] = walled.mean() > _WALLED
         tightest = [other for other, (width, _) in holes.items() if width < least + 0.02]
         return sorted({min(among, key=lambda other: holes[other][1]) for among in (tightest, list(holes))})
 

@@ -7,15 +7,16 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from vrworkbench.cad.fasteners.recognition import Fastener, recognise
+from vrworkbench.cad.fasteners.recognition import Fastener, likely_drives, recognise
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
 from vrworkbench.review.fasteners.clamps import clamped_by
 from vrworkbench.review.fasteners.joints import Joint, Surroundings
 from vrworkbench.review.fasteners.room import Lack, Room
 from vrworkbench.review.planning.paths import Move
-from vrworkbench.scene.fasteners import HEADS
+from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.scene.guide import Shift
 from vrworkbench.scene.hand_tools import TOOLS_FILE, Tool, tool_library, tools_for
 from vrworkbench.spatial.pose import Pose
@@ -99,6 +100,13 @@ class ToolReach:
             for number, shape in found.items()
             if shape.drives or number in self._partners or _SCREW_WORDS.search(bodies[number].name)
         }
+        # A plain head with a nut may have no drive in truth. One in a tap hole must be turned.
+        self._guessed = {
+            joint.screw: drives
+            for joint in self.joints
+            if (screw := found.get(joint.screw)) and not screw.drives and joint.anchor not in found
+            if joint.screw not in self._still and (drives := self._stocked(likely_drives(screw)))
+        }
         self._holders = {
             number: self.around.holders(number, shape.drives[0])
             for number, shape in self.fasteners.items()
@@ -113,8 +121,10 @@ class ToolReach:
         return self.around.axis(number)
 
     def assumptions(self) -> Iterator[str]:
-        if plain := [self._bodies[number].name for number, each in self.fasteners.items() if not each.drives]:
+        if plain := [self._bodies[number].name for number in self.fasteners if not self._drives(number)]:
             yield f"No drive is drawn on {_listed(plain)}, so no tool was tried there."
+        if guessed := [self._bodies[number].name for number in self._guessed]:
+            yield f"No drive is drawn on {_listed(guessed)}, so any that a tool reaches is taken to do."
         if loose := [self._bodies[number].name for number in self.around.loose if number not in self._still]:
             yield f"{_listed(loose)}: in clearance holes alone. A nut or a thread is taken to be left out."
 
@@ -146,7 +156,18 @@ class ToolReach:
             if not found.ok:
                 return found
             uses |= {(use.fastener, use.turns): use for use in found.uses}
-        return Access(uses=tuple(uses.values()))
+        return Access(uses=tuple(use for use in uses.values() if use.fastener not in self._guessed))
+
+    def _drives(self, number: int) -> tuple[Drive, ...]:
+        return self._guessed.get(number) or self.fasteners[number].drives
+
+    def _stocked(self, drives: Iterable[Drive]) -> tuple[Drive, ...]:
+        """Each in the nearest size that there is a tool for."""
+        found = []
+        for drive in drives:
+            if sizes := {tool.size for tool in self._library if tool.drive == drive.kind}:
+                found.append(replace(drive, size=min(sorted(sizes), key=lambda size: abs(size - drive.size))))
+        return tuple(found)
 
     def _work(
         self,
@@ -181,7 +202,7 @@ class ToolReach:
 
     def _has_drive(self, number: int, joint: Joint) -> bool:
         fastener = self.fasteners.get(number)
-        return bool(fastener and fastener.drives and (number == joint.screw or fastener.bore))
+        return bool(fastener and self._drives(number) and (number == joint.screw or fastener.bore))
 
     def _traps(self, number: int, present: Mask) -> list[Body]:
         return [self._bodies[other] for other in self._holders.get(number, ()) if present[other]]
@@ -193,7 +214,7 @@ class ToolReach:
         found = self._tool_on(number, present, True)
         if found.ok or not (positions and found.blockers):
             return found
-        drive = self._bodies[number].pose @ self.fasteners[number].drives[0].frame
+        drive = self._bodies[number].pose @ self._drives(number)[0].frame
         shifts = positions(number, drive, found.blockers, present)
         return next(
             (each for shift in shifts if (each := self._search(number, present, True, shift)).ok), found
@@ -230,7 +251,7 @@ class ToolReach:
         bodies = shifted(self._bodies, shift)
         boxes = np.array([body.box for body in bodies]) if shift else self._boxes
         room, body = Room(bodies, boxes, others), bodies[number]
-        drives = self.fasteners[number].drives
+        drives = self._drives(number)
         choices = [(tool, drive) for drive in drives for tool in tools_for(drive, self._library)]
         order = {tool: row for row, tool in enumerate(dict.fromkeys(tool for tool, _ in choices))}
         best = None
@@ -256,8 +277,9 @@ class ToolReach:
         )
 
     def _failure(self, number: int, problem: str, uses: tuple[Use, ...], blockers: tuple[int, ...]) -> Access:
-        body, drive = self._bodies[number], self.fasteners[number].drives[0]
-        reason = f"The {drive.label} of {body.name} {problem}."
+        body, drive = self._bodies[number], self._drives(number)[0]
+        label = "plain head" if number in self._guessed else drive.label
+        reason = f"The {label} of {body.name} {problem}."
         return Access(
             False, uses, blockers, number, body.pose.apply(drive.frame.position), drive.size, reason
         )
