@@ -953,3 +953,12 @@ MACHINES = (
     *(rail_stage, guide_wheel, bolted_hub, grinder, turntable, loose_wheel, mower, inset_lid),
     *(round_threaded_vice, pinned_cardan, twin_gears, toothed_belt, flat_belt),
 )
+
+
+def butterfly(stops):
+    """The plate goes through a slot in the spindle, which must first be turned to face along the bore."""
+    body = cyl(35, -20, 20) - cyl(25, -30, 30) - along_x(cyl(4.03, -40, 40))
+    for z in stops:
+        body += box((-5, 5), (22, 26), z)
+    spindle = along_x(cyl(4, -40, 50)) - box((-25, 25), (-5, 5), (-1.02, 1.02))
+    return {"body": body, "spindle": spindle, "plate": cyl(24.5, -1, 1)}

@@ -6,19 +6,10 @@ from support.assembling import misplacements
 from support.finding import imported
 from support.hard_pairs import askew
 from support.in_process import run_json
-from support.workshop import along_x, at, box, cyl, hexagon
+from support.workshop import along_x, at, box, butterfly, cyl, hexagon
 
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.reading import read_scene
-
-
-def butterfly(stops):
-    """The plate goes through a slot in the spindle, which must first be turned to face along the bore."""
-    body = cyl(35, -20, 20) - cyl(25, -30, 30) - along_x(cyl(4.03, -40, 40))
-    for z in stops:
-        body += box((-5, 5), (22, 26), z)
-    spindle = along_x(cyl(4, -40, 50)) - box((-25, 25), (-5, 5), (-1.02, 1.02))
-    return {"body": body, "spindle": spindle, "plate": cyl(24.5, -1, 1)}
 
 
 def flywheel(window):

@@ -5,8 +5,12 @@ import time
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from support.finding import imported
+from support.hard_pairs import askew
+from support.in_process import run_json
 from support.looking import reviewer
 from support.sharing import ANY_PORT, Person, wait_until
+from support.workshop import butterfly
 from support.xvfb import wait_for
 
 from vrworkbench.protocol.commands import Grab, MoveHand, Release, RemovePart
@@ -15,10 +19,12 @@ from vrworkbench.protocol.guide import GuidanceChanged, SetGuidance
 from vrworkbench.review.planning.planner import find_plan
 from vrworkbench.scene.guide import Guidance, Plan, Step
 from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.reading import read_scene
 from vrworkbench.scene.saving import read_save, write_save
 from vrworkbench.server.process import SimulationProcess
 from vrworkbench.simulation.simulation import Simulation
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.rotations import turn_between
 from vrworkbench.station.guide import add_on as guide
 
 TOWER = Scene(
@@ -63,6 +69,19 @@ def test_a_ghost_shows_the_next_part_and_the_count_follows_the_work(site):
         assert not user.frame.ghosts
         carry(user, "cap", (0, 0, 0.1), (-0.2, 0, 0.1), (-0.2, 0, 0.01))
         until(user, "1 of 2\nNext\tcap")
+
+
+def test_a_shaft_that_must_be_turned_first_has_a_ghost_where_it_goes(tmp_path):
+    solids = {name: askew(solid, 3) for name, solid in butterfly([(1.2, 5)]).items()}
+    run_json("plan", imported(tmp_path, solids, "--base", "body"), "-o", tmp_path / "out")
+    scene = read_scene(tmp_path / "out")
+    parts = [replace(part, pose=part.goal) if part.name == "spindle" else part for part in scene.parts]
+    with reviewer(replace(scene, parts=tuple(parts)), "desktop", modules=(guide,)) as user:
+        until(user, "It passes with spindle turned")
+        ghost = user.frame.ghosts[-1]
+        turn = turn_between(ghost.pose.rotation, user.simulation.pose("spindle").rotation)
+        assert parts[ghost.id].name == "spindle"
+        assert np.degrees(np.linalg.norm(turn)) == pytest.approx(90, abs=12)
 
 
 def test_the_key_plans_beside_the_frames_and_the_menu_turns_it_off_and_on():

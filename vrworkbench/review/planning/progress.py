@@ -10,7 +10,7 @@ import numpy as np
 
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.rays import RayCaster
-from vrworkbench.review.planning.paths import Course, moves_of, sampled, size_of
+from vrworkbench.review.planning.paths import Course, moves_of, sampled, size_of, stages
 from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.scene.model import Mate, Part
 from vrworkbench.spatial.pose import IDENTITY, Pose
@@ -32,6 +32,7 @@ class Next(NamedTuple):
     needs_holding: bool  # gravity would move it, or its mates are all to parts that come later
     course: Course
     frame: Pose  # the motion of what it goes onto
+    aside: dict[str, Pose]  # where the parts that must make way for it go
 
     def on_the_way(self, share: float) -> Pose:
         """The motion from its place, when it has this share of the way still to go."""
@@ -171,7 +172,14 @@ class Follower:
         path = [frame.apply(stop.apply(middle)) for stop in stops[:: len(stops) // _MOST_STOPS + 1]]
         path = [*dict.fromkeys([*path, frame.apply(stops[-1].apply(middle))])][::-1]
         places = {used.get(name, name): frame @ self._goals[name] for name in step.parts}
-        return Next(step, places, path, needs_holding or step.needs_holding, Course(step, points), frame)
+        aside = {
+            used.get(name, name): frame @ move.at() @ self._goals[name]
+            for names, move in stages(step)
+            for name in names
+            if name not in step.parts
+        }
+        course = Course(step, points)
+        return Next(step, places, path, needs_holding or step.needs_holding, course, frame, aside)
 
     def middle(self, name: str, pose: Pose) -> Vector:
         return pose.apply(self._likeness[name].centre)

@@ -47,7 +47,9 @@ def remarks(step: Step) -> list[str]:
     said = [f"Tool: {step.tool}"] if step.tool else []
     said += [f"Hold the other end with: {step.holding_tool}"] if step.holding_tool else []
     said += [f"First move {listed(shift.parts)} aside" for shift in step.shifts]
-    said += [f"Its first move is made together with {listed(step.turns_with)}"] if step.turns_with else []
+    if step.turns_with:
+        degrees = math.degrees(length(moves_of(step)[0].turn))
+        said.append(f"It passes with {listed(step.turns_with)} turned {degrees:.0f}°, and they turn together")
     said += [f"For the tool, {shift_text(shift)}" for shift in step.tool_shifts if shift not in step.shifts]
     if step.springs_past:
         said.append(f"It is bent to get past {listed(step.springs_past)}")

@@ -207,6 +207,8 @@ class Guide(AddOn):
             for name, place in coming.places.items()
             for motion, opacity in shown
         )
+        aside = itertools.islice(coming.aside.items(), _MOST_GHOSTS)
+        self._ghosts += tuple(Ghost(self._ids[name], place, opacity=0.25) for name, place in aside)
 
 
 def _arrow(path: list[Vector], size: float) -> list[GlyphRow]:
