@@ -12,7 +12,7 @@ from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.kernels.surfaces import INVOLVED, UNINVOLVED, mark_involved
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Indices, Mesh
-from vrworkbench.geometry.patches import in_line, patches_of
+from vrworkbench.geometry.patches import in_line, patches_of, round_holes
 from vrworkbench.geometry.surface_links import Link, Marks, links_between
 from vrworkbench.native.records import Byte, pointer
 from vrworkbench.spatial.pose import Pose
@@ -71,7 +71,12 @@ def _involved(
     for label in labels[np.argsort(-areas, kind="stable")[:_MOST_IN_LINE]]:
         faces |= in_line(surface, patches == label)
     ways = np.where(sunk, 0.0, np.inf)
-    ways[surface.faces[faces]] = 0.0
+    # The face that a bore opens in runs on to other bores, where it must still stop what is too thick.
+    bores = round_holes(surface, patches) & faces
+    mouths = np.isin(patches, patches[np.isin(surface.faces, surface.faces[bores]).any(axis=1)]) & ~bores
+    ways[surface.faces[faces & ~mouths]] = 0.0
+    cut = surface.faces[crossed]
+    ways[cut[(ways[cut] > 0).all(axis=1), 0]] = 0.0
     lengths = np.linalg.norm(np.subtract(*surface.vertices[surface.edges.T]), axis=1)
     edges, lengths = surface.edges[lengths <= lead_in], lengths[lengths <= lead_in]
     for _ in range(_MOST_EDGES):

@@ -31,6 +31,14 @@ def _patches(surface: Surface) -> Indices:
     return groups(len(surface.faces), surface.neighbours[flat | alike])
 
 
+def round_holes(surface: Surface, patches: Indices) -> NDArray[np.bool_]:
+    """Which triangles are of a hollow face that turns through more than a half circle."""
+    first, second = patches[surface.neighbours.T]
+    return np.asarray(
+        np.bincount(first, surface.bends * (first == second), patches.max() + 1)[patches] < -np.pi
+    )
+
+
 def in_line(surface: Surface, patch: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """With any other triangles on its cylinder: each land of a shaft must pass where the last did."""
     normals = surface.normals[patch]

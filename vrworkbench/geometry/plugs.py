@@ -14,13 +14,15 @@ from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.surface import across, crosses, dots, groups, members, unit
 from vrworkbench.geometry.surface_links import Link
-from vrworkbench.geometry.tuning import FLAT_BEND, MOST_TRIM, PROBE_PLAY
+from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, MOST_TRIM, PROBE_PLAY
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 
 # The widest angle between neighbouring sides of a plug that is held all round, and of one in a notch.
 _ALL_ROUND, _NOTCH = math.radians(150), math.radians(181)
 _MOUTH = 0.35  # the least that the normal of a face that it comes out of has along its axis
 _SIDEWAYS, _PARALLEL = 0.12, 0.01  # the most that a side's normal has along the axis; and a straight side's
+_CONICAL = 0.9
+_TIGHT = 0.16  # of its width: a shaft that is further over its bore was never meant for it
 _PRISM = 0.2  # of its area. With more in straight sides, they give its axis
 _PILOT = 0.2  # of a plug's width: the radius up to which a hole is too small to be meant for it
 _DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS = 6, 64, 50
@@ -31,10 +33,18 @@ class Plug(NamedTuple):
     """In the frame of its host, which is part 0 or 1. Each piece is the corners of what is sunk of it."""
 
     host: int
-    way_out: Floats
     pieces: list[Floats]
+    way_out: Floats
     gap: float  # the widest angle between its sides
     depth: float  # half its width, or its length if that is less
+    pierces: bool  # it comes out on the other side, of what has no hole at all
+
+
+class _Reading(NamedTuple):
+    way_out: Floats
+    gap: float
+    depth: float
+    pierces: bool
 
 
 class _Sunk(NamedTuple):
@@ -137,52 +147,94 @@ def _plugs(guest: _Sunk, cut: Indices, host: _Sunk, number: int) -> Iterator[Plu
         around, rows = host.taken(_in_box(host.points, lump.points)), members(labels[lump.faces])
         pieces = [lump.taken(each) for each in rows] if len(rows) <= _MOST_PIECES else [lump]
         largest = sorted(pieces, key=lambda each: -len(each.faces))[:_DIRECTIONS]
-        if found := next(filter(None, (_way_out(piece, around) for piece in largest)), None):
-            yield Plug(number, found[0], [piece.points for piece in pieces], *found[1:])
+        if found := next(filter(None, (_reading(piece, around) for piece in largest)), None):
+            yield Plug(number, [piece.points for piece in pieces], *found)
 
 
-def _way_out(guest: _Sunk, host: _Sunk) -> tuple[Floats, float, float] | None:
-    """With its gap and depth, if this piece is a plug in that much of the host."""
-    points, normals, facing = guest.points, guest.normals, host.normals
-    areas, own = guest.surface.surface.areas[guest.faces], _main(guest)
+def _reading(guest: _Sunk, host: _Sunk) -> _Reading | None:
+    """If this piece is a plug in that much of the host."""
+    own = _main(guest)
     spanned = [unit(np.cross(one, other)) for index, one in enumerate(own) for other in own[:index]]
-    best: tuple[tuple[bool, float], Floats, float, float] | None = None
-    for axis in (*_main(host), *spanned):
-        arms, heights = _flat(points, axis), points @ axis
-        middle, width = arms.mean(), np.ptp((arms[:, None] * _ROUND_THE_AXIS).real, axis=0).min()
-        bore = _flat(host.points, axis) - middle
-        walls = np.abs(bore) > _PILOT * width
-        if _widest_gap(-facing[walls], axis, bore[walls])[0] < _ALL_ROUND:
-            return None  # it has a hole, which is too tight
-        gap, open_side = _widest_gap(normals, axis, arms - middle)
-        found = [(way, _mouth(host, way, points)) for way in (axis, -axis) if gap < _NOTCH]
-        ways, mouths = [way for way, mouth in found if len(mouth)], [each for _, each in found if len(each)]
+    sections = [_Section(guest, host, axis) for axis in (*_main(host), *spanned)]
+    if bored := [each for each in sections if len(each.bore)]:
+        return max(bored, key=lambda each: each.straightness(host)).in_bore()
+    found = [(reading, each.straightness(guest)) for each in sections if (reading := each.in_solid())]
+    return max(found, key=lambda each: (each[0].gap < _ALL_ROUND, each[1]))[0] if found else None
+
+
+class _Section:
+    """An overlap as seen along an axis. `bore` has the corners of the host's walls, if they surround that."""
+
+    def __init__(self, guest: _Sunk, host: _Sunk, axis: Floats) -> None:
+        self._guest, self._host, self._axis = guest, host, axis
+        arms, self._heights = _flat(guest.points, axis), guest.points @ axis
+        self._arms, self._width = arms - arms.mean(), _width(arms)
+        bore = _flat(host.points, axis) - arms.mean()
+        walls = np.flatnonzero(
+            (np.abs(bore) > _PILOT * self._width) & (np.abs(host.normals @ axis) < _SIDEWAYS)
+        )
+        is_hole = _widest_gap(-host.normals[walls], axis, bore[walls])[0] < _ALL_ROUND
+        self.bore = host.points[walls if is_hole else walls[:0]]
+
+    def straightness(self, sunk: _Sunk) -> float:
+        areas = sunk.surface.surface.areas[sunk.faces]
+        share = float(areas[np.abs(sunk.normals @ self._axis) < _PARALLEL].sum() / areas.sum())
+        return share if share > _PRISM else 0.0
+
+    def in_solid(self) -> _Reading | None:
+        gap, open_side = _widest_gap(self._guest.normals, self._axis, self._arms)
+        mouths = self._mouths(0.5) if gap < _NOTCH else {}
         if gap > _ALL_ROUND:
             # A plate's edge in the side of a pin is in no notch: the pin has no sides of its own there.
-            extent = arms / open_side
-            crosswise = len(ways) == 2 and (mouths[0] @ mouths[1].T).min() < -0.999
+            extent = self._arms / open_side
+            crosswise = len(mouths) == 2 and (mouths[1] @ mouths[-1].T).min() < -0.999
             deep = crosswise and np.ptp(extent.real) > MOST_TRIM * np.ptp(extent.imag)
         else:
-            deep = len(ways) == 2 or any(
-                np.ptp(points @ mouth.T, axis=0).min() > MOST_TRIM * width for mouth in mouths
-            )
-        straight = areas[np.abs(normals @ axis) < _PARALLEL].sum() / areas.sum()
-        rank = (gap < _ALL_ROUND, straight if straight > _PRISM else 0.0)
-        if deep and (best is None or rank > best[0]):
-            taper = (heights - heights.mean()) @ np.abs(arms - middle)
-            way = max(ways, key=lambda way: taper * (way @ axis))
-            best = rank, way, gap, min(width / 2, np.ptp(heights))
-    return best and best[1:]
+            depths = (np.ptp(self._guest.points @ each.T, axis=0).min() for each in mouths.values())
+            deep = len(mouths) == 2 or any(depth > MOST_TRIM * self._width for depth in depths)
+        return self._out_by(mouths, gap) if deep else None
+
+    def in_bore(self) -> _Reading | None:
+        """A head that lacks its counterbore. What is merely too tight may have to slide on, so is no plug."""
+        over = (self._width - _width(_flat(self.bore, self._axis))) / 2
+        around = _widest_gap(self._guest.normals, self._axis, self._arms, _CONICAL)[0] < _ALL_ROUND
+        mouths = self._mouths(over / self._width) if around and over > LEAST_GUARDED else {}
+        far_off = 2 * over > _TIGHT * self._width
+        if mouths and (far_off or (len(mouths) == 1 and self._has_shank(-next(iter(mouths)), over))):
+            return self._out_by(mouths, 0.0)._replace(depth=over, pierces=False)
+        return None
+
+    def _has_shank(self, sign: int, over: float) -> bool:
+        """Whether the guest goes on in the bore, with a thinner part that fits it better."""
+        way, surface = sign * self._axis, self._guest.surface
+        ring = self.bore[:: len(self.bore) // _MOUTH_POINTS + 1]
+        ring = ring + np.outer((sign * self._heights).max() + self._width / 4 - ring @ way, way)
+        return bool(np.abs(surface.heights(self._guest.tree_from_link.apply_all(ring))[0]).max() < over)
+
+    def _mouths(self, inward: float) -> dict[int, Floats]:
+        found = {sign: _mouth(self._host, sign * self._axis, self._guest.points, inward) for sign in (1, -1)}
+        return {sign: normals for sign, normals in found.items() if len(normals)}
+
+    def _out_by(self, mouths: dict[int, Floats], gap: float) -> _Reading:
+        """Its thicker end first."""
+        taper = float((self._heights - self._heights.mean()) @ np.abs(self._arms))
+        sign = max(mouths, key=lambda sign: sign * taper)
+        depth = min(self._width / 2, float(np.ptp(self._heights)))
+        return _Reading(sign * self._axis, gap, depth, len(mouths) == 2)
 
 
-def _mouth(host: _Sunk, way: Floats, plug: Floats) -> Floats:
-    """The normals of the faces that a plug comes out of that way, if they go on across it."""
+def _width(arms: NDArray[np.complex128]) -> float:
+    return float(np.ptp((arms[:, None] * _ROUND_THE_AXIS).real, axis=0).min())
+
+
+def _mouth(host: _Sunk, way: Floats, plug: Floats, share: float) -> Floats:
+    """The normals of the faces that a plug comes out of that way, if they go on for a share of its radius."""
     rows = np.flatnonzero(
         (host.normals @ way > _MOUTH) & (host.points @ way > (plug @ way).max() - PROBE_PLAY)
     )
     rows = rows[:: len(rows) // _MOUTH_POINTS + 1]
     places, normals = host.points[rows], host.normals[rows]
-    inward = (plug.mean(axis=0) - places) / 2
+    inward = (plug.mean(axis=0) - places) * share
     inward -= np.outer(inward @ way, way)
     # A face that slants or is hollow drops away from a level line, and one that bulges from its tangent.
     steps = inward, inward - dots(inward, normals)[:, None] * normals
@@ -205,10 +257,12 @@ def _flat(points: Floats, axis: Floats) -> NDArray[np.complex128]:
     return np.asarray(points @ across(axis).T @ (1, 1j))
 
 
-def _widest_gap(normals: Floats, axis: Floats, arms: NDArray[np.complex128]) -> tuple[float, complex]:
+def _widest_gap(
+    normals: Floats, axis: Floats, arms: NDArray[np.complex128], slope: float = _SIDEWAYS
+) -> tuple[float, complex]:
     """Between the sides that look away from the axis, at these `arms` from it; and the way that it opens."""
     flat = _flat(normals, axis)
-    sides = (np.abs(normals @ axis) < _SIDEWAYS) & ((flat * arms.conj()).real > 0)
+    sides = (np.abs(normals @ axis) < slope) & ((flat * arms.conj()).real > 0)
     if not sides.any():
         return math.tau, 1
     angles = np.sort(np.angle(flat[sides]))

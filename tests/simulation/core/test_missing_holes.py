@@ -71,6 +71,22 @@ def test_a_rod_that_is_drawn_into_a_floor_comes_out_but_is_not_pushed_through(tm
     assert design.lead(-60, seconds=0.8).wait(0.3).height("rod") > (-0.6 if accepted else sunk - 0.1)
 
 
+@pytest.mark.parametrize("accepted", [False, True])
+@pytest.mark.parametrize(
+    "head",
+    [rod(10, -7, -1), rod(10, -4, 2), Manifold.cylinder(3, 3, 6, 48).translate((0, 0, -3)), rod(7.4, -4, 2)],
+    ids=["buried", "proud", "countersunk", "slim"],
+)
+def test_a_head_that_lacks_its_counterbore_comes_out_and_is_not_drawn_through(tmp_path, head, accepted):
+    top = head.bounding_box()[5]
+    lid = box((-20, -20, -10), (20, 20, min(top, 0))) - rod(6.6, -11, 1)
+    design = Design(unmated(tmp_path, lid, head + rod(6, -25, -2), accept_clashes=accepted)).take("plug")
+    assert design.lead(-40, seconds=0.3).wait(0.2).height("plug") > -0.5
+    assert design.lead(40, seconds=0.5).wait(0.1).height("plug") == approx(40, abs=0.1)
+    left = design.lead(0, seconds=0.5).wait(0.1).height("plug")
+    assert left == approx(0, abs=0.1) if accepted else left > 2
+
+
 def test_a_round_plug_turns_and_a_square_one_does_not(tmp_path):
     for name, plug, angle in (("a", rod(10, -9, 30, sides=16), 40), ("b", box((-5, -5, -9), (5, 5, 30)), 0)):
         (tmp_path / name).mkdir()

@@ -37,7 +37,7 @@ def test_a_shaft_that_fits_or_is_pressed_in_comes_out_and_goes_back(tmp_path, sh
     assert out_and_back(design, "shaft") == approx((60, 0), abs=0.01)
 
 
-@pytest.mark.parametrize("proud", [10, 0])
+@pytest.mark.parametrize("proud", [10, 2, 0.5, 0])
 def test_a_pin_is_pushed_past_where_it_was_drawn_as_far_as_its_head(tmp_path, proud):
     solids = {"block": box((-25, -25, -25), (25, 25, 0)) - rod(10.1, -30, 1)}
     solids["pin"] = rod(10, -12, proud + 1) + rod(16, proud, proud + 5)
@@ -84,6 +84,15 @@ def test_an_overlap_in_one_bore_is_no_excuse_at_another_opening(tmp_path, bore, 
     out, left = out_and_back(Design(imported(tmp_path, solids, accept_clashes=accepted)[0]), "rotor")
     assert out == approx(60 if opening > 50 else 18, abs=0.05)
     assert left > 20 if opening > 50 and not accepted else left == approx(0, abs=0.1)
+
+
+@pytest.mark.parametrize(("other", "left"), [(9.5, 20), (9.7, 20), (10.1, 0)])
+def test_nor_is_an_accepted_one_at_the_hole_beside_it(tmp_path, other, left):
+    plate = box((-40, -20, -12), (40, 20, 0)) - rod(9.5, -13, 1) - rod(other, -13, 1, x=20)
+    scene = imported(tmp_path, {"plate": plate, "rod": rod(10, -20, 20)}, accept_clashes=True)[0]
+    design = Design(replace(scene, mates=(), gravity=WEIGHTLESS))
+    assert out_and_back(design, "rod") == approx((60, 0), abs=0.01)
+    assert design.take("rod").lead(30).lead(30, x=20).lead(0, x=20).height("rod") == approx(left, abs=0.2)
 
 
 def tabbed_panels():

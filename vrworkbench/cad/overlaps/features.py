@@ -24,6 +24,7 @@ _MEASURED = 1.02  # sizes that are fitted to triangles come out a little off
 _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
 _OVERSIZE = 1.025
+_SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
 _SHANK, _POINT, _LONGEST_HEAD, _LEAST_NUT = 1.08, 0.8, 1.2, 0.35  # in diameters
 
@@ -114,7 +115,8 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form) -> bool:
     doubtful = not (nut and nut.kind == "nut") and (thin or is_clearance(2 * hole.radii[1]))
     if doubtful and not thread_size(diameter, 2 * hole.radii[1], fastener=False):
         return False
-    if (threads := nut_threads(nut)) and diameter > _OVERSIZE * max(threads):
+    union = any(each.inside and each.radii[1] < _UNION * hole.radii[1] for each in rounds_of(host))
+    if (threads := nut_threads(nut)) and diameter > _OVERSIZE * max(threads) and not union:
         return False  # the bore of one size of nut is the tap hole of the next
     if screw and screw.kind == "screw":
         tip = float((screw.part_from_axis.apply((0.0, 0.0, screw.thread[0])) - shaft.origin) @ shaft.axis)
@@ -126,6 +128,14 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form) -> bool:
     own = shaft.heights[1] - shaft.heights[0]
     is_head = 2 * widest < _SHANK * diameter and own < min(_LONGEST_HEAD * diameter, 0.6 * np.ptp(heights))
     return not is_head and thread_size(diameter, 2 * hole.radii[1], fastener=False) is not None
+
+
+def _is_coil(form: Form, helix: Round) -> bool:
+    """A spring has air between its turns at every radius. A thread is nearly solid at its root."""
+    (inner, outer), side = helix.radii, across(helix.axis)[0]
+    line = helix.origin + np.outer(np.linspace(*helix.heights, 101), helix.axis)
+    radii = inner + (outer - inner) * np.linspace(-0.1, 1.1, 7)
+    return all(form.contains(line + radius * side).mean() < _SOLID for radius in radii)
 
 
 def _is_misfit(hole: Round, shaft: Round, host: Form, guest: Form, host_from_guest: Pose) -> bool:
@@ -216,7 +226,8 @@ def _kind(hole: Round, shaft: Round, offset: float, touch: float, forms: tuple[F
             fits = hole.radii[0] + 0.1 * depth < radius < hole.radii[1] + 0.35 * depth
         else:
             fits = shaft.radii[0] - 0.35 * depth < hole.radii[1] < radius - 0.1 * depth
-        return "thread" if fits and offset < 0.35 * depth else None
+        coils = (each.lead and _is_coil(form, each) for form, each in zip(forms, (hole, shaft), strict=True))
+        return "thread" if fits and offset < 0.35 * depth and not any(coils) else None
     oversize = radius - hole.radii[1]
     if oversize < touch / 2:
         return None

@@ -10,12 +10,13 @@ from vrworkbench.cad.fasteners.recognition import Fastener
 from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.spatial.pose import Floats, Pose
-from vrworkbench.spatial.vectors import Z
+from vrworkbench.spatial.vectors import Z, dot
 
 # Holes, in diameters of the shank: a tap drill's is under 0.88, and a loose clearance hole's under 1.5.
 _TAP_HOLE, _CLEARANCE, _LOOSE_HOLE = 0.88, 1.04, 1.5
 _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
+_CORE = 0.74  # no tap hole is smaller
 _SPOKES = 6
 _WALLED = 0.9  # of a shank
 _NUT = 0.4  # diameters: the height of the thinnest
@@ -59,8 +60,21 @@ class Surroundings:
         return [
             other.number
             for other in self.near(number, drive.size / 2)
-            if other.number not in self._fasteners and (other.cast(origins, spokes).distance < reach).any()
+            if (other.cast(origins, spokes).distance < reach - self._turned_away(other, frame, drive)).any()
         ]
+
+    def _turned_away(self, other: Body, frame: Pose, drive: Drive) -> float:
+        """By how much a neighbour makes room: a head beside this one turns a flat to it."""
+        if (fastener := self._fasteners.get(other.number)) is None:
+            return 0.0
+        place = frame.inverse().apply(self.axis(other.number).position)
+        head = next((each for each in fastener.drives if each.kind in HEADS), None)
+        if math.hypot(*place[:2]) < drive.size / 2:
+            return math.inf
+        if head is None or abs(dot(self.axis(other.number).turn(Z), frame.turn(Z))) < _ALIGNED:
+            return 0.0
+        apart = math.hypot(*place[:2]) - head.size / 2 - _CORNER * HEADS[drive.kind] * drive.size
+        return math.inf if apart > 0 else 0.0
 
     def hole_ahead(self, number: int) -> tuple[int, float] | None:
         """A part with a hole that this screw's thread would grip, just past its tip; and how far past."""
@@ -117,7 +131,7 @@ class Surroundings:
                 beside.append((int((walls >= 2).argmax()), other.number))
         tapped = [other for other, (width, _) in holes.items() if width < _TAP_HOLE]
         if not screw.drives:
-            return nuts or tapped
+            return nuts or [other for other in tapped if holes[other][0] > _CORE]
         # A pin may have a square head too, in a pocket that keeps it from turning.
         if nuts or tapped or (screw.drives[0].kind == "square" and self.holders(number, screw.drives[0])):
             return nuts + tapped

@@ -10,6 +10,7 @@ import numpy as np
 from vrworkbench.cad.fasteners.recognition import recognise
 from vrworkbench.cad.overlaps.features import is_plain
 from vrworkbench.cad.overlaps.solids import Body, Form
+from vrworkbench.geometry.surface import dots, groups
 from vrworkbench.review.planning import names
 from vrworkbench.review.planning.flexible import (
     Elastic,
@@ -20,6 +21,7 @@ from vrworkbench.review.planning.flexible import (
     thickness_of,
 )
 from vrworkbench.review.planning.wording import listed
+from vrworkbench.review.planning.yielding import takes_up
 from vrworkbench.scene.assumptions import AssumptionKind
 from vrworkbench.scene.model import Scene
 
@@ -33,6 +35,8 @@ def piece_of(bodies: Iterable[Body]) -> Piece:
 
 _MOST_BOUGHT = 0.5  # of all the parts: with more, and the base among them, it is the design itself
 _INSERT = "an insert, taken as one piece with the part that it is set in"
+_RIVETED = "riveted into one piece, going by the rivet's name"
+_SWELLING = 0.25  # of a rivet's thickness
 _HELD = 0.04  # of a rivet's size: the gap to a part that it holds
 _ACCESSORY = 0.1  # of the volume of a unit's largest part
 _SHAFT = 0.7  # of the size of a group's largest part
@@ -48,6 +52,7 @@ class Assumed:
     flexible: dict[Body, Elastic | None] = field(default_factory=dict)
     rigid: set[Body] = field(default_factory=set)
     wires: dict[Body, list[Body]] = field(default_factory=dict)  # each with the parts that it links
+    riveted: set[Body] = field(default_factory=set)  # which are one piece for no other reason
     lines: list[str] = field(default_factory=list)
 
     def give(self, body: Body) -> float:
@@ -55,6 +60,17 @@ class Assumed:
         if body not in self.flexible:
             return 0.0
         return shape.give if (shape := self.flexible[body]) else _GIVE * body.size
+
+    def excuses(self, one: Body, other: Body, depth: float, near: Mapping[Body, Sequence[Body]]) -> bool:
+        """Whether they may overlap by so much, as one piece or by giving way."""
+        if any(one in unit and other in unit for unit in self.units):
+            rivets = [thickness_of(each.form.surface) for each in (one, other) if names.says_rivet(each.name)]
+            return not self.riveted >= {one, other} or depth < _SWELLING * max(rivets, default=0.0)
+        return depth <= self.give(one) + self.give(other) and any(
+            takes_up(body, self.flexible[body], rest, depth, near[body])
+            for body, rest in ((one, other), (other, one))
+            if body in self.flexible
+        )
 
 
 def find_assumptions(
@@ -96,6 +112,11 @@ def find_assumptions(
                 assumed.lines.append(f"{listed([body.name for body in row])}: {why}.")
     if inserts:
         assumed.lines.append(f"{listed(inserts)}: {_INSERT}.")
+    assumed.riveted = {body for row, why in found if why == _RIVETED for body in row}
+    assumed.riveted -= {body for row, why in found if why != _RIVETED for body in row}
+    several = {form: _is_several(form) for form in dict.fromkeys(body.form for body in near)}
+    if split := [body.name for body in near if several[body.form]]:
+        assumed.lines.append(f"{listed(split)}: drawn as several bodies, which are taken for one piece.")
     units = [piece_of(unit) for unit in joined.to_sets() if len(unit) > 1]
     assumed.units = sorted(units, key=lambda unit: unit[0].number)
 
@@ -139,6 +160,18 @@ def assumed_threads(pairs: Sequence[tuple[Body, Body]]) -> Iterator[str]:
     )
     if twice := [name for name, count in hosts.items() if count > 1]:
         yield f"{listed(twice)}: tapped into more than one part, so that it clamps nothing."
+
+
+def _is_several(form: Form) -> bool:
+    """Whether it has separate closed bodies, beside any cavities."""
+    surface = form.surface
+    if not form.mesh.closed:
+        return False
+    cones = (
+        dots(surface.vertices[surface.faces[:, 0]] - surface.vertices[:1], surface.normals) * surface.areas
+    )
+    volumes = np.bincount(groups(len(surface.faces), surface.neighbours), cones)
+    return int((volumes > 1e-3 * volumes.sum()).sum()) > 1
 
 
 def _members(scene: Scene, bodies: Sequence[Body]) -> dict[str, list[Body]]:
@@ -245,10 +278,10 @@ def _threads(
     near: Mapping[Body, Sequence[Body]], overlaps: Mapping[frozenset[Body], float]
 ) -> Iterator[tuple[list[Body], str]]:
     """Some libraries draw a thread as a body of its own, sunk into the only other part of its group."""
-    groups = defaultdict[str | None, list[Body]](list)
+    grouped = defaultdict[str | None, list[Body]](list)
     for body in near:
-        groups[body.part.parent].append(body)
-    for name, pair in groups.items():
+        grouped[body.part.parent].append(body)
+    for name, pair in grouped.items():
         cores = [body for body in pair if not names.says_thread(body.name)]
         if name and len(pair) == 2 and len(cores) == 1 and frozenset(pair) in overlaps:
             yield pair, "a part and its thread, drawn as two bodies"
@@ -260,7 +293,7 @@ def _riveted(near: Mapping[Body, Sequence[Body]]) -> Iterator[tuple[list[Body], 
         if names.says_rivet(body.name):
             held = _passed_through(body, others, _HELD * body.size)
             if len(held) > 1:
-                yield [*held, body], "riveted into one piece, going by the rivet's name"
+                yield [*held, body], _RIVETED
 
 
 def _passed_through(body: Body, others: Sequence[Body], gap: float) -> list[Body]:

@@ -11,6 +11,7 @@ from vrworkbench.review.planning.assumptions import Assumed
 from vrworkbench.review.planning.flexible import Elastic
 from vrworkbench.review.planning.paths import Move
 from vrworkbench.review.planning.verifying import Lump, Verifier
+from vrworkbench.review.planning.yielding import is_linked
 from vrworkbench.spatial.pose import Floats
 
 _SHARES = (0.15, 0.3, 0.45, 0.7, 1.0)  # of its give
@@ -49,7 +50,7 @@ def gives_way(verifier: Verifier, assumed: Assumed, body: Body, other: Body, mov
     for each, sense in ((body, 1), (other, -1)):
         if each in assumed.flexible:
             if assumed.flexible[each] is None and max(lump.thickness for lump in lumps) < assumed.give(each):
-                return each
+                return None if is_linked(each, other if each is body else body) else each
         elif each not in assumed.rigid and all(
             _is_barb(each, _on(lump, each is body), sense * way) for lump in lumps
         ):

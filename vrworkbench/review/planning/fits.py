@@ -78,11 +78,13 @@ class Fits:
         accepted: list[str] = []
         self._interferences: dict[frozenset[Body], Fault] = {}
         for (one, other), overlap in sorted(found.items(), key=lambda each: -each[1].depth):
-            if overlap.kind != "interference" or other in self.bound[one]:
+            if overlap.kind != "interference":
                 continue
             if survey.is_accepted(one.number, other.number):
-                accepted.append(f"{one.name} with {other.name} ({metric(overlap.depth)})")
-            elif overlap.depth > assumed.give(one) + assumed.give(other):
+                accepted += [f"{one.name} with {other.name} ({metric(overlap.depth)})"] * (
+                    other not in self.bound[one]
+                )
+            elif not assumed.excuses(one, other, overlap.depth, near):
                 text = f"{one.name} and {other.name} overlap by {metric(overlap.depth)}."
                 if one.form is other.form and np.allclose(one.box, other.box, 0, 1e-5 * one.size):
                     text += " They are one shape in one place: delete the copy."

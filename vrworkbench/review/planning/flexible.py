@@ -58,8 +58,18 @@ def elastic_shape(form: Form) -> Elastic | None:
     if (flat := np.abs(slopes) > 0.99).mean() > 0.2:
         square = unit(np.median(normals[flat] * np.sign(slopes[flat])[:, None], axis=0))
     ring = _ring(surface, points, square)
-    coils = (_coil(surface, points, axis, thickness) for axis in axes)
+    coils = (_coil(surface, points, axis, thickness) for axis in (_screw_axis(points, normals), *axes))
     return ring or _spring_pin(surface, points, axes[2]) or next(filter(None, coils), None)
+
+
+def _screw_axis(points: Floats, normals: Floats) -> Floats:
+    """Of the screwing that moves a surface most nearly along itself. A short coil's main axes are aslant."""
+    arms = points - points.mean(axis=0)
+    rows = np.hstack((np.cross(arms, normals) / arms.std(), normals))
+    for _ in range(2):  # the second time without its ends
+        twist = np.linalg.eigh(rows.T @ rows)[1][:, 0]
+        rows = rows[np.argsort(np.abs(rows @ twist))[: len(rows) * 4 // 5]]
+    return unit(twist[:3]) if twist[:3].any() else twist[3:]
 
 
 def _about(points: Floats, axis: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -125,7 +135,7 @@ def _coil(surface: Surface, points: Floats, axis: Floats, wire: float) -> Elasti
         return None
     # A coupling with a helical cut has a wall, where a spring has wire.
     outward = unit(np.cross(axis, np.cross(surface.vertices[surface.faces].mean(axis=1) - centre, axis)))
-    if surface.areas[np.abs(dots(surface.normals, outward)) > 0.99].sum() > 0.22 * surface.areas.sum():
+    if surface.areas[np.abs(dots(surface.normals, outward)) > 0.99].sum() > 0.27 * surface.areas.sum():
         return None
     climbs = np.abs(surface.normals @ axis) > 0.5
     if surface.areas[climbs].sum() < 0.25 * surface.areas.sum() or _has_loop(surface, centre, axis):

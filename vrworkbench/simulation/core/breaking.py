@@ -9,7 +9,7 @@ from vrworkbench.simulation.core.parts import LivePart, connected
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, scale, unit
 
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
-_LIFTING = 1.5  # break stretches
+_LIFTING, _PROUD = 1.5, 0.1  # break stretches
 
 
 def stretch_on(part: LivePart, now: float) -> Vector:
@@ -88,7 +88,7 @@ def lifted_fits(part: LivePart, held: list[LivePart], now: float, can_leave: Can
 
 
 def _along(fit: MateInstance, stretch: Vector) -> Vector:
-    return scale(fit.axis(), math.copysign(_LIFTING * fit.break_stretch, dot(stretch, fit.axis())))
+    return scale(fit.axis(), math.copysign(_PROUD * fit.break_stretch, dot(stretch, fit.axis())))
 
 
 def _is_pushed_past(fit: MateInstance, part: LivePart, stretch: Vector) -> bool:

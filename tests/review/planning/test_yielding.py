@@ -1,0 +1,114 @@
+"""Flexible and riveted parts excuse an overlap only in the way that they give. In millimetres."""
+
+import numpy as np
+import pytest
+from manifold3d import CrossSection
+from support.fasteners import bolt, hexagon
+from support.hard_pairs import wire
+from support.solids import ASKEW, assembly, block, rod
+from support.workshop import torus
+
+from vrworkbench.review.checking.check import check_scene
+
+
+def checked(**solids):
+    return check_scene(*assembly(solids, [next(iter(solids))], ASKEW), effort=0.02)
+
+
+def overlapping(**solids):
+    return {frozenset(fault.parts) for fault in checked(**solids).faults if fault.kind == "interference"}
+
+
+@pytest.mark.parametrize(
+    ("post", "bore", "height", "fault"),
+    [(6.5, 9.5, 26, False), (6.5, 9.5, 23, False), (8, 9.5, 26, True), (6.5, 8.2, 26, True)],
+    ids=["free", "drawn too long", "fat post", "narrow bore"],
+)
+def test_a_coil_gets_shorter_and_no_thinner(post, bore, height, fault):
+    turns = np.linspace(0, 4, 80)
+    path = np.column_stack((8 * np.cos(turns * 2 * np.pi), 8 * np.sin(turns * 2 * np.pi), 1 + 6 * turns))
+    body = rod(15, -5, height) - rod(bore, 0, 40) + rod(post, -1, 20)
+    assert bool(overlapping(body=body, coil=wire(path, 1, 20), lid=rod(15, height, 35))) == fault
+
+
+@pytest.mark.parametrize(("groove", "fault"), [(1.3, False), (0.8, True)])
+def test_a_circlip_spreads_but_is_as_thick_as_it_is(groove, fault):
+    shaft = rod(10, 0, 40) - (rod(11, 30, 30 + groove) - rod(9.3, 0, 40))
+    ring = rod(12, 30, 31.2) - rod(9.1, 0, 40) - block((5, 15), (-1.5, 1.5), (0, 40))
+    assert bool(overlapping(shaft=shaft, ring=ring)) == fault
+
+
+@pytest.mark.parametrize(("cord", "fault"), [(1.5, False), (2.3, True)])
+def test_an_o_ring_is_squeezed_only_as_far_as_its_gland_has_room(cord, fault):
+    piston = rod(19.95, -10, 10) - (rod(21, -2, 2) - rod(17.5, -9, 9))
+    found = overlapping(barrel=rod(25, -20, 20) - rod(20, -21, 21), piston=piston, ring=torus(18.8, cord))
+    assert bool(found) == fault
+
+
+@pytest.mark.parametrize(("hole", "fault"), [(30, False), (36, True)])
+def test_a_gasket_is_squeezed_but_needs_its_holes(hole, fault):
+    gasket = block((-60, 60), (-40, 40), (-0.3, 1)) - rod(3.3, -1, 2).translate((hole, 0, 0))
+    assert (
+        bool(
+            overlapping(
+                base=block((-60, 60), (-40, 40), (-9, 0)) + rod(3, -1, 9).translate((30, 0, 0)), gasket=gasket
+            )
+        )
+        == fault
+    )
+
+
+@pytest.mark.parametrize(
+    ("more", "buildable"),
+    [
+        ([], True),
+        ([((-5, 5), (19, 30), (0, 40))], False),
+        ([((-5, 5), (-5, 5), (0, 40)), ((-5, 5), (30, 40), (0, 40)), ((-5, 5), (0, 40), (32, 40))], False),
+    ],
+    ids=["over its flanges", "through a post", "through a window"],
+)
+def test_a_belt_is_stretched_over_flanges_and_through_nothing(more, buildable):
+    frame = block((-90, 90), (-40, 40), (-8, 0))
+    for each in more:
+        frame += block(*each)
+    for x in (-50, 50):
+        frame += (rod(19.9, -1, 17) + rod(21.5, 16, 17)).translate((x, 0, 0))
+    outer, inner = (
+        CrossSection.batch_hull([CrossSection.circle(radius, 48).translate((x, 0)) for x in (-50, 50)])
+        for radius in (22, 20)
+    )
+    found = checked(frame=frame, belt=(outer - inner).extrude(10).translate((0, 0, 5)))
+    assert (found.verdict == "buildable") == buildable
+
+
+@pytest.mark.parametrize(
+    ("hole", "off", "boss", "fault"),
+    [(2.05, 0, 0, None), (1.9, 0, 0, None), (2.05, 2, 0, "rivet"), (2.05, 0, 2, "upper")],
+)
+def test_riveted_sheets_must_fit_each_other_and_their_rivets(hole, off, boss, fault):
+    upper = block((-30, 30), (-15, 15), (0, 3)) + block((10, 20), (-5, 5), (-boss, 1)) - rod(hole, -9, 9)
+    lower = block((-30, 30), (-15, 40), (-3, 0)) - rod(hole, -9, 9).translate((off, 0, 0))
+    found = overlapping(lower=lower, upper=upper, rivet=rod(4, 3, 5) + rod(2, -4, 4) + rod(3.5, -5, -3))
+    assert found == ({frozenset(("lower", fault))} if fault else set())
+
+
+@pytest.mark.parametrize(("apart", "faults"), [(24, set()), (13.6, {"tool"})])
+def test_a_head_cannot_turn_past_a_neighbour_that_is_too_near(apart, faults):
+    base = (
+        block((-40, 40), (-30, 30), (-25, 0)) - rod(3.4, -26, 1) - rod(3.4, -26, 1).translate((0, apart, 0))
+    )
+    found = checked(base=base, one=bolt(), other=bolt().translate((0, apart, 0)))
+    assert {fault.kind for fault in found.faults} == faults
+
+
+@pytest.mark.parametrize(("inner", "told"), [(1, True), (-1, False)], ids=["two bodies", "a cavity"])
+def test_a_part_of_several_bodies_is_told_of(inner, told):
+    part = rod(10, 0, 10) + rod(3, 12, 15) if inner > 0 else rod(10, 0, 10) - rod(3, 3, 6)
+    found = checked(base=block((-20, 20), (-20, 20), (-5, 0)), part=part)
+    assert any("part: drawn as several bodies" in line for line in found.assumptions) == told
+
+
+@pytest.mark.parametrize(("shoulder", "fault"), [(6.2, False), (9, True)], ids=["union nut", "plain nut"])
+def test_a_union_nut_is_held_to_no_standard_size(shoulder, fault):
+    nut = hexagon(24, 3, 18) - rod(9, 2, 15) - rod(shoulder, 0, 30)
+    assert bool(overlapping(body=block((-20, 20), (-20, 20), (-20, 0)) + rod(10, -1, 12), nut=nut)) == fault

@@ -1,0 +1,92 @@
+"""Whether a flexible part gives in the way that an overlap asks of it. A spring gets no thinner."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from vrworkbench.cad.overlaps.solids import Body
+from vrworkbench.geometry.allowances import NO_ALLOWANCE
+from vrworkbench.geometry.plugs import plugs_in
+from vrworkbench.geometry.surface import dots, extents_about, unit
+from vrworkbench.geometry.surface_links import links_between
+from vrworkbench.review.planning.flexible import Elastic, surface_points, thickness_of
+from vrworkbench.spatial.pose import Floats
+
+_SAMPLES = 1500
+_RUB = 0.15  # of its wire: by so much a coil may grip its post
+_RADIAL = 0.45  # the mean of the sunk normals, towards or from the axis, where a coil is rubbed
+_NARROW = 0.95  # of a ring's thickness
+_FULL = 1.1  # of its gland's section
+_ROUND = 0.9
+_STATIONS, _RAYS = 300, 180
+_RUN = 0.12  # of a belt's size: so much of it gives its direction
+
+
+def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near: Sequence[Body]) -> bool:
+    """For an overlap that is within its give."""
+    if shape is None:
+        return not _is_pierced(body, other)
+    points, normals = surface_points(body.form.surface, _SAMPLES)
+    heights = (points - shape.centre) @ shape.axis
+    arms = points - shape.centre - np.outer(heights, shape.axis)
+    axis, thickness = body.rotation @ shape.axis, thickness_of(body.form.surface)
+    if shape.name == "a coil spring":
+        sunk, radial = other.contains(body.outward(points)), dots(normals, unit(arms))
+        middle = sunk & (np.abs(heights - heights.mean()) < np.ptp(heights) / 4)
+        return depth < _RUB * thickness or all(
+            abs(radial[rows].mean()) < _RADIAL for rows in (sunk, middle) if rows.any()
+        )
+    if shape.name == "a split ring":
+        inside = body.outward(points - normals * thickness / 8)
+        widths = _room(inside[~other.contains(inside)], axis, [other])
+        return bool((widths < _NARROW * np.ptp(heights)).mean() < 0.03) if len(widths) else False
+    if shape.name == "an O-ring":
+        outward, radius = unit(arms[::50]), np.linalg.norm(arms, axis=1)
+        cord = body.outward(
+            shape.centre + outward * (radius.min() + radius.max()) / 2 + heights.mean() * shape.axis
+        )
+        glands = _room(cord, axis, near) * _room(cord, outward @ body.rotation.T, near)
+        return bool(math.pi * thickness**2 / 4 < _FULL * np.median(glands))
+    return True
+
+
+def _room(points: Floats, way: Floats, others: Sequence[Body]) -> Floats:
+    """From wall to wall through each point. One that is in a wall tells nothing."""
+    sides = []
+    for sign in (1, -1):
+        hits = [other.cast(points, sign * way) for other in others]
+        sides.append(np.min([np.where(each.leaving, np.inf, each.distance) for each in hits], axis=0))
+    return np.asarray(sides[0] + sides[1])
+
+
+def _is_pierced(soft: Body, other: Body) -> bool:
+    """Whether one goes right through the other. A belt may be drawn so where a pulley deflects it."""
+    link = links_between((soft.form.mesh, other.form.mesh), NO_ALLOWANCE)[0]
+    plugs = plugs_in(link, link.relative(other.pose.inverse() @ soft.pose))
+    return any(plug.pierces and not (plug.host and _is_wheel(other)) for plug in plugs)
+
+
+def _is_wheel(body: Body) -> bool:
+    points = body.form.tree.points
+    arms = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    return any((reach := extents_about(arms, axis)).min() > _ROUND * reach.max() for axis in np.eye(3))
+
+
+def is_linked(soft: Body, rigid: Body) -> bool:
+    """Whether one run of an endless belt goes through a closed window. No stretching gets it there."""
+    surface = soft.form.surface
+    if len(surface.vertices) - len(surface.faces) / 2 > 0:  # it is no loop
+        return False
+    points, normals = surface_points(surface, _STATIONS)
+    points = soft.outward(points - normals * thickness_of(surface) / 8)
+    angles = np.arange(_RAYS) * math.tau / _RAYS
+    for point in points:
+        run = points[np.linalg.norm(points - point, axis=1) < _RUN * soft.size] - point
+        sides = np.column_stack((np.cos(angles), np.sin(angles))) @ np.linalg.eigh(run.T @ run)[1][:, :2].T
+        walls = rigid.cast(np.tile(point, (_RAYS, 1)), sides)
+        if np.isfinite(walls.distance).all() and not walls.leaving.any():
+            out = soft.cast(np.tile(point, (_RAYS, 1)), sides).distance.clip(0, soft.size) + 1e-4 * soft.size
+            if (out + soft.cast(point + out[:, None] * sides, sides).distance > walls.distance).all():
+                return True
+    return False
