@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from manifold3d import CrossSection
+from manifold3d import CrossSection, Manifold
 from support.fasteners import bolt, hexagon
 from support.hard_pairs import wire
 from support.solids import ASKEW, assembly, block, rod
@@ -12,7 +12,7 @@ from vrworkbench.review.checking.check import check_scene
 
 
 def checked(**solids):
-    return check_scene(*assembly(solids, [next(iter(solids))], ASKEW), effort=0.02)
+    return check_scene(*assembly(solids, [next(iter(solids))], ASKEW), effort=0.05)
 
 
 def overlapping(**solids):
@@ -25,10 +25,8 @@ def overlapping(**solids):
     ids=["free", "drawn too long", "fat post", "narrow bore"],
 )
 def test_a_coil_gets_shorter_and_no_thinner(post, bore, height, fault):
-    turns = np.linspace(0, 4, 80)
-    path = np.column_stack((8 * np.cos(turns * 2 * np.pi), 8 * np.sin(turns * 2 * np.pi), 1 + 6 * turns))
     body = rod(15, -5, height) - rod(bore, 0, 40) + rod(post, -1, 20)
-    assert bool(overlapping(body=body, coil=wire(path, 1, 20), lid=rod(15, height, 35))) == fault
+    assert bool(overlapping(body=body, coil=coil(8, 0, 26, 4), lid=rod(15, height, 35))) == fault
 
 
 @pytest.mark.parametrize(("groove", "fault"), [(1.3, False), (0.8, True)])
@@ -112,3 +110,51 @@ def test_a_part_of_several_bodies_is_told_of(inner, told):
 def test_a_union_nut_is_held_to_no_standard_size(shoulder, fault):
     nut = hexagon(24, 3, 18) - rod(9, 2, 15) - rod(shoulder, 0, 30)
     assert bool(overlapping(body=block((-20, 20), (-20, 20), (-20, 0)) + rod(10, -1, 12), nut=nut)) == fault
+
+
+@pytest.mark.parametrize(("name", "fault"), [("locknut", False), ("collar", True), ("nut_holder", True)])
+def test_a_round_nut_on_a_fine_thread_is_known_by_its_name(name, fault):
+    ring = rod(19, 0, 7) - rod(11.75, -1, 30)
+    assert bool(overlapping(shaft=rod(17, -30, 0) + rod(12.5, -90, 30), **{name: ring})) == fault
+
+
+def coil(radius, low, high, count, cord=1.0):
+    turns = np.linspace(0, 1, 20 * count)
+    around = radius * np.exp(2j * np.pi * count * turns)
+    return wire(
+        np.column_stack((around.real, around.imag, low + cord + (high - low - 2 * cord) * turns)), cord
+    )
+
+
+@pytest.mark.parametrize(("coils", "buildable"), [(5, True), (11, False)], ids=["room", "coil bound"])
+def test_a_valves_collets_go_in_while_its_spring_is_pressed_down(coils, buildable):
+    cone = Manifold.cylinder(7, 5, 6.5, 48).translate((0, 0, 35))
+    collets = cone - rod(4, 30, 37) - rod(4, 40, 50) - rod(3, 30, 50)
+    found = checked(
+        head=block((-30, 30), (-30, 30), (-20, 0)) - rod(4.03, -21, 1),
+        valve=rod(15, -24, -20) + rod(4, -21, 45) - (rod(5, 37, 40) - rod(3, 0, 50)),
+        retainer=rod(13, 33, 36) + rod(9, 35, 42) - rod(4.5, 30, 50) - cone,
+        left=collets ^ block((-9, -0.4), (-9, 9), (0, 50)),
+        right=collets ^ block((0.4, 9), (-9, 9), (0, 50)),
+        spring=coil(10.5, 0, 33, coils, 1.25),
+    )
+    assert (found.verdict == "buildable") == buildable
+    if buildable:
+        first = found.plan.steps[0]
+        assert first.springs_past == ("spring",) and first.parts[0] in ("left", "right")
+
+
+@pytest.mark.parametrize(("coils", "buildable"), [(4, True), (9, False)], ids=["room", "coil bound"])
+def test_a_bayonet_is_pushed_against_its_spring_and_turned(coils, buildable):
+    socket = rod(14, -24, 20) - rod(10.1, -20, 21)
+    slot = block((0, 15), (-1.7, 1.7), (3, 12)) + block((0, 15), (-1.7, 1.7), (3, 21)).rotate((0, 0, 45))
+    slot += Manifold.batch_hull(
+        [block((0, 15), (-1.7, 1.7), (3, 6.6)).rotate((0, 0, a)) for a in (0, 22, 45)]
+    )
+    pins = rod(1.5, -13, 13).rotate((0, 90, 0)).translate((0, 0, 10.4))
+    found = checked(
+        socket=socket - slot - slot.rotate((0, 0, 180)),
+        plug=rod(10, 0, 40) + pins,
+        spring=coil(7, -20, 0, coils),
+    )
+    assert (found.verdict == "buildable") == buildable

@@ -8,7 +8,7 @@ import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import Fastener, nut_threads, recognise
 from vrworkbench.cad.overlaps.liners import Bore, lined_zone
-from vrworkbench.cad.overlaps.model import Kind, is_called_a_pin
+from vrworkbench.cad.overlaps.model import Called, Kind, called
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
 from vrworkbench.cad.overlaps.thread_sizes import is_clearance, thread_size
@@ -106,14 +106,14 @@ def _fastener(form: Form) -> Fastener | None:
     return _FASTENERS[form]
 
 
-def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form) -> bool:
+def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form, named: bool) -> bool:
     """For plain cylinders of a thread's sizes. A head in a counterbore often has those too."""
     diameter, screw, nut = 2 * shaft.radii[1], _fastener(guest), _fastener(host)
     heights = (guest.mesh.vertices - shaft.origin) @ shaft.axis
     # A washer or a clearance hole for the next screw down has the sizes of some fine thread.
     thin = hole.heights[1] - hole.heights[0] < _LEAST_NUT * diameter
     doubtful = not (nut and nut.kind == "nut") and (thin or is_clearance(2 * hole.radii[1]))
-    if doubtful and not thread_size(diameter, 2 * hole.radii[1], fastener=False):
+    if doubtful and not thread_size(diameter, 2 * hole.radii[1], fastener=named and thin):
         return False
     union = any(each.inside and each.radii[1] < _UNION * hole.radii[1] for each in rounds_of(host))
     if (threads := nut_threads(nut)) and diameter > _OVERSIZE * max(threads) and not union:
@@ -127,7 +127,7 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form) -> bool:
     widest = np.linalg.norm(guest.mesh.vertices - shaft.origin - np.outer(heights, shaft.axis), axis=1).max()
     own = shaft.heights[1] - shaft.heights[0]
     is_head = 2 * widest < _SHANK * diameter and own < min(_LONGEST_HEAD * diameter, 0.6 * np.ptp(heights))
-    return not is_head and thread_size(diameter, 2 * hole.radii[1], fastener=False) is not None
+    return not is_head and thread_size(diameter, 2 * hole.radii[1], fastener=named) is not None
 
 
 def _is_coil(form: Form, helix: Round) -> bool:
@@ -158,12 +158,12 @@ def _is_misfit(hole: Round, shaft: Round, host: Form, guest: Form, host_from_gue
 def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
     """The guest's ring comes first. A tap hole that it only passes counts if it sits in one alike."""
     host_from_guest = host.pose.inverse() @ guest.pose
-    found, seated = [], set()
+    found, seated, named = [], set(), Called.THREADED in (called(host.name), called(guest.name))
     for hole, shaft, offset, shared in _coaxial(host.form, guest.form, host_from_guest):
-        kind = _kind(hole, shaft, offset, touch, (host.form, guest.form))
+        kind = _kind(hole, shaft, offset, touch, (host.form, guest.form), named)
         if kind == "thread" and _is_misfit(hole, shaft, host.form, guest.form, host_from_guest):
             continue
-        if kind and not (kind == "thread" and is_called_a_pin(guest.name) and is_plain(guest, host)):
+        if kind and not (kind == "thread" and called(guest.name) is Called.PIN and is_plain(guest, host)):
             key = (shaft.radii, round(hole.radii[1] / touch))
             found.append((key, kind, hole, shaft, offset))
             seated |= {key} if shared > 0 else set()
@@ -214,7 +214,9 @@ def _coaxial(host: Form, guest: Form, host_from_guest: Pose) -> Iterator[tuple[R
             yield hole, shafts[row], float(offsets[row]), float(shared)
 
 
-def _kind(hole: Round, shaft: Round, offset: float, touch: float, forms: tuple[Form, Form]) -> Kind | None:
+def _kind(
+    hole: Round, shaft: Round, offset: float, touch: float, forms: tuple[Form, Form], named: bool
+) -> Kind | None:
     radius = shaft.radii[1]
     if hole.lead and shaft.shank:
         return None
@@ -236,4 +238,4 @@ def _kind(hole: Round, shaft: Round, offset: float, touch: float, forms: tuple[F
     diameters = (2 * radius, 2 * hole.radii[1])
     if offset > max(touch, _OFF_CENTRE * radius) or not thread_size(*diameters, fastener=True):
         return None
-    return "thread" if _is_thread(hole, shaft, *forms) else None
+    return "thread" if _is_thread(hole, shaft, *forms, named) else None

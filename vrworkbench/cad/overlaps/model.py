@@ -1,6 +1,7 @@
 """What is known of how two parts meet."""
 
 import re
+from enum import IntEnum
 from typing import Literal
 
 import msgspec
@@ -15,11 +16,23 @@ _PIN = re.compile(
     r"|(pass|zylinder)stift|goupille",
     re.IGNORECASE,
 )
+_THREADED = re.compile(
+    r"(?<![a-z])((lock|ring|cap|union|slotted)?nuts?|gland|threaded|screw[\W_]*cap|\w*mutter|écrou|tuerca)(?![a-z])"
+    r"(?![\W_]*(holder|block|housing|bracket|mount|plate|trap))",
+    re.IGNORECASE,
+)
 
 
-def is_called_a_pin(name: str) -> bool:
-    """A plain cylinder in a tap hole may be a stud, or a dowel in the wrong hole. Only its name can tell."""
-    return bool(_PIN.search(name))
+class Called(IntEnum):
+    """A plain cylinder in a tap hole may be a stud, or a dowel in the wrong hole. Only names can tell."""
+
+    ANYTHING = 0
+    PIN = 1
+    THREADED = 2
+
+
+def called(name: str) -> Called:
+    return Called.PIN if _PIN.search(name) else Called.THREADED if _THREADED.search(name) else Called.ANYTHING
 
 
 class MeasuredOverlap(msgspec.Struct, frozen=True, array_like=True):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rtree import index
 
-from vrworkbench.cad.overlaps.model import is_called_a_pin
+from vrworkbench.cad.overlaps.model import called
 from vrworkbench.geometry.cylinders import FLAT
 from vrworkbench.geometry.faceting import facet_sag
 from vrworkbench.geometry.mesh import Indices, Mesh
@@ -180,8 +180,8 @@ class Body:
 def placing_key(first: Body, second: Body) -> object:
     """Equal for pairs that are alike. Assemblies repeat themselves: many a bolt sits the same in its nut."""
     relative = (first.pose.inverse() @ second.pose).row()
-    pins = (is_called_a_pin(body.name) for body in (first, second))
-    return (first.form, second.form, *pins, *(round(value, 10) for value in relative))
+    hints = (called(body.name) for body in (first, second))
+    return (first.form, second.form, *hints, *(round(value, 10) for value in relative))
 
 
 def bodies_of(parts: Sequence[Part], meshes: Sequence[Mesh], poses: Sequence[Pose]) -> list[Body]:

@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from vrworkbench.cad.overlaps.model import MeasuredOverlap, Meeting, is_called_a_pin
+from vrworkbench.cad.overlaps.model import MeasuredOverlap, Meeting, called
 from vrworkbench.cad.progress import counted
 from vrworkbench.files.cache import DiskCache, content_key
 from vrworkbench.geometry.allowances import NO_ALLOWANCE, Allowance
@@ -105,7 +105,7 @@ class Survey:
         rows = [(number, number, *self.poses[number].row()) for number in chosen]
         rows += [(first, second, *pose.row()) for first, second, pose in seats]
         shapes = " ".join(digests[self._meshes[number]] for number in chosen)
-        flags = bytes([self._scene.jig, *(is_called_a_pin(parts[number].name) for number in chosen)])
+        flags = bytes([self._scene.jig, *(called(parts[number].name) for number in chosen)])
         key = content_key(shapes.encode(), flags, np.round(rows, 9) + 0.0)
         with suppress(msgspec.DecodeError):
             return msgspec.msgpack.decode(_SURVEYS.get(key), type=_Stored)

@@ -170,7 +170,11 @@ def seated(body: Body, shape: Elastic, others: Sequence[Body]) -> Elastic | None
         wire = thickness_of(body.form.surface)
         ends = ((axis, heights > heights.max() - 1.5 * wire), (-axis, heights < heights.min() + 1.5 * wire))
         bears = (
-            any(_meets(other, inside[end], way, 3 * wire).any() for other in others) for way, end in ends
+            any(
+                (_meets(other, inside[end], way, 3 * wire) | other.contains(inside[end])).any()
+                for other in others
+            )
+            for way, end in ends
         )
         return shape if all(bears) else None
     arms = points - shape.centre - np.outer(heights, shape.axis)

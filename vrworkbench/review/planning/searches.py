@@ -17,6 +17,7 @@ from vrworkbench.review.planning.mover import Mover
 from vrworkbench.review.planning.obstacles import Obstacles, Search
 from vrworkbench.review.planning.paths import Move
 from vrworkbench.review.planning.rough import Shapes
+from vrworkbench.review.planning.shifting import Shifter
 from vrworkbench.review.planning.turning import find_turn
 from vrworkbench.review.planning.verifying import Verifier
 from vrworkbench.review.planning.winding import find_winding
@@ -173,6 +174,10 @@ class Searches:
         return self._once(
             group, present, effort, lambda rest: find_detour(self._obstacles, group, rest, effort)
         )
+
+    def shifted(self, shifter: Shifter, work: int) -> Iterator[Exit]:
+        if found := shifter.search(work):
+            yield Exit(found[0], found[1].moves or [], shifts=found[1].shifts)
 
     def _once(
         self, group: Piece, present: Mask, kind: object, search: Callable[[Mask], Search]

@@ -23,6 +23,7 @@ from vrworkbench.review.planning.directions import Ways, up_of
 from vrworkbench.review.planning.fits import Fits
 from vrworkbench.review.planning.groups import Groups
 from vrworkbench.review.planning.obstacles import Obstacles
+from vrworkbench.review.planning.pressing import pressing
 from vrworkbench.review.planning.searches import Exit, Searches
 from vrworkbench.review.planning.shifting import Shifter
 from vrworkbench.review.planning.slight import release_slight
@@ -186,11 +187,11 @@ class Sequencer:
                     searches.winding(group, present),
                     searches.cranked(group, present),
                     searches.detour(group, present, _THOROUGH),
+                    searches.shifted(Shifter(self._obstacles, [group, *others], present, group), SECOND),
                     (
                         out
-                        for out in self._shifted(
-                            Shifter(self._obstacles, [group, *others], present, group), SECOND
-                        )
+                        for out in pressing(searches, self._obstacles, [group, *others], present)
+                        if out.group == group
                     ),
                     searches.forced(group, present),
                     searches.explore(group, present, 3 * SECOND),
@@ -249,6 +250,7 @@ class Sequencer:
             lambda: each(lambda group: searches.turn(group, present)),
             lambda: self._together(level),
             lambda: (out for block in blocks for out in searches.forced(block, present)),
+            lambda: pressing(searches, self._obstacles, blocks, present),
             lambda: each(lambda group: searches.snapped(group, present)),
             lambda: each(lambda group: searches.turn(group, present), groups=True),
             lambda: each(lambda group: searches.detour(group, present, _QUICK), groups=True),
@@ -355,22 +357,18 @@ class Sequencer:
             ]
         return level.groups
 
-    def _shifted(self, shifter: Shifter, work: int) -> Iterator[Exit]:
-        if found := shifter.search(work):
-            yield Exit(found[0], found[1].moves or [], shifts=found[1].shifts)
-
     def _round(self, level: _Level, blocks: list[Piece], number: int) -> Iterator[Exit]:
         """Shift parts aside, and search in six freedoms, with more work in each round."""
         searches, present, work = self._searches, level.present, _FIRST_ROUND * _GROWTH**number
         until, couples = self._budget.spent + self._work_left, self._couples
         level.shifter = level.shifter or Shifter(self._obstacles, blocks, present)
         if number < _LONG_ROUND:
-            yield from self._shifted(level.shifter, int(min(work * len(blocks) // 2, self._work_left)))
+            yield from searches.shifted(level.shifter, int(min(work * len(blocks) // 2, self._work_left)))
         for block in blocks if number else ():
             if self._budget.spent < until and not couples.is_locked(block):
                 couples.search(block, blocks, present, min(work, int(until - self._budget.spent)))
         if number >= _LONG_ROUND and (left := int(until - self._budget.spent)) > 0:
-            yield from self._shifted(level.shifter, min(work * len(blocks) // 2, left))
+            yield from searches.shifted(level.shifter, min(work * len(blocks) // 2, left))
         groups = [*blocks, *self._loose_groups(level)[: _MOST_EXPLORED_GROUPS * (number + 1)]]
         if number and level.loose:
             self._budget.news += (

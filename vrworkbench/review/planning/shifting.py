@@ -1,5 +1,6 @@
 """Free a part by moving others aside: a catch that slides, a button that turns, the pieces of a burr."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 
@@ -25,10 +26,15 @@ class Shifter:
     """Breadth first, one piece at a time. It is `exhausted` once no arrangement is left to try."""
 
     def __init__(
-        self, obstacles: Obstacles, pieces: Sequence[Piece], present: Mask, wanted: Piece | None = None
+        self,
+        obstacles: Obstacles,
+        pieces: Sequence[Piece],
+        present: Mask,
+        wanted: Piece | None = None,
+        furthest: float = math.inf,
     ) -> None:
-        """With `wanted`, no other piece may leave."""
-        self._wanted = wanted
+        """With `wanted`, no other piece may leave. `furthest` is the longest shift."""
+        self._wanted, self._furthest = wanted, furthest
         self._obstacles, self._pieces, self._present = obstacles, pieces, present.copy()
         self._others = {piece: present & ~obstacles.mask(piece) for piece in pieces}
         self._ways = {piece: obstacles.ways.every(piece)[:_WAYS] for piece in pieces}
@@ -73,6 +79,7 @@ class Shifter:
                 stopped.pop((piece, way), None)
                 if stopper:
                     offset = np.array(motion.position) if motion.rotation == IDENTITY.rotation else HOME
+                    run = min(run, self._furthest)
                     stops = [run, *obstacles.levels.stops(piece, way, others, offset, run)[:_STOPS]]
                     onward += [
                         (piece, Move(vector(stop * direction))) for stop in stops if stop > _PLAY * least

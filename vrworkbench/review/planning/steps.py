@@ -94,6 +94,8 @@ class Steps:
         for soft, other in out.springs:
             if other in fits.assumed.wires.get(soft, ()):
                 self.snaps[f"{soft.name}: a thin wire, which is bent once it is through its holes."] = None
+            elif soft not in group and fits.assumed.flexible.get(soft):
+                self.snaps[f"{soft.name} is pressed down to fit {group[0].name}."] = None
             elif soft not in fits.assumed.flexible:
                 self.snaps[f"{soft.name}: its hooks bend to get past {other.name}, as in a snap fit."] = None
         if not access.ok:

@@ -52,7 +52,7 @@ def remarks(step: Step) -> list[str]:
         said.append(f"It passes with {listed(step.turns_with)} turned {degrees:.0f}°, and they turn together")
     said += [f"For the tool, {shift_text(shift)}" for shift in step.tool_shifts if shift not in step.shifts]
     if step.springs_past:
-        said.append(f"It is bent to get past {listed(step.springs_past)}")
+        said.append(f"It is sprung past {listed(step.springs_past)}")
     if step.forced_past:
         said.append(f"It interferes with {listed(step.forced_past)}, and goes in only by force")
     if step.needs_holding:
