@@ -367,7 +367,9 @@ class Simulation:
         part = self._grips.nearest(grab) if grab.part is None else self._part(grab.part)
         if part.part.fixed:
             raise InputError(f'hand "{grab.hand}": part "{part.name}" is fixed, so it cannot be moved.')
-        tool = self._tools[grab.hand] = SpringTool(grab, hand, part, self._model.scene.placement.scale)
+        tool = self._tools[grab.hand] = SpringTool(
+            grab, hand, part, self._model.scene.placement.scale, self.steps
+        )
         self._history.grabbed(grab.hand, part)
         part.tools.append(tool)
         self._mating.free_from_jig(part)

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 from manifold3d import CrossSection, Manifold
+from support.assembling import misplacements
 from support.fasteners import bolt, hexagon
-from support.hard_pairs import wire
+from support.finding import imported
+from support.hard_pairs import askew, wire
+from support.in_process import run_json
 from support.solids import ASKEW, assembly, block, rod
 from support.workshop import torus
 
@@ -126,22 +129,31 @@ def coil(radius, low, high, count, cord=1.0):
     )
 
 
-@pytest.mark.parametrize(("coils", "buildable"), [(5, True), (11, False)], ids=["room", "coil bound"])
-def test_a_valves_collets_go_in_while_its_spring_is_pressed_down(coils, buildable):
+def valve(coils):
     cone = Manifold.cylinder(7, 5, 6.5, 48).translate((0, 0, 35))
     collets = cone - rod(4, 30, 37) - rod(4, 40, 50) - rod(3, 30, 50)
-    found = checked(
-        head=block((-30, 30), (-30, 30), (-20, 0)) - rod(4.03, -21, 1),
-        valve=rod(15, -24, -20) + rod(4, -21, 45) - (rod(5, 37, 40) - rod(3, 0, 50)),
-        retainer=rod(13, 33, 36) + rod(9, 35, 42) - rod(4.5, 30, 50) - cone,
-        left=collets ^ block((-9, -0.4), (-9, 9), (0, 50)),
-        right=collets ^ block((0.4, 9), (-9, 9), (0, 50)),
-        spring=coil(10.5, 0, 33, coils, 1.25),
+    return {
+        "head": block((-30, 30), (-30, 30), (-20, 0)) - rod(4.03, -21, 1),
+        "valve": rod(15, -24, -20) + rod(4, -21, 45) - (rod(5, 37, 40) - rod(3, 0, 50)),
+        "retainer": rod(13, 33, 36) + rod(9, 35, 42) - rod(4.5, 30, 50) - cone,
+        "left": collets ^ block((-9, -0.4), (-9, 9), (0, 50)),
+        "right": collets ^ block((0.4, 9), (-9, 9), (0, 50)),
+        "spring": coil(10.5, 0, 33, coils, 1.25),
+    }
+
+
+def test_a_valves_collets_go_in_while_its_spring_is_pressed_down_and_hands_do_so(tmp_path):
+    scene = imported(tmp_path, {name: askew(each, 3) for name, each in valve(5).items()}, "--base", "head")
+    plan = run_json("plan", scene, "-o", out := tmp_path / "out")
+    assert not plan["blocked"] and plan["steps"][0]["springs_past"] == ["spring"]
+    assert (
+        max(misplacements(out, run_json("simulate", out, "--hands", out / "hands.csv")["parts"]).values())
+        < 1e-3
     )
-    assert (found.verdict == "buildable") == buildable
-    if buildable:
-        first = found.plan.steps[0]
-        assert first.springs_past == ("spring",) and first.parts[0] in ("left", "right")
+
+
+def test_they_do_not_if_it_is_coil_bound():
+    assert checked(**valve(11)).verdict != "buildable"
 
 
 @pytest.mark.parametrize(("coils", "buildable"), [(4, True), (9, False)], ids=["room", "coil bound"])

@@ -134,7 +134,7 @@ def _is_coil(form: Form, helix: Round) -> bool:
     """A spring has air between its turns at every radius. A thread is nearly solid at its root."""
     (inner, outer), side = helix.radii, across(helix.axis)[0]
     line = helix.origin + np.outer(np.linspace(*helix.heights, 101), helix.axis)
-    radii = inner + (outer - inner) * np.linspace(-0.1, 1.1, 7)
+    radii = inner + (outer - inner) * np.linspace(-1.1, 1.1, 12)
     return all(form.contains(line + radius * side).mean() < _SOLID for radius in radii)
 
 

@@ -50,7 +50,9 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
             + (f", holding the other end with the {access.holding}." if access.holding else ".")
         )
     if past := list(dict.fromkeys(name for each in alike for name in each.step.springs_past)):
-        said.append(f"Spring it past {listed(past)}.")
+        said.append(
+            f"Press {listed(past)} down for that." if step.shifts else f"Spring it past {listed(past)}."
+        )
     if step.needs_holding:
         said.append("Nothing holds it against gravity yet: use a second hand or a fixture.")
     return said

@@ -98,17 +98,14 @@ class _Script:
         self._hold(_PAUSE)
         self._act("unfreeze", [name for name in self._grips.values() if name in self._clamped], self._grips)
         self._hold(_PAUSE)
+        self._force([name for name in names if name not in parts], step.springs_past)
         for who, move in aside:
             self._follow(who, move, home)
         self._carry(
             parts, [lifted, *(Pose(vector(at - start)) @ outside for at in (over, *approach))], _CARRYING
         )
         self._hold(_PAUSE)
-        for hand, name in self._grips.items():
-            for other in step.springs_past if name in parts else ():
-                self._rows.append(
-                    HandRow(round(self._time, 3), hand, self._hands[hand], True, other, action="force")
-                )
+        self._force(parts, step.springs_past)
         for who, move in reversed(timeline):
             self._follow(who, move.part(1, 0), home)
         self._away |= dict.fromkeys(names, home)
@@ -116,6 +113,14 @@ class _Script:
         loose = [group for group in groups if not (final and self._is_held(group, present))]
         self._act("freeze", list(dict.fromkeys(name for group in loose for name in group)), self._grips)
         self._hold(_PAUSE, grip=False)
+
+    def _force(self, parts: Sequence[str], past: Sequence[str]) -> None:
+        self._rows += [
+            HandRow(round(self._time, 3), hand, self._hands[hand], True, other, action="force")
+            for hand, name in self._grips.items()
+            for other in past
+            if name in parts and other != name
+        ]
 
     def _follow(self, parts: Sequence[str], move: Move, home: Pose) -> None:
         start, count = home.inverse() @ self._away[parts[0]], int(length(move.turn) / _ARC) + 1

@@ -19,7 +19,7 @@ from vrworkbench.scene.guide import Step
 from vrworkbench.spatial.pose import IDENTITY, Pose
 
 _PRESSED = 1.7  # of its give, which is half of its travel
-_TRIES = 4
+_TRIES, _WAYS = 4, 18
 _DETOUR = Effort(places=16, ways=12)
 
 
@@ -35,7 +35,7 @@ def pressing(
         bearing = [block for block in others if any(body in near[coil] for body in block)]
         beside = {other for block in bearing for body in block for other in (body, *near[body])}
         pieces = [block for block in others if not beside.isdisjoint(block)]
-        shifter = Shifter(obstacles, pieces, rest, furthest=0.95 * _PRESSED * shape.give)
+        shifter = Shifter(obstacles, pieces, rest, furthest=0.95 * _PRESSED * shape.give, ways=_WAYS)
         for out in chain(
             (out for block in bearing for out in searches.turn(block, rest)),
             (out for block in bearing for out in searches.detour(block, rest, _DETOUR)),

@@ -32,12 +32,13 @@ class Shifter:
         present: Mask,
         wanted: Piece | None = None,
         furthest: float = math.inf,
+        ways: int = _WAYS,
     ) -> None:
         """With `wanted`, no other piece may leave. `furthest` is the longest shift."""
         self._wanted, self._furthest = wanted, furthest
         self._obstacles, self._pieces, self._present = obstacles, pieces, present.copy()
         self._others = {piece: present & ~obstacles.mask(piece) for piece in pieces}
-        self._ways = {piece: obstacles.ways.every(piece)[:_WAYS] for piece in pieces}
+        self._ways = {piece: obstacles.ways.every(piece)[:ways] for piece in pieces}
         # Of each piece and way, what stopped it in the arrangement before.
         self._waiting: deque[tuple[tuple[tuple[Piece, Move], ...], dict[tuple[Piece, int], Body]]] = deque()
         self._waiting += [((), {})] * (len(pieces) > 1)

@@ -93,7 +93,9 @@ def _along(fit: MateInstance, stretch: Vector) -> Vector:
 
 def _is_pushed_past(fit: MateInstance, part: LivePart, stretch: Vector) -> bool:
     """A pin may be drawn short of the shoulder that ends its way."""
-    if not (fit.found and fit.slides and fit.seated and fit.mate.breakable) or any(fit.mate.stroke):
+    # A hand that is bringing it home may well overshoot.
+    home = fit.seated or (fit.retained and any(tool.since > fit.since for tool in part.tools))
+    if not (fit.found and fit.slides and home and fit.mate.breakable) or any(fit.mate.stroke):
         return False
     outward = dot(stretch, fit.axis()) * (1 if part is fit.second else -1)
     firm = abs(outward) > max(_LIFTING * fit.break_stretch, 0.87 * length(stretch))

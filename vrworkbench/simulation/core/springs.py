@@ -39,8 +39,8 @@ def stiffness_for(mass: float) -> float:
 
 
 class SpringTool:
-    def __init__(self, grab: Grab, hand: Hand, part: LivePart, room_scale: float) -> None:
-        self._room_scale = room_scale
+    def __init__(self, grab: Grab, hand: Hand, part: LivePart, room_scale: float, step: int) -> None:
+        self._room_scale, self.since = room_scale, step
         self.name = grab.hand
         self.hand = hand
         self.part = part
