@@ -9,6 +9,7 @@ from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import unit
 from vrworkbench.review.planning.assumptions import Assumed
 from vrworkbench.review.planning.flexible import Elastic
+from vrworkbench.review.planning.names import says_rubber
 from vrworkbench.review.planning.paths import Move
 from vrworkbench.review.planning.verifying import Lump, Verifier
 from vrworkbench.review.planning.yielding import is_linked
@@ -17,6 +18,7 @@ from vrworkbench.spatial.pose import Floats
 _SHARES = (0.15, 0.3, 0.45, 0.7, 1.0)  # of its give
 _STRAIN = 0.04  # what the usual moulded plastics bear once
 _RAMP = 0.9  # the cosine past which a face is square to the way, and no lead-in
+_RUBBER = 3  # times its give, for the moment of passing
 _STATIONS = 24
 _MOST_HOOKS = 40
 
@@ -49,7 +51,8 @@ def gives_way(verifier: Verifier, assumed: Assumed, body: Body, other: Body, mov
     way = unit(np.array(move.shift))
     for each, sense in ((body, 1), (other, -1)):
         if each in assumed.flexible:
-            if assumed.flexible[each] is None and max(lump.thickness for lump in lumps) < assumed.give(each):
+            stretch = assumed.give(each) * (_RUBBER if says_rubber(each.name) else 1)
+            if assumed.flexible[each] is None and max(lump.thickness for lump in lumps) < stretch:
                 return None if is_linked(each, other if each is body else body) else each
         elif each not in assumed.rigid and all(
             _is_barb(each, _on(lump, each is body), sense * way) for lump in lumps

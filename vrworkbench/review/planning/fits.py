@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from vrworkbench.cad.overlaps.meetings import classify, near_pairs
+from vrworkbench.cad.overlaps.model import MeasuredOverlap
 from vrworkbench.cad.overlaps.solids import Body, Form, Mask
 from vrworkbench.cad.overlaps.survey import Survey
 from vrworkbench.cad.sizes import metric
@@ -36,6 +37,15 @@ _SLIGHT = 0.004  # of the smaller part's size
 _SAMPLES = 800
 _SUNK = 0.15  # of its thickness
 _LEADING = 0.3  # the cosine between a face and the way
+_ACCEPTED, _PRESSED = "Overlaps that are accepted", "Press fits, which cannot run"
+_EXCUSED = "Overlaps within one piece or of a flexible part, which are taken for no fault"
+
+
+def _interference(one: Body, other: Body, overlap: MeasuredOverlap) -> Fault:
+    text = f"{one.name} and {other.name} overlap by {metric(overlap.depth)}."
+    if one.form is other.form and np.allclose(one.box, other.box, 0, 1e-5 * one.size):
+        text += " They are one shape in one place: delete the copy."
+    return Fault("interference", (one.name, other.name), one.pose.apply(overlap.point), overlap.depth, text)
 
 
 class Fits:
@@ -75,36 +85,21 @@ class Fits:
         for unit in assumed.units:
             for body in unit:
                 self.bound[body] += [other for other in unit if other is not body]
-        accepted: list[str] = []
+        told: dict[str, list[str]] = {_ACCEPTED: [], _EXCUSED: [], _PRESSED: []}
         self._interferences: dict[frozenset[Body], Fault] = {}
         for (one, other), overlap in sorted(found.items(), key=lambda each: -each[1].depth):
+            pair, as_one = f"{one.name} with {other.name} ({metric(overlap.depth)})", other in self.bound[one]
             if overlap.kind != "interference":
-                continue
-            if survey.is_accepted(one.number, other.number):
-                accepted += [f"{one.name} with {other.name} ({metric(overlap.depth)})"] * (
-                    other not in self.bound[one]
-                )
-            elif not assumed.excuses(one, other, overlap.depth, near):
-                text = f"{one.name} and {other.name} overlap by {metric(overlap.depth)}."
-                if one.form is other.form and np.allclose(one.box, other.box, 0, 1e-5 * one.size):
-                    text += " They are one shape in one place: delete the copy."
-                fault = Fault(
-                    "interference", (one.name, other.name), one.pose.apply(overlap.point), overlap.depth, text
-                )
-                self._interferences[frozenset((one, other))] = fault
-        if accepted:
-            assumed.lines.append(f"Overlaps that are accepted, the deepest first: {listed(accepted)}.")
-        pressed = sorted(
-            (
-                each
-                for each in found.items()
-                if each[1].kind == "press fit" and each[0][1] not in self.bound[each[0][0]]
-            ),
-            key=lambda each: -each[1].depth,
-        )
-        if pressed:
-            fits = [f"{one.name} with {other.name} ({metric(each.depth)})" for (one, other), each in pressed]
-            assumed.lines.append(f"Press fits, which cannot run, the deepest first: {listed(fits)}.")
+                told[_PRESSED] += [pair] * (overlap.kind == "press fit" and not as_one)
+            elif survey.is_accepted(one.number, other.number):
+                told[_ACCEPTED] += [pair] * (not as_one)
+            elif assumed.excuses(one, other, overlap.depth, near):
+                told[_EXCUSED].append(pair)
+            else:
+                self._interferences[frozenset((one, other))] = _interference(one, other, overlap)
+        assumed.lines += [
+            f"{what}, the deepest first: {listed(pairs)}." for what, pairs in told.items() if pairs
+        ]
         assumed.lines += assumed_threads(
             [pair for pair, overlap in found.items() if overlap.kind == "thread"]
         )

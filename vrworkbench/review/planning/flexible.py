@@ -135,7 +135,7 @@ def _coil(surface: Surface, points: Floats, axis: Floats, wire: float) -> Elasti
         return None
     # A coupling with a helical cut has a wall, where a spring has wire.
     outward = unit(np.cross(axis, np.cross(surface.vertices[surface.faces].mean(axis=1) - centre, axis)))
-    if surface.areas[np.abs(dots(surface.normals, outward)) > 0.99].sum() > 0.27 * surface.areas.sum():
+    if surface.areas[np.abs(dots(surface.normals, outward)) > 0.99].sum() > 0.22 * surface.areas.sum():
         return None
     climbs = np.abs(surface.normals @ axis) > 0.5
     if surface.areas[climbs].sum() < 0.25 * surface.areas.sum() or _has_loop(surface, centre, axis):

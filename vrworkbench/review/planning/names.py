@@ -88,5 +88,9 @@ def says_flexible(name: str) -> bool:
     return bool(soft) and not _NOT_SOFT.search(name)
 
 
+def says_rubber(name: str) -> bool:
+    return bool(_SOFT_STUFF.search(_plain(name)))
+
+
 def says_metal(name: str) -> bool:
     return bool(_METAL.search(_plain(name)))
