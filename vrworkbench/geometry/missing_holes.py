@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from manifold3d import CrossSection, Manifold, OpType
+from numpy.typing import NDArray
 
 from vrworkbench.geometry.allowances import Allowance
 from vrworkbench.geometry.booleans import manifold_of, mesh_of
@@ -12,12 +13,14 @@ from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.plugs import Plug, plugs_in
 from vrworkbench.geometry.surface import across, surface_of
-from vrworkbench.geometry.surface_links import links_between
+from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.trimming import Meshes
 from vrworkbench.geometry.tuning import GIVE, MOST_FUZZ, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.vectors import vector
 
 _ROUND = 0.03  # of a circle's area for its girth, which one of eleven facets lacks
+_CROSSINGS = 200
 _FINE = 1e3  # sections are kept to eight decimals
 
 
@@ -42,11 +45,32 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> 
             [each for plug in plugs if plug.host == part for each in _cutters(plug, play, side_play)]
             for part in (0, 1)
         )
-        holed = (_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True))
-        return _Holes(tuple(holed), depth) if plugs else None
+        holed = [_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True)]
+        links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), allowance) if plugs else []
+        return _Holes(tuple(holed), depth) if plugs and _come_out(plugs, links, pose) else None
 
     holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
     return holes and ((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), holes.depth)
+
+
+def _come_out(plugs: list[Plug], links: list[Link], pose: Pose) -> bool:
+    """Whether no hole holds its own plug in, as one does that was cut along a wrong axis."""
+    for plug in () if len(crossing_points(links, pose, 1)) else plugs:
+        points = np.concatenate(plug.pieces)
+        for share in (0.1, 0.4):
+            move = Pose(vector(share * np.ptp(points @ plug.way_out) * plug.way_out))
+            moved = move @ pose if plug.host else pose @ move.inverse()
+            met = crossing_points(links, moved, _CROSSINGS)
+            met = met if plug.host else moved.inverse().apply_all(met)
+            if _is_among(met, points, plug.depth / 10).any():
+                return False
+    return True
+
+
+def _is_among(points: Floats, others: Floats, margin: float) -> NDArray[np.bool_]:
+    return np.asarray(
+        ((points > others.min(axis=0) - margin) & (points < others.max(axis=0) + margin)).all(axis=1)
+    )
 
 
 def _cut(mesh: Mesh, cutters: list[Manifold]) -> Mesh:

@@ -14,16 +14,18 @@ from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.surface import across, crosses, dots, groups, members, unit
 from vrworkbench.geometry.surface_links import Link
-from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, MOST_TRIM, PROBE_PLAY
+from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, PROBE_PLAY
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 
 # The widest angle between neighbouring sides of a plug that is held all round, and of one in a notch.
 _ALL_ROUND, _NOTCH = math.radians(150), math.radians(181)
 _MOUTH = 0.35  # the least that the normal of a face that it comes out of has along its axis
 _SIDEWAYS, _PARALLEL = 0.12, 0.01  # the most that a side's normal has along the axis; and a straight side's
-_CONICAL = 0.9
+_CONICAL, _ROUND = 0.9, math.radians(50)
+# Of its width: a plug that is sunk less is taken for a little too long, or a little too thick.
+_DEEP, _DEEP_NOTCH = 0.15, 0.3
 _TIGHT = 0.16  # of its width: a shaft that is further over its bore was never meant for it
-_PRISM = 0.2  # of its area. With more in straight sides, they give its axis
+_PRISM = 0.3  # of its area. With more in straight sides, they give its axis
 _PILOT = 0.2  # of a plug's width: the radius up to which a hole is too small to be meant for it
 _DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS = 6, 64, 50
 _ROUND_THE_AXIS = np.exp(1j * np.linspace(0, np.pi, 32, endpoint=False))
@@ -154,12 +156,18 @@ def _plugs(guest: _Sunk, cut: Indices, host: _Sunk, number: int) -> Iterator[Plu
 def _reading(guest: _Sunk, host: _Sunk) -> _Reading | None:
     """If this piece is a plug in that much of the host."""
     own = _main(guest)
-    spanned = [unit(np.cross(one, other)) for index, one in enumerate(own) for other in own[:index]]
-    sections = [_Section(guest, host, axis) for axis in (*_main(host), *spanned)]
-    if bored := [each for each in sections if len(each.bore)]:
+    square = [_Section(guest, host, axis) for axis in _main(host)]
+    spanned = (unit(np.cross(one, other)) for index, one in enumerate(own) for other in own[:index])
+    sections = [*square, *(_Section(guest, host, axis) for axis in spanned)]
+    if bored := [each for each in sections if len(each.bore) and each.is_ringed]:
         return max(bored, key=lambda each: each.straightness(host)).in_bore()
-    found = [(reading, each.straightness(guest)) for each in sections if (reading := each.in_solid())]
-    return max(found, key=lambda each: (each[0].gap < _ALL_ROUND, each[1]))[0] if found else None
+    # It leaves along its own sides; or if it has few that are straight, as a thread has, square to the face.
+    likely = [
+        each for each in sections if not len(each.bore) and (each in square or each.straightness(guest))
+    ]
+    if found := [(reading, each.straightness(guest)) for each in likely if (reading := each.in_solid())]:
+        return max(found, key=lambda each: (each[0].gap < _ALL_ROUND, each[1]))[0]
+    return next(filter(None, (each.as_point() for each in likely)), None)
 
 
 class _Section:
@@ -176,29 +184,47 @@ class _Section:
         is_hole = _widest_gap(-host.normals[walls], axis, bore[walls])[0] < _ALL_ROUND
         self.bore = host.points[walls if is_hole else walls[:0]]
 
+    @property
+    def is_ringed(self) -> bool:
+        """Whether the guest is sunk all round the axis, as it is not in a bore that only crosses it."""
+        return _widest_gap(self._guest.normals, self._axis, self._arms, _CONICAL)[0] < _ALL_ROUND
+
     def straightness(self, sunk: _Sunk) -> float:
         areas = sunk.surface.surface.areas[sunk.faces]
         share = float(areas[np.abs(sunk.normals @ self._axis) < _PARALLEL].sum() / areas.sum())
         return share if share > _PRISM else 0.0
 
     def in_solid(self) -> _Reading | None:
-        gap, open_side = _widest_gap(self._guest.normals, self._axis, self._arms)
+        guest = self._guest
+        gap, open_side = _widest_gap(guest.normals, self._axis, self._arms)
         mouths = self._mouths(0.5) if gap < _NOTCH else {}
-        if gap > _ALL_ROUND:
+        depth = max((np.ptp(guest.points @ each.T, axis=0).min() for each in mouths.values()), default=0.0)
+        if gap < _ALL_ROUND:
+            deep = len(mouths) == 2 or depth > _DEEP * self._width
+        else:
             # A plate's edge in the side of a pin is in no notch: the pin has no sides of its own there.
             extent = self._arms / open_side
             crosswise = len(mouths) == 2 and (mouths[1] @ mouths[-1].T).min() < -0.999
-            deep = crosswise and np.ptp(extent.real) > MOST_TRIM * np.ptp(extent.imag)
-        else:
-            depths = (np.ptp(self._guest.points @ each.T, axis=0).min() for each in mouths.values())
-            deep = len(mouths) == 2 or any(depth > MOST_TRIM * self._width for depth in depths)
+            deep = bool(mouths) and (crosswise or not _is_hollow(guest))
+            deep = deep and min(depth, np.ptp(extent.real)) > _DEEP_NOTCH * np.ptp(extent.imag)
+            deep = deep or (crosswise and np.ptp(extent.real) > _DEEP_NOTCH * np.ptp(extent.imag))
         return self._out_by(mouths, gap) if deep else None
+
+    def as_point(self) -> _Reading | None:
+        """A cone or a ball, if it is more than a corner that has dented a face."""
+        guest = self._guest
+        if _widest_gap(guest.normals, self._axis, self._arms, _CONICAL)[0] > _ROUND:
+            return None
+        mouths = {
+            sign: each for sign, each in self._mouths(0.5).items() if sign * each[0] @ self._axis > 0.999
+        }
+        deep = np.ptp(self._heights) > _DEEP * max(self._width, np.ptp(guest.surface.box, axis=0).min())
+        return self._out_by(mouths, 0.0) if deep and len(mouths) == 1 else None
 
     def in_bore(self) -> _Reading | None:
         """A head that lacks its counterbore. What is merely too tight may have to slide on, so is no plug."""
         over = (self._width - _width(_flat(self.bore, self._axis))) / 2
-        around = _widest_gap(self._guest.normals, self._axis, self._arms, _CONICAL)[0] < _ALL_ROUND
-        mouths = self._mouths(over / self._width) if around and over > LEAST_GUARDED else {}
+        mouths = self._mouths(over / self._width) if over > LEAST_GUARDED else {}
         far_off = 2 * over > _TIGHT * self._width
         if mouths and (far_off or (len(mouths) == 1 and self._has_shank(-next(iter(mouths)), over))):
             return self._out_by(mouths, 0.0)._replace(depth=over, pierces=False)
@@ -221,6 +247,11 @@ class _Section:
         sign = max(mouths, key=lambda sign: sign * taper)
         depth = min(self._width / 2, float(np.ptp(self._heights)))
         return _Reading(sign * self._axis, gap, depth, len(mouths) == 2)
+
+
+def _is_hollow(sunk: _Sunk) -> bool:
+    surface = sunk.surface.surface
+    return bool((surface.bends[np.isin(surface.neighbours, sunk.faces).all(axis=1)] < -10 * FLAT_BEND).any())
 
 
 def _width(arms: NDArray[np.complex128]) -> float:

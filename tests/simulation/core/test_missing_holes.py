@@ -32,6 +32,8 @@ PLUGS = {
         BLOCK,
         rod(4, -6, 1, 9) + rod(4, -6, 1, -9) + box((-15, -15, -0.2), (15, 15, 30)),
     ),
+    "across a bore": (BLOCK - rod(3, -50, 50).rotate((90, 0, 0)).translate((0, 0, -5)), rod(6, -9, 30)),
+    "a wide tube": (BLOCK, rod(24, -6, 30) - rod(20, -11, 31)),
     "a bar in a rib": (box((-50, -2, -20), (50, 2, 0)), box((-5, -20, -7), (5, 20, 3))),
 }
 
@@ -85,6 +87,22 @@ def test_a_head_that_lacks_its_counterbore_comes_out_and_is_not_drawn_through(tm
     assert design.lead(40, seconds=0.5).wait(0.1).height("plug") == approx(40, abs=0.1)
     left = design.lead(0, seconds=0.5).wait(0.1).height("plug")
     assert left == approx(0, abs=0.1) if accepted else left > 2
+
+
+@pytest.mark.parametrize(
+    ("plug", "way"),
+    [
+        (rod(8, -10, 15, x=49), (0, 0, -2)),
+        (rod(8, -10, 15, x=49), (0, 2, 0)),
+        (Manifold.sphere(8, 32).translate((0, 0, 3)), (2, 0, 0)),
+        (Manifold.cylinder(8, 0, 5, 32).translate((0, 0, -6)), (2, 0, 0)),
+    ],
+    ids=["down an edge", "along an edge", "a ball", "a point"],
+)
+def test_what_is_sunk_at_an_edge_or_by_its_point_leaves_upwards_alone(plug, way):
+    pair = Pair(mesh_of(plug), mesh_of(BLOCK))
+    assert pair.adopt(IDENTITY) and pair.crossing(Pose(tuple(MM * each for each in way)))
+    assert not any(pair.crossing(Pose((0, 0, z * MM))) for z in (1, 3, 12))
 
 
 def test_a_round_plug_turns_and_a_square_one_does_not(tmp_path):

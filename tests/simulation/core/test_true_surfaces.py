@@ -13,6 +13,7 @@ from support.storm import storm
 from vrworkbench.protocol.commands import Freeze, SendHome, Undo
 from vrworkbench.protocol.events import Notice
 from vrworkbench.protocol.findings import AcceptOverlap, Jammed
+from vrworkbench.scene.model import Mate
 from vrworkbench.scene.reading import read_scene
 
 
@@ -206,6 +207,26 @@ def test_undo_and_send_home_put_nothing_in_a_place_that_is_taken(tmp_path, back)
     assert any(
         'is in the place of "shaft"' in event.text for event in design.events if isinstance(event, Notice)
     )
+
+
+@pytest.mark.parametrize(("room", "moved"), [(6, 6), (3, 3), (0.4, 0)])
+def test_a_hard_pull_slides_a_block_along_a_pocket_that_is_a_little_longer(tmp_path, room, moved):
+    tray = box((-40, -30, -20), (40, 30, 0)) - box((-15.05, -10.05, -8), (15 + room, 10.05, 1))
+    design = Design(imported(tmp_path, {"tray": tray, "block": box((-15, -10, -8), (15, 10, 6))})[0])
+    seen = [design.take("block").lead(x=60).moved("block").position[0] / MM]
+    seen += [design.wait(0.05).moved("block").position[0] / MM for _ in range(20)]
+    assert seen[-10:] == approx([moved] * 10, abs=0.45)
+
+
+def test_a_pin_that_is_mated_into_a_solid_block_is_not_rammed_through_it():
+    block, pin, ram = (
+        cube("block", fixed=True),
+        cube("pin", 0.01, pose=at(z=0.025)),
+        cube("ram", pose=at(-0.04, z=0.051)),
+    )
+    mate = Mate("m", "cylindrical", ("block", "pin"), (at(z=0.025), at()), travel=(0.0, 0.02))
+    bench = Bench(block, pin, ram, mates=(mate,), gravity=WEIGHTLESS).grab("ram", ram.pose)
+    assert bench.go(at(0.1, z=0.051), 0.3).wait(0.3).position("pin") == approx((0, 0, 0.025), abs=20e-6)
 
 
 def test_two_held_parts_stop_each_other_and_push_a_loose_one():

@@ -9,7 +9,8 @@ from vrworkbench.simulation.core.parts import LivePart, connected
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, scale, unit
 
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
-_LIFTING, _PROUD = 1.5, 0.1  # break stretches
+# In break stretches: a hard pull, and the room that it must find sideways or past the seat.
+_LIFTING, _ROOM, _PROUD = 1.5, 0.5, 0.1
 
 
 def stretch_on(part: LivePart, now: float) -> Vector:
@@ -70,7 +71,7 @@ def lifted_fits(part: LivePart, held: list[LivePart], now: float, can_leave: Can
             return can_leave([member], [fit.other(member)], _along(fit, stretch))
         if not _is_pulled_across(fit, stretch):
             return False
-        aside = scale(unit(across(stretch, fit.axis())), _LIFTING * fit.break_stretch)
+        aside = scale(unit(across(stretch, fit.axis())), _ROOM * fit.break_stretch)
         return _is_unenclosed(fit) or can_leave([member], [fit.other(member)], aside)
 
     movers = _movers(part, held, now)
@@ -83,7 +84,11 @@ def lifted_fits(part: LivePart, held: list[LivePart], now: float, can_leave: Can
     driven = any(not fit.slides for fit in lifted) and len(cut) > 1
     if not lifted or (driven and not all(other.immobile for other in cut.values())):
         return []
-    way = stretch if any(_is_pulled_across(fit, stretch) for fit in lifted) else _along(lifted[0], stretch)
+    way = _along(lifted[0], stretch)
+    if any(_is_pulled_across(fit, stretch) for fit in lifted):
+        way = (
+            stretch if any(map(_is_unenclosed, lifted)) else scale(direction, _ROOM * lifted[0].break_stretch)
+        )
     return [fit for fit in cut if fit.retained] if can_leave(group, cut.values(), way) else []
 
 

@@ -235,7 +235,7 @@ def _joint(
         slide_force = _HOLDING_FRICTION * mass * pull
     correction: Pose | None = fit.correction() if fit.stage is Stage.ALIGNING else None
     # A hand on some other part can press on it too.
-    pressing = hands if correction or not any(part.nudged for part in parts) else max(hands, 1)
+    pressing = hands if correction else max(hands, 1)
     bearing = (pressing * strength + mass * pull) * (3 if correction else 100 if fit.permanent else 20)
     joint = Joint(
         pieces.get(freedom.first), pieces.get(freedom.second), freedom.point, freedom.axis, freedom.turns,
