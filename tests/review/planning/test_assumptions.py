@@ -187,7 +187,7 @@ def test_hooks_snap_in_if_they_are_long_free_and_have_a_lead_in():
 
 
 @pytest.mark.parametrize(("name", "joined"), [("Rivet 4x8", True), ("pin", False)])
-def test_a_part_named_as_a_rivet_joins_what_it_passes_through(name, joined):
+def test_a_part_named_as_a_rivet_is_closed_once_it_is_through(name, joined):
     sheet = block((-10, 10), (-10, 10), (1, 3)) - rod(2.05, 0, 9, 24)
     rivet = rod(2, 0, 6, 24) + rod(4, 0, 1, 24) + rod(4, 5, 6, 24)
     cover = block((-5, 5), (-5, 5), (6, 7))
@@ -195,8 +195,8 @@ def test_a_part_named_as_a_rivet_joins_what_it_passes_through(name, joined):
         {**STAND, "sheet": sheet, "strap": sheet.translate((0, 0, 2)), name: rivet, "cover": cover}, "base"
     )
     assert (found.verdict == "buildable") == joined
-    units = [set(step.parts) for step in found.plan.steps if step.unit]
-    assert units == [{"sheet", "strap", name}] * joined
+    sprung = [(step.parts, set(step.springs_past)) for step in found.plan.steps if step.springs_past]
+    assert sprung == [((name,), {"sheet", "strap"})] * joined
 
 
 def _push_rod(thickness, hole, scale=1):

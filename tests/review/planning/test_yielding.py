@@ -170,3 +170,52 @@ def test_a_bayonet_is_pushed_against_its_spring_and_turned(coils, buildable):
         spring=coil(7, -20, 0, coils),
     )
     assert (found.verdict == "buildable") == buildable
+
+
+@pytest.mark.parametrize(("window", "buildable"), [(15, True), (4, False)])
+def test_a_rivet_for_an_axle_gets_no_roller_into_its_housing(window, buildable):
+    housing = block((-20, 20), (-20, 20), (-8, 8)) - block((-16, 16), (-16, 16), (-5, 5))
+    housing -= rod(2.05, -9, 9) + block((0, 21), (-window, window), (-5, 5))
+    rivet = rod(2, -9, 9) + rod(4, 8, 10) + rod(4, -10, -8)
+    found = checked(housing=housing, roller=rod(14, -4, 4) - rod(2.1, -5, 5), rivet=rivet)
+    assert (found.verdict == "buildable") == buildable
+    assert found.plan.order == ["rivet", "roller"][: 1 + buildable]
+
+
+@pytest.mark.parametrize(("gap", "fault"), [(4, False), (1, True)])
+def test_a_gasket_is_not_crushed_to_a_fifth(gap, fault):
+    base, lid = (block((-60, 60), (-40, 40), z) for z in ((-9, 0), (gap, 12)))
+    assert bool(overlapping(base=base, lid=lid, gasket=block((-55, 55), (-35, 35), (0, 5)))) == fault
+
+
+@pytest.mark.parametrize(("bore", "fault"), [(21, False), (20, True)])
+def test_a_piston_ring_must_have_room_to_spread_out_of_its_groove(bore, fault):
+    piston = rod(19.9, -10, 10) - (rod(21, -1, 1.1) - rod(18.5, -9, 9))
+    ring = rod(20, -1, 1) - rod(18, -2, 2) - block((0, 30), (-0.4, 0.4), (-2, 2))
+    assert bool(overlapping(barrel=rod(25, -20, 20) - rod(bore, -21, 21), piston=piston, ring=ring)) == fault
+
+
+@pytest.mark.parametrize(("name", "fault"), [("Compression spring", False), ("spacer", True)])
+def test_a_spring_may_be_drawn_as_a_tube_of_its_free_length(name, fault):
+    tube = {name: rod(5, 0, 23) - rod(4, -1, 30)}
+    assert bool(overlapping(base=rod(15, -5, 0), lid=rod(15, 20, 30), **tube)) == fault
+
+
+def test_a_lid_comes_off_a_coil_that_is_drawn_into_it():
+    found = checked(cup=rod(15, -5, 23) - rod(9.5, 0, 40), coil=coil(8, 0, 26, 4), lid=rod(15, 23, 35))
+    assert found.verdict == "buildable" and found.plan.order == ["lid", "coil"]
+
+
+@pytest.mark.parametrize(("cell", "buildable"), [(20, True), (26.6, False)], ids=["room", "backed"])
+@pytest.mark.parametrize("upside_down", [0, 180])
+def test_hooks_need_room_behind_them_whichever_way_they_point(cell, buildable, upside_down):
+    box = block((-30, 30), (-20, 20), (0, 22)) - block((-28, 28), (-18, 18), (2, 23))
+    outline = CrossSection([[(26.7, 23), (26.7, 7.5), (27.9, 7.5), (28.7, 10), (27.9, 10), (27.9, 23)]])
+    hook = outline.extrude(8).translate((0, 0, -4)).rotate((90, 0, 0))
+    solids = {
+        "box": box - block((-31, 31), (-4.3, 4.3), (7.2, 10.1)),
+        "lid": block((-30, 30), (-20, 20), (22, 24)) + hook + hook.rotate((0, 0, 180)),
+        "cell": block((-cell, cell), (-8, 8), (2, 21)),
+    }
+    found = checked(**{name: solid.rotate((upside_down, 0, 0)) for name, solid in solids.items()})
+    assert (found.verdict == "buildable") == buildable

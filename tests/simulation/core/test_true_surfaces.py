@@ -229,6 +229,15 @@ def test_a_pin_that_is_mated_into_a_solid_block_is_not_rammed_through_it():
     assert bench.go(at(0.1, z=0.051), 0.3).wait(0.3).position("pin") == approx((0, 0, 0.025), abs=20e-6)
 
 
+@pytest.mark.parametrize(("flat", "turned"), [(False, 70), (True, 0)], ids=["round", "with a flat"])
+def test_a_twist_frees_what_was_only_taken_to_be_fixed(tmp_path, flat, turned):
+    shaft = rod(20, -30, 20) - box((8 if flat else 11, -11, -31), (12, 11, 21))
+    scene = imported(tmp_path, {"block": box((-25, -25, -40), (25, 25, 0)) - shaft, "shaft": shaft})[0]
+    mates = tuple(replace(mate, kind="fixed", keyed=False) for mate in scene.mates)
+    design = Design(replace(scene, mates=mates)).take("shaft")
+    assert design.lead(turn=70).wait(0.4).angle("shaft") == approx(turned, abs=1)
+
+
 def test_two_held_parts_stop_each_other_and_push_a_loose_one():
     parts = [cube(name, pose=at(x, z=0.025)) for name, x in (("a", -0.2), ("loose", 0.03), ("b", 0.2))]
     bench = Bench(FLOOR, *parts).grab("a", parts[0].pose, "a").grab("b", parts[2].pose, "b")

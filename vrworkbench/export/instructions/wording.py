@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vrworkbench.cad.sizes import metric
 from vrworkbench.export.instructions.steps import Fitting
+from vrworkbench.review.planning.names import says_rivet
 from vrworkbench.review.planning.paths import Move, moves_of
 from vrworkbench.review.planning.wording import listed, shift_text
 from vrworkbench.spatial.vectors import Vector, dot, length, unit
@@ -49,10 +50,11 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
             "Screw it home"
             + (f", holding the other end with the {access.holding}." if access.holding else ".")
         )
-    if past := list(dict.fromkeys(name for each in alike for name in each.step.springs_past)):
-        said.append(
-            f"Press {listed(past)} down for that." if step.shifts else f"Spring it past {listed(past)}."
-        )
+    if past := listed(list(dict.fromkeys(name for each in alike for name in each.step.springs_past))):
+        if says_rivet(step.parts[0]):
+            said.append(f"Rivet it over, through {past}.")
+        else:
+            said.append(f"Press {past} down for that." if step.shifts else f"Spring it past {past}.")
     if step.needs_holding:
         said.append("Nothing holds it against gravity yet: use a second hand or a fixture.")
     return said

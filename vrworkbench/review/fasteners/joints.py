@@ -1,6 +1,7 @@
 """What each screw is screwed into, and what holds a head or a nut from turning."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,9 +18,14 @@ _TAP_HOLE, _CLEARANCE, _LOOSE_HOLE = 0.88, 1.04, 1.5
 _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
 _CORE = 0.74  # no tap hole is smaller
+_SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
 _SPOKES = 6
 _WALLED = 0.9  # of a shank
 _NUT = 0.4  # diameters: the height of the thinnest
+
+
+def is_called_a_screw(name: str) -> bool:
+    return bool(_SCREW_WORDS.search(name))
 
 
 class Joint(NamedTuple):
@@ -130,14 +136,20 @@ class Surroundings:
             elif walls.max() >= 2:
                 beside.append((int((walls >= 2).argmax()), other.number))
         tapped = [other for other, (width, _) in holes.items() if width < _TAP_HOLE]
-        if not screw.drives:
+        if not screw.drives and (nuts or not is_called_a_screw(self._bodies[number].name)):
             return nuts or [other for other in tapped if holes[other][0] > _CORE]
         # A pin may have a square head too, in a pocket that keeps it from turning.
-        if nuts or tapped or (screw.drives[0].kind == "square" and self.holders(number, screw.drives[0])):
+        if (
+            nuts
+            or tapped
+            or any(each.kind == "square" and self.holders(number, each) for each in screw.drives[:1])
+        ):
             return nuts + tapped
         if not holes:
-            return [min(beside)[1]] if beside else []
+            return [min(beside)[1]] if beside and screw.drives else []
         least = min(width for width, _ in holes.values())
+        if least > _CLEARANCE and not screw.drives:
+            return []
         if least > _CLEARANCE and not beside:
             self.loose[number] = walled.mean() > _WALLED
         tightest = [other for other, (width, _) in holes.items() if width < least + 0.02]

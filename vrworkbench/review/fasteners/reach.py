@@ -1,6 +1,5 @@
 """Whether tools can undo the joints that a step of a plan undoes, and so do them up when it is reversed."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
@@ -13,7 +12,7 @@ from vrworkbench.cad.fasteners.recognition import Fastener, likely_drives, recog
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
 from vrworkbench.review.fasteners.clamps import clamped_by
-from vrworkbench.review.fasteners.joints import Joint, Surroundings
+from vrworkbench.review.fasteners.joints import Joint, Surroundings, is_called_a_screw
 from vrworkbench.review.fasteners.room import Lack, Room
 from vrworkbench.review.planning.paths import Move
 from vrworkbench.scene.fasteners import HEADS, Drive
@@ -24,7 +23,6 @@ from vrworkbench.spatial.vectors import ZERO, Vector
 
 _LARGEST_KNOB = 10  # in widths across the flats that it holds
 _MOST_NAMED = 4
-_SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
 _LACKS = {
     Lack.SEAT: "has no room to seat, being {width} wide",
     Lack.HAND: "has no room for its handle and the hand",
@@ -98,7 +96,7 @@ class ToolReach:
         self.fasteners: dict[int, Fastener] = {
             number: shape
             for number, shape in found.items()
-            if shape.drives or number in self._partners or _SCREW_WORDS.search(bodies[number].name)
+            if shape.drives or number in self._partners or is_called_a_screw(bodies[number].name)
         }
         # A plain head with a nut may have no drive in truth. One in a tap hole must be turned.
         self._guessed = {

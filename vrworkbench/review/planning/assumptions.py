@@ -35,7 +35,7 @@ def piece_of(bodies: Iterable[Body]) -> Piece:
 
 _MOST_BOUGHT = 0.5  # of all the parts: with more, and the base among them, it is the design itself
 _INSERT = "an insert, taken as one piece with the part that it is set in"
-_RIVETED = "riveted into one piece, going by the rivet's name"
+_SPRINGY = 4  # times its give
 _SWELLING = 0.25  # of a rivet's thickness
 _HELD = 0.04  # of a rivet's size: the gap to a part that it holds
 _ACCESSORY = 0.1  # of the volume of a unit's largest part
@@ -52,7 +52,7 @@ class Assumed:
     flexible: dict[Body, Elastic | None] = field(default_factory=dict)
     rigid: set[Body] = field(default_factory=set)
     wires: dict[Body, list[Body]] = field(default_factory=dict)  # each with the parts that it links
-    riveted: set[Body] = field(default_factory=set)  # which are one piece for no other reason
+    rivets: dict[Body, list[Body]] = field(default_factory=dict)  # each with the parts that it holds
     lines: list[str] = field(default_factory=list)
 
     def give(self, body: Body) -> float:
@@ -64,9 +64,17 @@ class Assumed:
     def excuses(self, one: Body, other: Body, depth: float, near: Mapping[Body, Sequence[Body]]) -> bool:
         """Whether they may overlap by so much, as one piece or by giving way."""
         if any(one in unit and other in unit for unit in self.units):
-            rivets = [thickness_of(each.form.surface) for each in (one, other) if names.says_rivet(each.name)]
-            return not self.riveted >= {one, other} or depth < _SWELLING * max(rivets, default=0.0)
-        return depth <= self.give(one) + self.give(other) and any(
+            return True
+        for rivet, held in ((one, other), (other, one)):
+            if held in self.rivets.get(rivet, ()):
+                return depth < _SWELLING * thickness_of(rivet.form.surface)
+        # A spring that is no coil may be drawn at its free height all the same.
+        gives = (
+            self.give(each)
+            * (_SPRINGY if names.says_spring(each.name) and not self.flexible.get(each) else 1)
+            for each in (one, other)
+        )
+        return depth <= sum(gives) and any(
             takes_up(body, self.flexible[body], rest, depth, near[body])
             for body, rest in ((one, other), (other, one))
             if body in self.flexible
@@ -97,7 +105,6 @@ def find_assumptions(
                 *_named_units(scene, members, near),
                 *_set_in(near, overlaps),
                 *_threads(near, overlaps),
-                *_riveted(near),
             )
         ),
     ]
@@ -112,8 +119,6 @@ def find_assumptions(
                 assumed.lines.append(f"{listed([body.name for body in row])}: {why}.")
     if inserts:
         assumed.lines.append(f"{listed(inserts)}: {_INSERT}.")
-    assumed.riveted = {body for row, why in found if why == _RIVETED for body in row}
-    assumed.riveted -= {body for row, why in found if why != _RIVETED for body in row}
     several = {form: _is_several(form) for form in dict.fromkeys(body.form for body in near)}
     if split := [body.name for body in near if several[body.form]]:
         assumed.lines.append(f"{listed(split)}: drawn as several bodies, which are taken for one piece.")
@@ -128,8 +133,15 @@ def find_assumptions(
         shape = shapes[body.form]
         if shape and shape.name == "an O-ring" and names.says_metal(body.name):
             shape = None
+        if names.says_washer(body.name):
+            shape = None  # it is pressed flat, where a split ring is spread
+        # By name alone, since a pin with two heads that nobody meant to be closed over has the same shape.
+        held = _passed_through(body, near[body], _HELD * body.size) if names.says_rivet(body.name) else []
         if body in flexible:
             why = "as the scene says"
+        elif len(held) > 1:
+            assumed.rivets[body] = held
+            continue
         elif any(body.name == coupling.belt for coupling in scene.couplings):
             why, shape = "being a belt", None
         elif shape and (there := seated(body, shape, near[body])):
@@ -145,6 +157,8 @@ def find_assumptions(
         assumed.flexible[body] = shape
         reasons[why].append(body.name)
     assumed.lines += [f"{listed(alike)}: flexible, {why}." for why, alike in reasons.items()]
+    if rivets := [body.name for body in assumed.rivets]:
+        assumed.lines.append(f"{listed(rivets)}: riveted over once through its holes, going by the name.")
     return assumed
 
 
@@ -285,15 +299,6 @@ def _threads(
         cores = [body for body in pair if not names.says_thread(body.name)]
         if name and len(pair) == 2 and len(cores) == 1 and frozenset(pair) in overlaps:
             yield pair, "a part and its thread, drawn as two bodies"
-
-
-def _riveted(near: Mapping[Body, Sequence[Body]]) -> Iterator[tuple[list[Body], str]]:
-    """By name alone, since a pin with two heads that nobody meant to be closed over has the same shape."""
-    for body, others in near.items():
-        if names.says_rivet(body.name):
-            held = _passed_through(body, others, _HELD * body.size)
-            if len(held) > 1:
-                yield [*held, body], _RIVETED
 
 
 def _passed_through(body: Body, others: Sequence[Body], gap: float) -> list[Body]:

@@ -1,6 +1,6 @@
 """Ways out for parts that give: rings that are spread or squeezed, springs, and the hooks of a snap fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _SHARES = (0.15, 0.3, 0.45, 0.7, 1.0)  # of its give
 _STRAIN = 0.04  # what the usual moulded plastics bear once
 _RAMP = 0.9  # the cosine past which a face is square to the way, and no lead-in
 _RUBBER = 3  # times its give, for the moment of passing
+_SQUEEZE = 0.3
 _STATIONS = 24
 _MOST_HOOKS = 40
 
@@ -31,15 +32,30 @@ def bent_bodies(body: Body, shape: Elastic) -> Iterator[Body]:
     outward = unit(arms - np.outer(heights, shape.axis))
     shorter = np.outer((heights.min() + heights.max() - 2 * heights) / np.ptp(heights), shape.axis) / 2
     radius = float(np.linalg.norm(np.cross(arms, shape.axis), axis=1).min())
+    vertices = surface.vertices
+    if shape.name == "an O-ring":  # which is drawn at its free size, a little way into its gland's walls
+        radii = np.linalg.norm(np.cross(arms, shape.axis), axis=1)
+        cord = outward * (radius + radii.max()) / 2 + shape.axis * (heights.min() + heights.max()) / 2
+        vertices = vertices + _SQUEEZE * (cord - arms)
     for share in _SHARES:
         for field in (shorter,) if shape.name == "a coil spring" else (outward, -outward):
             if field is shorter or share * shape.give < 0.8 * radius:
-                mesh = Mesh(surface.vertices + share * shape.give * field, surface.faces)
+                mesh = Mesh(vertices + share * shape.give * field, surface.faces)
                 yield Body(body.number, body.part, Form(mesh), body.pose)
 
 
-def gives_way(verifier: Verifier, assumed: Assumed, body: Body, other: Body, move: Move) -> Body | None:
-    """Of two parts that meet in a straight move, one that bends enough: as a whole, or by its hooks."""
+def gives_way(
+    verifier: Verifier,
+    assumed: Assumed,
+    body: Body,
+    other: Body,
+    move: Move,
+    is_free: Callable[[Body, Floats], bool],
+) -> Body | None:
+    """Of two parts that meet in a straight move, one that bends enough: as a whole, or by its hooks.
+
+    `is_free` tells whether a part's hook may be bent to a point.
+    """
     for wire, holed in ((body, other), (other, body)):
         if holed in assumed.wires.get(wire, ()):
             return wire
@@ -55,7 +71,7 @@ def gives_way(verifier: Verifier, assumed: Assumed, body: Body, other: Body, mov
             if assumed.flexible[each] is None and max(lump.thickness for lump in lumps) < stretch:
                 return None if is_linked(each, other if each is body else body) else each
         elif each not in assumed.rigid and all(
-            _is_barb(each, _on(lump, each is body), sense * way) for lump in lumps
+            _is_barb(each, _on(lump, each is body), sense * way, is_free) for lump in lumps
         ):
             return each
     return None
@@ -65,7 +81,7 @@ def _on(lump: Lump, moving: bool) -> Floats:
     return lump.motion.inverse().apply_all(lump.points) if moving else lump.points
 
 
-def _is_barb(body: Body, points: Floats, way: Floats) -> bool:
+def _is_barb(body: Body, points: Floats, way: Floats, is_free: Callable[[Body, Floats], bool]) -> bool:
     """Whether these points of it are on a barb with a lead-in, at the end of a beam that can bend clear.
 
     `way` is that in which it comes out, so the beam's root lies that way and the lead-in the other.
@@ -104,4 +120,5 @@ def _is_barb(body: Body, points: Floats, way: Floats) -> bool:
         )
     count = int(np.argmin(np.append(on_beam, False)))
     span = float(stations[count - 1]) if count else 0.0
-    return count > 0 and 1.5 * float(np.median(thickness[:count])) * undercut < _STRAIN * span**2
+    bends = count > 0 and 1.5 * float(np.median(thickness[:count])) * undercut < _STRAIN * span**2
+    return bends and is_free(body, behind - 0.1 * undercut * back)

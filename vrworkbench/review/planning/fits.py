@@ -253,8 +253,11 @@ class Fits:
         # The surfaces that are swept were drawn in, so the true ones met a little sooner.
         inset = SKIN + sum(max(GIVE, GIVE_OF_SIZE * each.size) for each in (body, other))
         distance = max(stop.distance - inset, 0.0)
-        if pair.depth and self._ploughs(
-            body, other, np.array(other_motion.inverse().turn(vector(direction)))
+        rigid = body not in self.assumed.flexible and other not in self.assumed.flexible
+        if (
+            pair.depth
+            and rigid
+            and self._ploughs(body, other, np.array(other_motion.inverse().turn(vector(direction))))
         ):
             still_in = self.gap(body, other, other_motion.inverse() @ motion, 1e-7) < 1e-7
             distance = 0.0 if still_in or motion == other_motion else distance

@@ -29,15 +29,37 @@ _CAST_IN = _words(
 _THREAD = re.compile(r"(threads?|gewinde)[ \d]*")
 _RIVET = _words("(pop|blind)?rivets?", r"\w*niet(en?)?", "remaches?")
 _NOT_RIVET = _words("nut", "plate", "gun", "tool", "holder", "bracket", "jig")
-_SOFT_STUFF = _words("rubber", "tpu", "silicone", "foam")
+_SOFT_STUFF = _words("rubber", "tpu", "silicone", "foam", "nbr", "fkm", "viton", "epdm", "nitrile", "hose")
 _SOFT_THING = _words(
     *("(cir|e |c |r )clips?", "(snap|retaining|piston|o|x|seal|sealing) ?rings?", "seeger", "sicherungsring"),
     *("springs?", r"\w*feder", "gaskets?", "seals?", "grommets?", "belts?", "tyres?", "tires?"),
 )
+_WASHER = _words("(spring|lock|wave|belleville|split) ?washers?", "belleville", "federring")
+_SPRING = _words("springs?", r"\w*feder", _WASHER.pattern)
 _NOT_SOFT = _words(
     *("seat", "holder", "housing", "cover", "plate", "cap", "link", "guide", "retainer", "pulley"),
     *("tensioner", "carrier", "pin", "bolt", "screw", "nut", "clamp", "bracket", "passfeder"),
-    *("arm", "rod", "bar", "lid", "hub", "box", "cup", "rim", "jig", "lug", "eye", "peg", "mou?ld"),
+    *(
+        "barb",
+        "nipple",
+        "fitting",
+        "connector",
+        "adapter",
+        "tail",
+        "arm",
+        "rod",
+        "bar",
+        "lid",
+        "hub",
+        "box",
+        "cup",
+        "rim",
+        "jig",
+        "lug",
+        "eye",
+        "peg",
+        "mou?ld",
+    ),
 )
 # Any other word after it names the thing itself, as in "belt guard".
 _QUALIFIER = re.compile(
@@ -84,12 +106,24 @@ def says_rivet(name: str) -> bool:
 
 def says_flexible(name: str) -> bool:
     things = _SOFT_THING.finditer(name := _plain(name))
-    soft = _SOFT_STUFF.search(name) or any(_QUALIFIER.fullmatch(_after(each)) for each in things)
+    soft = (
+        _SOFT_STUFF.search(name)
+        or _WASHER.search(name)
+        or any(_QUALIFIER.fullmatch(_after(each)) for each in things)
+    )
     return bool(soft) and not _NOT_SOFT.search(name)
 
 
 def says_rubber(name: str) -> bool:
     return bool(_SOFT_STUFF.search(_plain(name)))
+
+
+def says_spring(name: str) -> bool:
+    return bool(_SPRING.search(_plain(name)))
+
+
+def says_washer(name: str) -> bool:
+    return bool(_WASHER.search(_plain(name)))
 
 
 def says_metal(name: str) -> bool:

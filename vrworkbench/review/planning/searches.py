@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vrworkbench.cad.fasteners.sections import round_axes
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.review.budget import SECOND
 from vrworkbench.review.planning.assumptions import Piece
@@ -22,10 +23,13 @@ from vrworkbench.review.planning.turning import find_turn
 from vrworkbench.review.planning.verifying import Verifier
 from vrworkbench.review.planning.winding import find_winding
 from vrworkbench.scene.guide import Shift
+from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.vectors import vector
 
 _CONFIRMING = 8 * SECOND
 _BENT_WAYS = 8
 _MOST_SPRUNG = 3
+_ALONG = 0.999
 
 
 class Exit(NamedTuple):
@@ -119,17 +123,48 @@ class Searches:
                 return
         self.fail((group, "bent"), stoppers)
 
+    def riveted(self, group: Piece, present: Mask) -> Iterator[Exit]:
+        """A rivet, along itself, as it went in before it was closed."""
+        body, rest, stoppers = group[0], self._rest(group, present), set[Body]()
+        held = self._obstacles.fits.assumed.rivets.get(body)
+        if len(group) > 1 or not held or self.fails((group, "riveted"), present):
+            return
+        axes = [body.rotation @ frame[:3, 2] for frame in round_axes(body.form.surface)]
+        for way in self._ways.likely(group):
+            if any(abs(axis @ self._ways.vectors[way]) > _ALONG for axis in axes):
+                met = list(self._obstacles.blockers(body, way, rest))
+                direction = self._ways.vectors[way]
+                drawn = Pose(
+                    vector(direction * 1.02 * np.ptp(body.outward(body.form.surface.vertices) @ direction))
+                )
+                beyond = self._obstacles.run(group, direction, rest, drawn, np.inf)[1]
+                stoppers |= {*met, beyond or body}
+                if set(met) <= set(held) and not beyond:
+                    out = self.along(group, way, present)
+                    yield out._replace(
+                        attempt=(group, "riveted"), springs=tuple((body, each) for each in met)
+                    )
+        self.fail((group, "riveted"), stoppers - {body})
+
     def snapped(self, group: Piece, present: Mask) -> Iterator[Exit]:
         """In a straight line, past hooks or soft parts that give way."""
         if self.fails((group, "snapped"), present):
             return
         obstacles, rest, stoppers = self._obstacles, self._rest(group, present), set()
-        for way in self._ways.likely(group)[:_BENT_WAYS]:
+
+        def is_free(hooked: Body, point: Floats) -> bool:
+            near = (each for each in self._ways.near[hooked] if present[each.number])
+            stoppers.update(behind := [each for each in near if each.contains(point[None])[0]])
+            return not behind
+
+        for way in sorted(self._ways.every(group)[:_BENT_WAYS], key=self._ways.downward):
             out, springs = self.along(group, way, present), list[tuple[Body, Body]]()
             for body, other in ((own, met) for own in group for met in obstacles.blockers(own, way, rest)):
                 soft = None
                 if len(springs) < _MOST_SPRUNG and other not in obstacles.fits.bound[body]:
-                    soft = gives_way(self._verifier, obstacles.fits.assumed, body, other, out.moves[0])
+                    soft = gives_way(
+                        self._verifier, obstacles.fits.assumed, body, other, out.moves[0], is_free
+                    )
                 if soft is None:
                     stoppers.add(other)
                     break

@@ -182,6 +182,7 @@ class Sequencer:
                     filter(None, [self._steps.still_works(step, group, present)]),
                     *(searches.straight(group, present, kind) for kind in ("up", "down", "every")),
                     searches.bent(group, present),
+                    searches.riveted(group, present),
                     searches.snapped(group, present),
                     searches.turn(group, present),
                     searches.winding(group, present),
@@ -243,7 +244,12 @@ class Sequencer:
         plain: list[Callable[[], Iterator[Exit]]] = [
             lambda: self._straight(level, blocks),
             lambda: (out for block in blocks for out in searches.straight(block, present, "every")),
-            lambda: (out for block in blocks for out in searches.bent(block, present)),
+            lambda: (
+                out
+                for block in blocks
+                for search in (searches.bent, searches.riveted)
+                for out in search(block, present)
+            ),
         ]
         harder: list[Callable[[], Iterator[Exit]]] = [
             lambda: each(lambda group: searches.detour(group, present, _QUICK)),

@@ -96,7 +96,7 @@ class Steps:
                 self.snaps[f"{soft.name}: a thin wire, which is bent once it is through its holes."] = None
             elif soft not in group and fits.assumed.flexible.get(soft):
                 self.snaps[f"{soft.name} is pressed down to fit {group[0].name}."] = None
-            elif soft not in fits.assumed.flexible:
+            elif soft not in fits.assumed.flexible and soft not in fits.assumed.rivets:
                 self.snaps[f"{soft.name}: its hooks bend to get past {other.name}, as in a snap fit."] = None
         if not access.ok:
             names = _names([fits.bodies[number] for number in (access.fastener, *access.blockers)])

@@ -17,6 +17,8 @@ _SAMPLES = 1500
 _RUB = 0.15  # of its wire: by so much a coil may grip its post
 _RADIAL = 0.45  # the mean of the sunk normals, towards or from the axis, where a coil is rubbed
 _NARROW = 0.95  # of a ring's thickness
+_CLEAR = 0.1  # of its surface
+_CRUSHED = 0.55  # of its volume, which has nowhere to go
 _FULL = 1.1  # of its gland's section
 _ROUND = 0.9
 _STATIONS, _RAYS = 300, 180
@@ -25,9 +27,11 @@ _RUN = 0.12  # of a belt's size: so much of it gives its direction
 
 def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near: Sequence[Body]) -> bool:
     """For an overlap that is within its give."""
+    points, normals = surface_points(body.form.surface, _SAMPLES)
+    if not (shape and shape.name == "a coil spring") and _sunk_share(body, points, normals, near) > _CRUSHED:
+        return False
     if shape is None:
         return not _is_pierced(body, other)
-    points, normals = surface_points(body.form.surface, _SAMPLES)
     heights = (points - shape.centre) @ shape.axis
     arms = points - shape.centre - np.outer(heights, shape.axis)
     axis, thickness = body.rotation @ shape.axis, thickness_of(body.form.surface)
@@ -35,12 +39,20 @@ def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near:
         sunk, radial = other.contains(body.outward(points)), dots(normals, unit(arms))
         middle = sunk & (np.abs(heights - heights.mean()) < np.ptp(heights) / 4)
         return depth < _RUB * thickness or all(
-            abs(radial[rows].mean()) < _RADIAL for rows in (sunk, middle) if rows.any()
+            abs(radial[rows].mean()) < _RADIAL or _ends_on(other, body.outward(points[rows]), axis, 3 * depth)
+            for rows in (sunk, middle)
+            if rows.any()
         )
     if shape.name == "a split ring":
         inside = body.outward(points - normals * thickness / 8)
         widths = _room(inside[~other.contains(inside)], axis, [other])
-        return bool((widths < _NARROW * np.ptp(heights)).mean() < 0.03) if len(widths) else False
+        narrow = not len(widths) or (widths < _NARROW * np.ptp(heights)).mean() > 0.03
+        outward = unit(arms) @ body.rotation.T
+        # It cannot spread out of one part into another.
+        spread = (body.outward(points - 0.1 * depth * normals) + sign * depth * outward for sign in (1, -1))
+        return not narrow and any(
+            np.mean([each.contains(there).mean() for each in near]) * len(near) < _CLEAR for there in spread
+        )
     if shape.name == "an O-ring":
         outward, radius = unit(arms[::50]), np.linalg.norm(arms, axis=1)
         cord = body.outward(
@@ -49,6 +61,18 @@ def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near:
         glands = _room(cord, axis, near) * _room(cord, outward @ body.rotation.T, near)
         return bool(math.pi * thickness**2 / 4 < _FULL * np.median(glands))
     return True
+
+
+def _ends_on(other: Body, points: Floats, axis: Floats, within: float) -> bool:
+    """Whether they soon come out of it along the axis, as a coil's end does from a ball or a cone."""
+    return any(other.cast(points, way).distance.max() < within for way in (axis, -axis))
+
+
+def _sunk_share(body: Body, points: Floats, normals: Floats, others: Sequence[Body]) -> float:
+    """Of its volume, roughly."""
+    depths = thickness_of(body.form.surface) / 4 * np.random.default_rng(0).random((len(points), 1))
+    inside = body.outward(points - normals * depths)
+    return float(np.any([other.contains(inside) for other in others], axis=0).mean())
 
 
 def _room(points: Floats, way: Floats, others: Sequence[Body]) -> Floats:

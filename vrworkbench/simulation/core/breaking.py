@@ -11,6 +11,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, l
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
 # In break stretches: a hard pull, and the room that it must find sideways or past the seat.
 _LIFTING, _ROOM, _PROUD = 1.5, 0.5, 0.1
+_TWISTING = math.radians(25)
 
 
 def stretch_on(part: LivePart, now: float) -> Vector:
@@ -32,6 +33,8 @@ def strained_fits(part: LivePart, held: list[LivePart], now: float) -> tuple[lis
     stretch = stretch_on(part, now)
     # Only a fit of the held part itself starts a break, so a pin pulled sideways does not tear its host off.
     overstretched = [fit for fit in retained if _overstretched(fit, part, stretch)]
+    if is_twisted_off(retained[0], now):
+        return retained, True
     if not overstretched:
         return [], False
     direction = unit(stretch)
@@ -42,6 +45,17 @@ def strained_fits(part: LivePart, held: list[LivePart], now: float) -> tuple[lis
     # What nothing holds back comes along, until it is caught on something.
     breaking = holding or [fit for fit in cut if fit.retained]
     return (breaking, bool(holding)) if any(fit in breaking for fit in overstretched) else ([], False)
+
+
+def is_twisted_off(fit: MateInstance, now: float, share: float = 1.0) -> bool:
+    """Whether a hand turns a part hard against a fit that only a guess has fixed to the frame."""
+    if not (fit.found and fit.mate.breakable and fit.mate.kind == "fixed"):
+        return False
+    return any(
+        fit.other(part).immobile and set(part.fits) <= {fit} and tool.twist(now) > share * _TWISTING
+        for part in (fit.first, fit.second)
+        for tool in part.tools
+    )
 
 
 def _movers(part: LivePart, held: list[LivePart], now: float) -> list[LivePart]:

@@ -9,7 +9,7 @@ from vrworkbench.protocol.events import Event, MateChanged, MateState
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.scene.model import Mate
 from vrworkbench.scene.state import FitState
-from vrworkbench.simulation.core.breaking import is_pulled_aside, lifted_fits, strained_fits
+from vrworkbench.simulation.core.breaking import is_pulled_aside, is_twisted_off, lifted_fits, strained_fits
 from vrworkbench.simulation.core.candidates import Candidates
 from vrworkbench.simulation.core.detents import Detents
 from vrworkbench.simulation.core.islands import Islands
@@ -190,7 +190,9 @@ class Mating:
         # Not while the hand is leading the part away from the fit.
         leaving = self._stretch(fit, step)
         if not fit.slides:
-            return length(leaving) < fit.break_stretch / 2
+            return length(leaving) < fit.break_stretch / 2 and not is_twisted_off(
+                fit, step * STEP_SECONDS, 0.3
+            )
         if fit.found and length(across(leaving, fit.axis())) > 1.5 * fit.break_stretch:
             return False
         wanted = along + dot(leaving, fit.axis())

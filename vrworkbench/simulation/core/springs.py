@@ -10,6 +10,7 @@ from vrworkbench.protocol.springs import SPRING_POINTS
 from vrworkbench.simulation.core.hands import Hand
 from vrworkbench.simulation.core.parts import LivePart
 from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.rotations import turn_between
 from vrworkbench.spatial.vectors import (
     ZERO,
     Vector,
@@ -74,6 +75,12 @@ class SpringTool:
 
     def stretch(self, now: float) -> Vector:
         return subtract(self.outer_state(now)[0].position, self.inner().position)
+
+    def twist(self, now: float) -> float:
+        """In radians. With fewer springs than a frame's, the hand turns freely."""
+        if self.springs < 4:
+            return 0.0
+        return length(turn_between(self.inner().rotation, self.outer_state(now)[0].rotation))
 
     def relax(self, now: float) -> None:
         hand = self.hand.state(now)[0]
