@@ -219,3 +219,10 @@ def test_hooks_need_room_behind_them_whichever_way_they_point(cell, buildable, u
     }
     found = checked(**{name: solid.rotate((upside_down, 0, 0)) for name, solid in solids.items()})
     assert (found.verdict == "buildable") == buildable
+
+
+def test_a_plug_is_screwed_in_with_its_o_ring_on():
+    block_ = block((-20, 20), (-20, 20), (-20, 0)) - rod(5.1, -21, 1) - rod(7, -2, 1)
+    plug = hexagon(17, 0, 6) + rod(4.85, -3, 1) + rod(6, -11, -2.5)
+    plan = checked(block=block_, plug=plug, ring=torus(5.9, 1.1).translate((0, 0, -1))).plan
+    assert not plan.blocked and set(plan.steps[0].parts) == {"plug", "ring"} and plan.steps[0].tool

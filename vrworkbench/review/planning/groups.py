@@ -33,6 +33,19 @@ class Groups:
         for way in sorted(ways.every(loose)[:_MOST_WAYS], key=ways.downward):
             found = self._closed([[body] for body in loose], loose, present, partial(self._blockers, way))
             yield from ((group, way) for group in sorted(dict.fromkeys(found), key=len))
+            yield from ((group, way) for group in self._with_rings(loose, present, way))
+
+    def _with_rings(self, loose: list[Body], present: Mask, way: int) -> Iterator[Piece]:
+        """A plug is unscrewed with the O-ring that it carries."""
+        obstacles = self._obstacles
+        rings = obstacles.fits.assumed.flexible.keys()
+        seeds = [[body] for body in loose if self._screwed.get(body) and rings & obstacles.ways.near[body]]
+        for seed in seeds:
+            for group in self._closed(
+                [seed], loose, present, lambda body, among: obstacles.blockers(body, way, among)
+            ):
+                if len(group) > 1 and rings >= set(group).difference(seed):
+                    yield group
 
     def loose(self, loose: list[Body], present: Mask) -> list[Piece]:
         """Groups that can move a little, the scene's own sub-assemblies, and all the loose parts as one."""
