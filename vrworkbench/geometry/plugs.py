@@ -208,6 +208,11 @@ class _Section:
             deep = bool(mouths) and (crosswise or not _is_hollow(guest))
             deep = deep and min(depth, np.ptp(extent.real)) > _DEEP_NOTCH * np.ptp(extent.imag)
             deep = deep or (crosswise and np.ptp(extent.real) > _DEEP_NOTCH * np.ptp(extent.imag))
+            # A tab that is flush with the faces round its slot has sides there, but no middle.
+            middle = self._host.tree_from_link.apply_all(guest.points.mean(axis=0)[None])
+            deep = deep and (
+                crosswise or self._host.surface.heights(middle)[0][0] < -_PILOT * self._width / 2
+            )
         return self._out_by(mouths, gap) if deep else None
 
     def as_point(self) -> _Reading | None:
