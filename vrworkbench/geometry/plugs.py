@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.mesh import Indices
-from vrworkbench.geometry.surface import across, crosses, dots, groups, members, unit
+from vrworkbench.geometry.sunk import Sunk, sunk_parts
+from vrworkbench.geometry.surface import across, dots, groups, members, unit
 from vrworkbench.geometry.surface_links import Link
 from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, PROBE_PLAY
-from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
+from vrworkbench.spatial.pose import Floats, Pose
 
 # The widest angle between neighbouring sides of a plug that is held all round, and of one in a notch.
 _ALL_ROUND, _NOTCH = math.radians(150), math.radians(181)
@@ -41,6 +41,11 @@ class Plug(NamedTuple):
     depth: float  # half its width, or its length if that is less
     pierces: bool  # it comes out on the other side, of what has no hole at all
 
+    @property
+    def is_walled(self) -> bool:
+        """Whether it has straight sides all round."""
+        return 0 < self.gap < _ALL_ROUND
+
 
 class _Reading(NamedTuple):
     way_out: Floats
@@ -49,29 +54,13 @@ class _Reading(NamedTuple):
     pierces: bool
 
 
-class _Sunk(NamedTuple):
-    """The corners of one part's share of an overlap, each with a face, in the frame of the link's second."""
-
-    surface: ContactSurface
-    tree_from_link: Pose
-    faces: Indices
-    points: Floats
-    normals: Floats
-
-    def taken(self, rows: NDArray[np.int64 | np.bool_]) -> "_Sunk":
-        return self._replace(faces=self.faces[rows], points=self.points[rows], normals=self.normals[rows])
-
-
 def plugs_in(link: Link, relative: Pose) -> list[Plug]:
     crossed = link.crossed_faces(relative).T
     if not crossed.size:
         return []
-    first, second = (side.surface for side in link.sides)
-    places, back = relative.apply_all(first.tree.points), relative.inverse().apply_all(second.tree.points)
-    ends = _cuts(places[first.faces[crossed[0]]], second.tree.points[second.faces[crossed[1]]])
-    one = _sunk(first, relative, _inside(second, places), crossed[0], ends)
-    other = _sunk(second, IDENTITY, _inside(first, back), crossed[1], ends)
+    one, other = sunk_parts(link, relative, crossed)
     found = [*_plugs(one, crossed[0], other, 1), *_plugs(other, crossed[1], one, 0)]
+    first, second = (side.surface for side in link.sides)
     outward = (first.mesh_from_tree @ relative.inverse(), second.mesh_from_tree)
     return [
         plug._replace(
@@ -98,47 +87,7 @@ def _in_box(points: Floats, of: Floats) -> NDArray[np.bool_]:
     return np.asarray(((points > of.min(axis=0) - 1e-7) & (points < of.max(axis=0) + 1e-7)).all(axis=-1))
 
 
-def _inside(surface: ContactSurface, points: Floats) -> NDArray[np.bool_]:
-    found = surface.is_near(points)
-    found[found] = surface.heights(points[found])[0] < 0
-    return found
-
-
-def _cuts(one: Floats, other: Floats) -> Floats:
-    """The two ends of the line in which each pair of triangles cut each other."""
-    normals = [crosses(each[:, 1] - each[:, 0], each[:, 2] - each[:, 0]) for each in (one, other)]
-    line, rows, ends = crosses(*normals), np.arange(len(one))[:, None], []
-    for own, far, normal in ((one, other, normals[1]), (other, one, normals[0])):
-        heights = np.einsum("ijk,ik->ij", own - far[:, :1], normal)
-        onward = np.roll(heights, -1, axis=1)
-        edges = np.argsort(heights * onward, axis=1)[:, :2]
-        shares = (heights / (heights - onward + 1e-300)).clip(0, 1)[..., None]
-        ends.append((own + shares * (np.roll(own, -1, axis=1) - own))[rows, edges])
-    four = np.concatenate(ends, axis=1)
-    middle: Floats = four[rows, np.argsort(np.einsum("ijk,ik->ij", four, line), axis=1)[:, 1:3]]
-    return middle
-
-
-def _sunk(
-    own: ContactSurface, link_from_tree: Pose, inside: NDArray[np.bool_], cut: Indices, ends: Floats
-) -> _Sunk:
-    """The `cut` faces, with the `ends` of their cuts; and the vertices that are `inside` the other."""
-    faces, which = np.nonzero(inside[own.faces])
-    points = np.concatenate(
-        [link_from_tree.apply_all(own.tree.points[own.faces[faces, which]]), ends.reshape(-1, 3)]
-    )
-    faces, turn = np.concatenate([faces, np.repeat(cut, 2)]), link_from_tree @ own.mesh_from_tree.inverse()
-    normals = own.surface.normals[faces] @ turn.matrix()[:3, :3].T
-    if not own.inset:  # a sheet is met from both sides
-        faces, points, normals = (
-            np.tile(faces, 2),
-            np.tile(points, (2, 1)),
-            np.concatenate([normals, -normals]),
-        )
-    return _Sunk(own, link_from_tree.inverse(), faces, points, normals)
-
-
-def _plugs(guest: _Sunk, cut: Indices, host: _Sunk, number: int) -> Iterator[Plug]:
+def _plugs(guest: Sunk, cut: Indices, host: Sunk, number: int) -> Iterator[Plug]:
     surface = guest.surface.surface
     joined = np.isin(surface.neighbours, guest.faces).all(axis=1)
     lumps = groups(len(surface.faces), surface.neighbours[joined])
@@ -153,7 +102,7 @@ def _plugs(guest: _Sunk, cut: Indices, host: _Sunk, number: int) -> Iterator[Plu
             yield Plug(number, [piece.points for piece in pieces], *found)
 
 
-def _reading(guest: _Sunk, host: _Sunk) -> _Reading | None:
+def _reading(guest: Sunk, host: Sunk) -> _Reading | None:
     """If this piece is a plug in that much of the host."""
     own = _main(guest)
     square = [_Section(guest, host, axis) for axis in _main(host)]
@@ -173,7 +122,7 @@ def _reading(guest: _Sunk, host: _Sunk) -> _Reading | None:
 class _Section:
     """An overlap as seen along an axis. `bore` has the corners of the host's walls, if they surround that."""
 
-    def __init__(self, guest: _Sunk, host: _Sunk, axis: Floats) -> None:
+    def __init__(self, guest: Sunk, host: Sunk, axis: Floats) -> None:
         self._guest, self._host, self._axis = guest, host, axis
         arms, self._heights = _flat(guest.points, axis), guest.points @ axis
         self._arms, self._width = arms - arms.mean(), _width(arms)
@@ -189,7 +138,7 @@ class _Section:
         """Whether the guest is sunk all round the axis, as it is not in a bore that only crosses it."""
         return _widest_gap(self._guest.normals, self._axis, self._arms, _CONICAL)[0] < _ALL_ROUND
 
-    def straightness(self, sunk: _Sunk) -> float:
+    def straightness(self, sunk: Sunk) -> float:
         areas = sunk.surface.surface.areas[sunk.faces]
         share = float(areas[np.abs(sunk.normals @ self._axis) < _PARALLEL].sum() / areas.sum())
         return share if share > _PRISM else 0.0
@@ -205,14 +154,16 @@ class _Section:
             # A plate's edge in the side of a pin is in no notch: the pin has no sides of its own there.
             extent = self._arms / open_side
             crosswise = len(mouths) == 2 and (mouths[1] @ mouths[-1].T).min() < -0.999
-            deep = bool(mouths) and (crosswise or not _is_hollow(guest))
-            deep = deep and min(depth, np.ptp(extent.real)) > _DEEP_NOTCH * np.ptp(extent.imag)
-            deep = deep or (crosswise and np.ptp(extent.real) > _DEEP_NOTCH * np.ptp(extent.imag))
-            # A tab that is flush with the faces round its slot has sides there, but no middle.
-            middle = self._host.tree_from_link.apply_all(guest.points.mean(axis=0)[None])
-            deep = deep and (
-                crosswise or self._host.surface.heights(middle)[0][0] < -_PILOT * self._width / 2
+            sunk = (
+                np.ptp(extent.real)
+                if crosswise
+                else min(depth, np.ptp(extent.real)) * (not _is_hollow(guest))
             )
+            # A tab that is flush with the faces round its slot has sides there, but no middle.
+            middle = self._host.surface.heights(
+                self._host.tree_from_link.apply_all(guest.points.mean(axis=0)[None])
+            )[0]
+            deep = sunk > _DEEP_NOTCH * np.ptp(extent.imag) and middle[0] < -min(self._width, depth) / 10
         return self._out_by(mouths, gap) if deep else None
 
     def as_point(self) -> _Reading | None:
@@ -254,7 +205,7 @@ class _Section:
         return _Reading(sign * self._axis, gap, depth, len(mouths) == 2)
 
 
-def _is_hollow(sunk: _Sunk) -> bool:
+def _is_hollow(sunk: Sunk) -> bool:
     surface = sunk.surface.surface
     return bool((surface.bends[np.isin(surface.neighbours, sunk.faces).all(axis=1)] < -10 * FLAT_BEND).any())
 
@@ -263,7 +214,7 @@ def _width(arms: NDArray[np.complex128]) -> float:
     return float(np.ptp((arms[:, None] * _ROUND_THE_AXIS).real, axis=0).min())
 
 
-def _mouth(host: _Sunk, way: Floats, plug: Floats, share: float) -> Floats:
+def _mouth(host: Sunk, way: Floats, plug: Floats, share: float) -> Floats:
     """The normals of the faces that a plug comes out of that way, if they go on for a share of its radius."""
     rows = np.flatnonzero(
         (host.normals @ way > _MOUTH) & (host.points @ way > (plug @ way).max() - PROBE_PLAY)
@@ -278,7 +229,7 @@ def _mouth(host: _Sunk, way: Floats, plug: Floats, share: float) -> Floats:
     return normals if len(rows) and np.median(np.minimum(*heights)) < PROBE_PLAY else normals[:0]
 
 
-def _main(sunk: _Sunk) -> list[Floats]:
+def _main(sunk: Sunk) -> list[Floats]:
     """The normals of the largest faces that are far from parallel."""
     normals, areas = sunk.normals, sunk.surface.surface.areas[sunk.faces]
     found: list[Floats] = []

@@ -105,6 +105,13 @@ def test_what_is_sunk_at_an_edge_or_by_its_point_leaves_upwards_alone(plug, way)
     assert not any(pair.crossing(Pose((0, 0, z * MM))) for z in (1, 3, 12))
 
 
+@pytest.mark.parametrize(("peg", "turned"), [(-0.3, 60), (-6, 0)], ids=["rubbing", "pinned"])
+def test_an_arm_turns_though_it_rubs_but_not_with_a_peg_whose_hole_was_forgotten(tmp_path, peg, turned):
+    arm = rod(12, -25, 3) + box((-8, -8, 2), (40, 8, 10)) + rod(6, peg, 3, x=30)
+    design = Design(imported(tmp_path, {"block": BLOCK - rod(12.05, -26, 1), "arm": arm})[0]).take("arm", z=6)
+    assert design.lead(turn=60).wait(0.2).angle("arm") == approx(turned, abs=1)
+
+
 def test_a_round_plug_turns_and_a_square_one_does_not(tmp_path):
     for name, plug, angle in (("a", rod(10, -9, 30, sides=16), 40), ("b", box((-5, -5, -9), (5, 5, 30)), 0)):
         (tmp_path / name).mkdir()

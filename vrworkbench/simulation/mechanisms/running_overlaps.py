@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from vrworkbench.cad.mechanisms.links import Joint, Links
 from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.geometry.pairs import Pair
+from vrworkbench.geometry.plugs import plugs_in
 from vrworkbench.geometry.tuning import LEAST_FUZZ
 from vrworkbench.simulation.core.extension import Core
 from vrworkbench.simulation.core.parts import LivePart, home_of
-from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
 _MARGIN = 0.1  # of the overlap's own extent
@@ -35,14 +36,28 @@ def running_overlaps(core: Core) -> dict[tuple[LivePart, LivePart], Zone]:
     for one, other in pairs:
         if axes := _axes(links, links.numbers[one.name], links.numbers[other.name]):
             pair = Pair(one.body.form.mesh, other.body.form.mesh)
-            points = home_of(other).apply_all(pair.overlap_points(home_of(other).inverse() @ home_of(one)))
-            if len(points):
+            drawn = home_of(other).inverse() @ home_of(one)
+            points = home_of(other).apply_all(pair.overlap_points(drawn))
+            if len(points) and not _is_pinned(pair, drawn, (one, other), axes):
                 first, second = (
                     _band(points, *axis).moved(home_of(part).inverse())
                     for part, axis in zip((one, other), axes, strict=True)
                 )
                 zones[one, other] = Zone((first, second))
     return zones
+
+
+def _is_pinned(
+    pair: Pair, drawn: Pose, parts: tuple[LivePart, LivePart], axes: tuple[tuple[Floats, Floats], ...]
+) -> bool:
+    """Whether one stands in the other off their axis, as a key does whose keyway was forgotten."""
+    link = pair.links[0]
+    for plug in (each for each in plugs_in(link, link.relative(drawn)) if each.is_walled):
+        origin, axis = axes[plug.host]
+        middle = home_of(parts[plug.host]).apply_all(np.concatenate(plug.pieces)).mean(axis=0)
+        if np.linalg.norm(np.cross(middle - origin, axis)) > 2 * plug.depth:
+            return True
+    return False
 
 
 def _axes(links: Links, one: int, other: int) -> tuple[tuple[Floats, Floats], ...]:
