@@ -185,6 +185,17 @@ def test_a_cam_lifts_its_follower_and_a_pin_indexes_a_geneva_wheel(built, tmp_pa
     assert turned["wheel"][2] == pytest.approx(-0.125, abs=0.015)
 
 
+def test_a_cam_pushes_a_flat_follower_that_has_only_a_short_stroke(built):
+    frame = block((-60, -50, -10), (130, 50, 0)) + rod(4, (0, 0, -1), 9) + block((76, -10, -1), (86, 10, 10))
+    frame += block((35, -10, -1), (55, 10, 12)) - block((30, -4.03, 0), (60, 4.03, 8.05))
+    follower = block((12, -4, 0), (70, 4, 8)) + block((12, -12, 0), (15, 12, 8))
+    bench = built(
+        {"frame": frame, "cam": rod(18, (-6, 0, 0), 8) - rod(4.03, (0, 0, -1), 10), "follower": follower}
+    )
+    bench.crank("cam", (0, 0, 0.004), Z, 1 / 6, 0.5)
+    assert bench.shift("follower")[0] == pytest.approx(0.003, abs=2e-4)
+
+
 def test_gears_with_no_frame_turn_on_the_bench_and_clear_it(built):
     upright = {
         name: solid.rotate((0, 0, 4)).rotate((90, 0, 0))

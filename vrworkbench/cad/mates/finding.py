@@ -34,7 +34,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import vector
 
-FINDER_VERSION = 125  # of the cache: raise it when the same meshes give other findings
+FINDER_VERSION = 127  # of the cache: raise it when the same meshes give other findings
 _PAIRS_PER_PART = 60  # on average; more means that the parts lie in a heap
 _END_FLOAT = 2.5  # in radii; with less room than this, a shaft that cannot come out is a hinge
 
@@ -181,7 +181,7 @@ def _mate(name: str, fit: MateCandidate, mechanism: Mechanism) -> Mate:
         back, out = fit.room  # shut in, like a piston in a closed cylinder, but with room to slide
     kind: MateKind = "fixed"
     if fit.kind == "prismatic":
-        kind = "slider"
+        kind = "slider" if back or out else "fixed"
     elif fit.kind == "ball":
         kind = "ball"
     elif fit.kind == "round":

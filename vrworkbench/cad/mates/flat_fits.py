@@ -102,7 +102,7 @@ def _prismatic(contact: Contact) -> list[MateCandidate]:
             guides.append((2 * enclosed + floored, axis, walls, width))
     fits = [_guided(contact, *guide[1:]) for guide in sorted(guides, key=lambda guide: -guide[0])[:_MAX_AXES]]
     # What is shut in at both ends still slides, if it has the room.
-    ways = [fit for fit in fits if any(fit.open)] or [fit for fit in fits if fit.slide > 4 * fit.radius]
+    ways = [fit for fit in fits if any(fit.open)] or [fit for fit in fits if fit.slide > fit.radius / 2]
     return [fit for fit in ways if fit is ways[0] or abs(fit.direction @ ways[0].direction) < 0.9]
 
 
