@@ -110,3 +110,11 @@ def test_what_covers_a_screw_is_slid_or_turned_off_it(tmp_path, solids, moved):
     if moved:
         (step,) = (step for step in found.plan.steps if step.parts == ("screw",))
         assert [shift.parts for shift in (*step.shifts, *step.tool_shifts)] == [(moved,)] * 2
+
+
+@pytest.mark.parametrize(("baffle", "faults"), [(52, []), (48, ["motion"])])
+def test_a_paddle_as_long_as_it_is_wide_is_no_throttle_plate(tmp_path, baffle, faults):
+    tank = cyl(65, -8, 80) - cyl(60, 0, 90) - cyl(5.05, -9, 1) + box((baffle, 61), (-2, 2), (-1, 70))
+    paddle = cyl(5, -30, 60) + cyl(10, 0, 30) + box((-2, 2), (-50, 50), (8, 30))
+    found = check_scene(read_scene(scene_of(tmp_path, {"tank": tank, "paddle": paddle})), effort=0.05)
+    assert [fault.kind for fault in found.faults] == faults

@@ -10,8 +10,10 @@ import numpy as np
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import Joint
+from vrworkbench.geometry.surface import areas_of
 
 _DISC = 0.45  # a wheel or a cam reaches at least this share of its most in every direction
+_FULL = 0.85  # of a disc's two faces
 _PLATE = 0.2  # of its radius: a valve's half thickness, and by how much it may be oval
 _MOST_TURNS = 100
 _MOST_STATES = 720
@@ -141,7 +143,7 @@ def _is_servo(freedom: Freedom) -> bool:
 
 
 def _is_valve(freedom: Freedom) -> bool:
-    """Whether it is a thin disc that turns about a diameter. A paddle has corners."""
+    """Whether it is a thin disc that turns about a diameter. A paddle has corners, or is narrow."""
     whole, joint = freedom.kinematics.whole, freedom.joint
     for part in whole.parts_of(freedom.kinematics.links[freedom.link]):
         shape = whole.outline([part], joint)
@@ -149,7 +151,8 @@ def _is_valve(freedom: Freedom) -> bool:
         if shape.narrowest < _PLATE * shape.reach and abs(half / shape.reach - 1) < _PLATE:
             middle = joint.point + joint.axis * sum(shape.heights) / 2
             points = whole.poses[part].apply_all(whole.meshes[part].vertices)
-            if np.linalg.norm(points - middle, axis=1).max() < (1 + _PLATE) * half:
+            full = areas_of(points[whole.meshes[part].faces]).sum() > _FULL * math.tau * half**2
+            if full and np.linalg.norm(points - middle, axis=1).max() < (1 + _PLATE) * half:
                 return True
     return False
 
