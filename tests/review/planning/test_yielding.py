@@ -201,6 +201,15 @@ def test_a_spring_may_be_drawn_as_a_tube_of_its_free_length(name, fault):
     assert bool(overlapping(base=rod(15, -5, 0), lid=rod(15, 20, 30), **tube)) == fault
 
 
+def test_a_gasket_is_not_stretched_over_a_spigot_by_thrice_its_thickness():
+    base = block((-60, 60), (-40, 40), (-9, 0)) + rod(23, -1, 5)
+    sheet = block((-60, 60), (-40, 40), (0, 1))
+    assert [bool(overlapping(base=base, gasket=sheet - rod(bore, -1, 2))) for bore in (22.7, 20)] == [
+        False,
+        True,
+    ]
+
+
 def test_a_lid_comes_off_a_coil_that_is_drawn_into_it():
     found = checked(cup=rod(15, -5, 23) - rod(9.5, 0, 40), coil=coil(8, 0, 26, 4), lid=rod(15, 23, 35))
     assert found.verdict == "buildable" and found.plan.order == ["lid", "coil"]

@@ -1,5 +1,6 @@
 """Find which parts are one piece, bought or welded, and which are bent to fit them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -61,6 +62,16 @@ class Assumed:
             return 0.0
         return shape.give if (shape := self.flexible[body]) else _GIVE * body.size
 
+    def _squeeze(self, body: Body) -> float:
+        """How deep it may be drawn into another part."""
+        if body not in self.flexible or self.flexible[body]:
+            return self.give(body)
+        if names.says_spring(body.name):  # one that is no coil may be drawn at its free height all the same
+            return _SPRINGY * self.give(body)
+        return min(
+            self.give(body), thickness_of(body.form.surface) / 2 if names.says_seal(body.name) else math.inf
+        )
+
     def excuses(self, one: Body, other: Body, depth: float, near: Mapping[Body, Sequence[Body]]) -> bool:
         """Whether they may overlap by so much, as one piece or by giving way."""
         if any(one in unit and other in unit for unit in self.units):
@@ -68,13 +79,7 @@ class Assumed:
         for rivet, held in ((one, other), (other, one)):
             if held in self.rivets.get(rivet, ()):
                 return depth < _SWELLING * thickness_of(rivet.form.surface)
-        # A spring that is no coil may be drawn at its free height all the same.
-        gives = (
-            self.give(each)
-            * (_SPRINGY if names.says_spring(each.name) and not self.flexible.get(each) else 1)
-            for each in (one, other)
-        )
-        return depth <= sum(gives) and any(
+        return depth <= self._squeeze(one) + self._squeeze(other) and any(
             takes_up(body, self.flexible[body], rest, depth, near[body])
             for body, rest in ((one, other), (other, one))
             if body in self.flexible

@@ -29,11 +29,14 @@ _CAST_IN = _words(
 _THREAD = re.compile(r"(threads?|gewinde)[ \d]*")
 _RIVET = _words("(pop|blind)?rivets?", r"\w*niet(en?)?", "remaches?")
 _NOT_RIVET = _words("nut", "plate", "gun", "tool", "holder", "bracket", "jig")
-_SOFT_STUFF = _words("rubber", "tpu", "silicone", "foam", "nbr", "fkm", "viton", "epdm", "nitrile", "hose")
+_SOFT_STUFF = _words(
+    "rubber", "tpu", "silicone", "foam", "nbr", "fkm", "viton", "epdm", "nitrile", "hose", "grommets?"
+)
 _SOFT_THING = _words(
     *("(cir|e |c |r )clips?", "(snap|retaining|piston|o|x|seal|sealing) ?rings?", "seeger", "sicherungsring"),
-    *("springs?", r"\w*feder", "gaskets?", "seals?", "grommets?", "belts?", "tyres?", "tires?"),
+    *("springs?", r"\w*feder", "gaskets?", "seals?", "belts?", "tyres?", "tires?"),
 )
+_SEAL = _words("gaskets?", "seals?")
 _WASHER = _words("(spring|lock|wave|belleville|split) ?washers?", "belleville", "federring")
 _SPRING = _words("springs?", r"\w*feder", _WASHER.pattern)
 _NOT_SOFT = _words(
@@ -120,6 +123,10 @@ def says_rubber(name: str) -> bool:
 
 def says_spring(name: str) -> bool:
     return bool(_SPRING.search(_plain(name)))
+
+
+def says_seal(name: str) -> bool:
+    return bool(_SEAL.search(_plain(name)))
 
 
 def says_washer(name: str) -> bool:
