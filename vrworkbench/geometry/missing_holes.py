@@ -12,7 +12,7 @@ from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.plugs import Plug, plugs_in
-from vrworkbench.geometry.surface import across, surface_of
+from vrworkbench.geometry.surface import across, has_area, surface_of
 from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.trimming import Meshes
 from vrworkbench.geometry.tuning import GIVE, MOST_FUZZ, PROBE_PLAY
@@ -46,8 +46,10 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> 
             for part in (0, 1)
         )
         holed = [_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True)]
-        links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), allowance) if plugs else []
-        return _Holes(tuple(holed), depth) if plugs and _come_out(plugs, links, pose) else None
+        if not plugs or not all(has_area(each) for each in holed if each):  # a copy leaves nothing
+            return None
+        links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), allowance)
+        return _Holes(tuple(holed), depth) if _come_out(plugs, links, pose) else None
 
     holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
     return holes and ((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), holes.depth)

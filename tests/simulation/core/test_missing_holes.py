@@ -5,6 +5,7 @@ import pytest
 from manifold3d import Manifold
 from msgspec.structs import replace
 from pytest import approx
+from scipy.spatial.transform import Rotation
 from support.bench import WEIGHTLESS
 from support.designs import ASKEW, MM, Design, box, imported, rod
 from support.solids import mesh_of
@@ -169,3 +170,20 @@ def test_a_plug_gets_no_deeper_however_it_is_wrenched(tmp_path, name):
 
     storm(scene, 0, 600, 2, watch=watch)
     assert 0 < max(shares) < 0.1
+
+
+def test_whatever_overlap_two_shapes_are_drawn_with_is_tolerated():
+    random = np.random.default_rng(0)
+
+    def shape():
+        a, b, c = random.choice([0.2, 1, 2, 5, 10, 20], 3)
+        solids = [box((0, 0, 0), (a, b, c)), rod(a, 0, c), rod(a, 0, c) - rod(0.7 * a, -1, 50)]
+        return mesh_of([*solids, rod(a, 0, c) + rod(2 * a, -b, 0, sides=6)][random.integers(4)])
+
+    for number in range(100):
+        first = shape()
+        pair = Pair(first, shape() if number % 5 else first)
+        turn = Rotation.random(random_state=random) if number % 3 == 1 else Rotation.identity()
+        pose = Pose.from_row([*(random.choice([0, 0, 0, 0.5, 2.5], 3) * MM), *turn.as_quat()])
+        pair.accept(pose) if number % 2 else pair.adopt(pose)
+        assert pair.crossing(pose) is None
