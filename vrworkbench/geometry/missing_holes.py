@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 from manifold3d import CrossSection, Manifold, OpType
-from numpy.typing import NDArray
 
 from vrworkbench.geometry.allowances import Allowance
 from vrworkbench.geometry.booleans import manifold_of, mesh_of
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.plugs import Plug, plugs_in
+from vrworkbench.geometry.plugs import Plug, in_box, plugs_in
 from vrworkbench.geometry.surface import across, has_area, surface_of
 from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.trimming import Meshes
@@ -64,15 +63,9 @@ def _come_out(plugs: list[Plug], links: list[Link], pose: Pose) -> bool:
             moved = move @ pose if plug.host else pose @ move.inverse()
             met = crossing_points(links, moved, _CROSSINGS)
             met = met if plug.host else moved.inverse().apply_all(met)
-            if _is_among(met, points, plug.depth / 10).any():
+            if in_box(met, points, plug.depth / 10).any():
                 return False
     return True
-
-
-def _is_among(points: Floats, others: Floats, margin: float) -> NDArray[np.bool_]:
-    return np.asarray(
-        ((points > others.min(axis=0) - margin) & (points < others.max(axis=0) + margin)).all(axis=1)
-    )
 
 
 def _cut(mesh: Mesh, cutters: list[Manifold]) -> Mesh:

@@ -78,13 +78,13 @@ def _likelier(plugs: list[Plug]) -> list[Plug]:
     for plug in sorted(plugs, key=lambda each: round(each.gap, 1)):
         points = np.concatenate(plug.pieces)
         others = (np.concatenate(each.pieces) for each in kept if each.host != plug.host)
-        if not any(_in_box(points.mean(axis=0), each) for each in others):
+        if not any(in_box(points.mean(axis=0), each) for each in others):
             kept.append(plug)
     return kept
 
 
-def _in_box(points: Floats, of: Floats) -> NDArray[np.bool_]:
-    return np.asarray(((points > of.min(axis=0) - 1e-7) & (points < of.max(axis=0) + 1e-7)).all(axis=-1))
+def in_box(points: Floats, of: Floats, margin: float = 1e-7) -> NDArray[np.bool_]:
+    return np.asarray(((points > of.min(axis=0) - margin) & (points < of.max(axis=0) + margin)).all(axis=-1))
 
 
 def _plugs(guest: Sunk, cut: Indices, host: Sunk, number: int) -> Iterator[Plug]:
@@ -95,7 +95,7 @@ def _plugs(guest: Sunk, cut: Indices, host: Sunk, number: int) -> Iterator[Plug]
     labels = groups(len(surface.faces), surface.neighbours[joined & (surface.bends > -10 * FLAT_BEND)])
     for label in np.unique(lumps[cut]):
         lump = guest.taken(lumps[guest.faces] == label)
-        around, rows = host.taken(_in_box(host.points, lump.points)), members(labels[lump.faces])
+        around, rows = host.taken(in_box(host.points, lump.points)), members(labels[lump.faces])
         pieces = [lump.taken(each) for each in rows] if len(rows) <= _MOST_PIECES else [lump]
         largest = sorted(pieces, key=lambda each: -len(each.faces))[:_DIRECTIONS]
         if found := next(filter(None, (_reading(piece, around) for piece in largest)), None):
