@@ -10,7 +10,7 @@ from vrworkbench.geometry.booleans import manifold_of, mesh_of
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.plugs import Plug, in_box, plugs_in
+from vrworkbench.geometry.plugs import Plug, bottomed_threads, in_box, plugs_in
 from vrworkbench.geometry.surface import across, has_area, surface_of
 from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.trimming import Meshes
@@ -25,18 +25,27 @@ _FINE = 1e3  # sections are kept to eight decimals
 
 class _Holes(NamedTuple):
     meshes: tuple[Mesh | None, ...]  # of each part, if it lacks any
+    allowance: Allowance
     depth: float
+
+
+class Holed(NamedTuple):
+    meshes: Meshes
+    allowance: Allowance  # less the zones of the tap holes that were drilled out
+    depth: float  # of the deepest plug
 
 
 _HOLES = PairMemo[_Holes | None]()
 
 
-def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> tuple[Meshes, float] | None:
-    """With the deepest plug's depth; or None if there is none. A hand can find a `roomy` hole again."""
+def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> Holed | None:
+    """None if there is no plug. A hand can find a `roomy` hole again."""
 
     def make(pose: Pose) -> _Holes | None:
-        link = links_between(meshes, allowance)[0]
-        plugs = plugs_in(link, link.relative(pose))
+        link = (links := links_between(meshes, allowance))[0]
+        bottomed = dict(bottomed_threads(links, allowance, pose))
+        plugs = [*bottomed.values(), *plugs_in(link, link.relative(pose))]
+        left = Allowance(tuple(zone for zone in allowance.zones if zone not in bottomed), allowance.relieved)
         depth = max((plug.depth for plug in plugs), default=0.0)
         play = PROBE_PLAY + max(side.surface.inset for side in link.sides)
         side_play = play + roomy * min(depth / 4, MOST_FUZZ)
@@ -47,11 +56,11 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> 
         holed = [_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True)]
         if not plugs or not all(has_area(each) for each in holed if each):  # a copy leaves nothing
             return None
-        links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), allowance)
-        return _Holes(tuple(holed), depth) if _come_out(plugs, links, pose) else None
+        links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), left)
+        return _Holes(tuple(holed), left, depth) if _come_out(plugs, links, pose) else None
 
     holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
-    return holes and ((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), holes.depth)
+    return holes and Holed((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), *holes[1:])
 
 
 def _come_out(plugs: list[Plug], links: list[Link], pose: Pose) -> bool:

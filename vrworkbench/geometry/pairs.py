@@ -5,7 +5,7 @@ import numpy as np
 from vrworkbench.geometry.allowances import NO_ALLOWANCE, Allowance, Zone
 from vrworkbench.geometry.guards import guard_for
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.missing_holes import holed_for
+from vrworkbench.geometry.missing_holes import Holed, holed_for
 from vrworkbench.geometry.probes import probes_for
 from vrworkbench.geometry.surface_links import crossing_points, links_between
 from vrworkbench.geometry.trees import as_transform
@@ -33,7 +33,7 @@ class Pair:
 
     def __init__(self, first: Mesh, second: Mesh, allowance: Allowance = NO_ALLOWANCE) -> None:
         self._meshes, self._allowance = (first, second), allowance
-        self._holed = self._meshes
+        self._holed = Holed(self._meshes, allowance, 0.0)
         self.links = self._true = links_between(self._meshes, allowance)
         self.accepted: Pose | None = None
         self.adopted: Pose | None = None
@@ -74,9 +74,9 @@ class Pair:
             return
         if not band and self._cut(pose, True):
             return
-        if self._trim(pose, Allowance(self._allowance.zones, (True, True)), _ROLLING, band):
+        if self._trim(pose, Allowance(self._holed.allowance.zones, (True, True)), _ROLLING, band):
             return
-        bare = self._allowance
+        bare = self._holed.allowance
         if band:
             self._allowance = Allowance((*bare.zones, band), bare.relieved)
             self.links = self._true = links_between(self._meshes, self._allowance)
@@ -99,14 +99,16 @@ class Pair:
         self.adopted = pose
         for each in () if easing else filter(None, (drawn, pose)):
             self._restore()
-            if (self._cut(each, False) or self._trim(each, self._allowance, 1.0)) and not self.crossing(pose):
+            if (self._cut(each, False) or self._trim(each, self._holed.allowance, 1.0)) and not self.crossing(
+                pose
+            ):
                 return True
         self._restore()
         if not easing:
             self._cut(pose, False)
         self._probe(pose, easing)
         if not easing:
-            self._guard(pose, self._allowance, _DEEP_LEAD_IN)
+            self._guard(pose, self._holed.allowance, _DEEP_LEAD_IN)
         return True
 
     def part(self, pose: Pose) -> bool:
@@ -124,7 +126,7 @@ class Pair:
         return clear
 
     def _restore(self) -> None:
-        self.links, self.depth, self._holed = self._true, 0.0, self._meshes
+        self.links, self.depth, self._holed = self._true, 0.0, Holed(self._meshes, self._allowance, 0.0)
         for record in (link.record for link in self.links):
             record.fuzz, record.probe_count, record.contact_count, record.margin = 0.0, 0, 0, 0.0
 
@@ -132,19 +134,19 @@ class Pair:
         """Give them the holes that they lack, and say if that leaves no overlap."""
         if not (holed := holed_for(self._meshes, self._allowance, pose, roomy)):
             return False
-        self._holed, self.depth = holed
-        self.links = links_between(self._holed, self._allowance)
+        self._holed, self.depth = holed, holed.depth
+        self.links = links_between(holed.meshes, holed.allowance)
         return not self.crossing(pose)
 
     def _trim(self, pose: Pose, allowance: Allowance, share: float, band: Zone | None = None) -> bool:
-        if trim := trim_for(self._holed, allowance, pose, share):
-            self.links, self.depth = links_between(trim.applied(self._holed), allowance), trim.depth
+        if trim := trim_for(self._holed.meshes, allowance, pose, share):
+            self.links, self.depth = links_between(trim.applied(self._holed.meshes), allowance), trim.depth
             self._guard(pose, allowance, _LEAD_IN, band)
         return trim is not None
 
     def _guard(self, pose: Pose, allowance: Allowance, lead_in: float, band: Zone | None = None) -> None:
         if self.depth > LEAST_GUARDED and (
-            guard := guard_for(self._holed, allowance, band, pose, lead_in * self.depth)
+            guard := guard_for(self._holed.meshes, allowance, band, pose, lead_in * self.depth)
         ):
             self.links = [*self.links, guard]
 

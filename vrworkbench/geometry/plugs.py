@@ -3,6 +3,7 @@
 Such a plug has the other part on opposite sides of it, and no face of that part looks at it from there.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vrworkbench.geometry.allowances import Allowance, Ring, Zone
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.sunk import Sunk, sunk_parts
 from vrworkbench.geometry.surface import across, dots, groups, members, unit
-from vrworkbench.geometry.surface_links import Link
+from vrworkbench.geometry.surface_links import Link, crossing_points
 from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
 
@@ -27,7 +29,7 @@ _DEEP, _DEEP_NOTCH = 0.15, 0.3
 _TIGHT = 0.16  # of its width: a shaft that is further over its bore was never meant for it
 _PRISM = 0.3  # of its area. With more in straight sides, they give its axis
 _PILOT = 0.2  # of a plug's width: the radius up to which a hole is too small to be meant for it
-_DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS = 6, 64, 50
+_DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS, _CROSSINGS = 6, 64, 50, 2000
 _ROUND_THE_AXIS = np.exp(1j * np.linspace(0, np.pi, 32, endpoint=False))
 
 
@@ -70,6 +72,31 @@ def plugs_in(link: Link, relative: Pose) -> list[Plug]:
         )
         for plug in _likelier(found)
     ]
+
+
+def bottomed_threads(links: list[Link], allowance: Allowance, pose: Pose) -> Iterator[tuple[Zone, Plug]]:
+    """Modelled threads that go on past the floor of their tap holes, each with that hole's zone."""
+    met = crossing_points(links, pose, _CROSSINGS) if allowance.zones else np.empty((0, 3))
+    sides = sorted(links[0].sides, key=lambda side: side.part)
+    for zone, host in itertools.product(allowance.zones if len(met) else (), (0, 1)):
+        hole, thread = zone.rings[host], zone.rings[1 - host]
+        guest = sides[1 - host].surface
+        if thread.radii[0] > 0 or np.ptp(thread.heights) > 2 * guest.size:  # a plain shank's has no ends
+            continue
+        host_from_guest = pose if host else pose.inverse()
+        there, points = thread.moved(host_from_guest), met if host else pose.inverse().apply_all(met)
+        ends = there.origin + np.outer(there.heights, there.axis)
+        bore = Ring(hole.origin, hole.axis, (0.0, _PILOT * hole.radii[1]), (-math.inf, math.inf))
+        heights = (points[there.holds(points)] - hole.origin) @ hole.axis - np.mean(hole.heights)
+        if not (len(heights) and bore.holds(ends).all()):
+            continue
+        shank = host_from_guest.apply_all(guest.surface.vertices[thread.holds(guest.surface.vertices)])
+        way = np.array(hole.axis) * (1 if np.median(heights) < 0 else -1)
+        mouth = (hole.origin + np.outer(hole.heights, hole.axis)) @ way
+        sunk = shank[shank @ way < mouth.max()]
+        if (past := mouth.min() - (shank @ way).min()) > 0 and hole.holds(sunk).any():
+            piece = np.concatenate([sunk, sunk + np.outer(mouth.max() - sunk @ way, way)])
+            yield zone, Plug(host, [piece], way, 0.0, min(past, thread.radii[1]), False)
 
 
 def _likelier(plugs: list[Plug]) -> list[Plug]:

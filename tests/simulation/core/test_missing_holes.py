@@ -8,6 +8,7 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 from support.bench import WEIGHTLESS
 from support.designs import ASKEW, MM, Design, box, imported, rod
+from support.mechanisms import thread
 from support.solids import mesh_of
 from support.storm import storm
 
@@ -111,6 +112,16 @@ def test_an_arm_turns_though_it_rubs_but_not_with_a_peg_whose_hole_was_forgotten
     arm = rod(12, -25, 3) + box((-8, -8, 2), (40, 8, 10)) + rod(6, peg, 3, x=30)
     design = Design(imported(tmp_path, {"block": BLOCK - rod(12.05, -26, 1), "arm": arm})[0]).take("arm", z=6)
     assert design.lead(turn=60).wait(0.2).angle("arm") == approx(turned, abs=1)
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+@pytest.mark.parametrize(("sides", "floor"), [(12, -6), (24, -6), (24, -12)])
+def test_a_modelled_thread_comes_out_of_a_tap_hole_that_is_too_shallow(tmp_path, sides, floor, accepted):
+    bolt = thread(4, 1.25, 12.5, depth=0.68, sides=sides).translate((0, 0, -12.5)) + rod(15, 0, 5, sides=6)
+    design = Design(unmated(tmp_path, BLOCK - rod(6.8, floor, 1), bolt, accept_clashes=accepted)).take("plug")
+    assert design.lead(40, seconds=0.5).wait(0.1).height("plug") == approx(40, abs=0.1)
+    left = design.lead(-3, seconds=0.8).wait(0.2).height("plug")
+    assert left == approx(0 if accepted else 12.5 + floor, abs=0.15)
 
 
 def test_a_round_plug_turns_and_a_square_one_does_not(tmp_path):

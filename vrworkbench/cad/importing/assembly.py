@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from vrworkbench.cad import mesh_files
+from vrworkbench.cad.importing.cups import cups
 from vrworkbench.cad.importing.sources import Source
 from vrworkbench.cad.importing.twins import Twins
 from vrworkbench.cad.progress import counted
@@ -59,6 +60,7 @@ def build_assembly(source: Source, place: Path, output: Path, *, split: bool) ->
     given = split_bodies(source.instances, place) if split else source.instances
     raws = list(dict.fromkeys(instance.mesh for instance in given))
     repaired = {raw: repair(raw) for raw in counted(raws, "Repairing", "meshes")}
+    repaired |= cups(given, repaired)
     twins = Twins()
     sizes = Counter(number for instance in given for number, _ in instance.groups)
     shaped: dict[tuple[Mesh, bytes], tuple[Mesh, Floats, str | None]] = {}

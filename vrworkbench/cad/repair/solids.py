@@ -39,6 +39,12 @@ def repair(raw: Mesh) -> tuple[Mesh, Repairs]:
     )
 
 
+def repair_as_sheet(raw: Mesh) -> tuple[Mesh, Repairs]:
+    """With its cracks closed, and its openings left."""
+    mesh, repairs = _repair(raw, fill=False)
+    return replace(mesh, sheet=True), repairs
+
+
 def nearly_closed(mesh: Mesh) -> bool:
     """Whether its gaps are so few and small that it was meant as a solid."""
     filled = fill_holes(mesh)[0]
