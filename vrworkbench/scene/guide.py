@@ -32,7 +32,10 @@ class Turn(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Shift(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Other parts move aside, `after` so many of a step's own moves. They go back once its parts are out."""
+    """Other parts move aside, `after` so many of a step's own moves. They go back once its parts are out.
+
+    Or a captive screw among its own parts is backed off first, and goes along so.
+    """
 
     parts: tuple[str, ...]
     move: Vector
@@ -62,6 +65,15 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     clearance: float | None = None  # the least to what it passes, if it passes anything
     turns_with: tuple[str, ...] = ()  # these make its first move too, and go back once it is out
     tool_shifts: tuple[Shift, ...] = ()  # that give its tools room, each undone after use
+
+    @property
+    def backed_off(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.parts[0] for each in self.shifts if each.parts[0] in self.parts))
+
+    @property
+    def aside(self) -> tuple[Shift, ...]:
+        """The shifts of parts that stay."""
+        return tuple(each for each in self.shifts if each.parts[0] not in self.parts)
 
     @property
     def is_sub_assembly(self) -> bool:
@@ -168,10 +180,14 @@ def _check_moves(step: Step, place: str, others: set[str]) -> None:
     ):
         raise InputError(f"{place}: give up to {MAX_MOVES:,} moves in metres, none of length 0.")
     if not all(
-        shift.parts and others.issuperset(shift.parts) and 0 <= shift.after < len(step.moves)
+        (shift.parts and others.issuperset(shift.parts) and 0 <= shift.after < len(step.moves))
+        or (len(shift.parts) == 1 and set(shift.parts) < set(step.parts) and step.moves and not shift.after)
         for shift in step.shifts
     ):
-        raise InputError(f"{place}: a shift must move parts that stay, before the step's last move. {_AGAIN}")
+        raise InputError(
+            f"{place}: a shift must move parts that stay, before the step's last move; or one of its own, "
+            f"before its first. {_AGAIN}"
+        )
     turned = {*step.turns_with, *(name for shift in step.tool_shifts for name in shift.parts)}
     if not all(shift.parts for shift in step.tool_shifts) or not turned <= others | set(step.parts):
         raise InputError(f"{place}: only parts that are there can be turned. {_AGAIN}")

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from support import hard_pairs, workshop
 from support import mechanisms as drawn
 from support.cad_files import block, mill_engine, rod
+from support.fasteners import hexagon
 from support.finding import imported, scene_of
 from support.findings import Page
 from support.in_process import run_json
@@ -92,6 +93,14 @@ def test_a_throttle_plate_may_have_a_stop_and_a_paddle_may_not(tmp_path, round_,
     body = cyl(45, -20, 20) - bore - along_x(cyl(4.03, -50, 50)) + box((-5, 5), (22, 26), (1.2, 5))
     spindle = along_x(cyl(4, -50, 60)) - box((-25, 25), (-5, 5), (-1, 1))
     (run,) = drawn_runs(tmp_path, {"body": body, "spindle": spindle, "plate": plate}).runs
+    assert len(run.collisions) == faults
+
+
+@pytest.mark.parametrize(("floor", "faults"), [(4, 0), (-9, 1), (11, 1)], ids=["socket", "bore", "plain"])
+def test_an_eccentric_that_a_key_turns_is_a_clamp(tmp_path, floor, faults):
+    base = box((-50, 80), (-50, 50), (-8, 0)) - cyl(5.05, -9, 1) + box((20, 30), (-40, 40), (0, 12))
+    cam = cyl(19, 0, 10).translate((0, 5, 0)) + cyl(5, -8, 1) - hexagon(6, floor, 12)
+    (run,) = drawn_runs(tmp_path, {"base": base, "cam": cam}).runs
     assert len(run.collisions) == faults
 
 

@@ -281,3 +281,21 @@ def test_a_screw_with_no_drive_drawn_must_be_within_reach_of_some_tool(head, way
     assert [fault.kind for fault in found.faults] == faults
     assert any("No drive is drawn on screw" in line for line in found.assumptions)
     assert not any(step.tool for step in found.plan.steps)
+
+
+@pytest.mark.parametrize(
+    ("way_in", "neck", "faults"),
+    [(6, 0, []), (0.5, 0, ["tool"]), (0.5, 3, [])],
+    ids=["open", "shut", "necked"],
+)
+def test_a_plain_head_must_be_held_while_its_nut_is_turned(way_in, neck, faults):
+    beam = block((-20, 20), (-150, 150), (-6, 40)) - block((-6.5, 6.5), (-151, 151), (0, 34))
+    square = block((-neck, neck), (-neck, neck), (-3, 0.1)) if neck else rod(1, -3, 0)
+    solids = {
+        "beam": beam - rod(3.3, -7, 1) - rod(way_in, 20, 45) - square.scale((1.05, 1.05, 1)),
+        "screw": rod(5, 0, 6) + rod(3, -16, 1) + square,
+        "nut": hexagon(10, -11, -6) - rod(3, -12, 0),
+    }
+    found = checked(solids, "beam")
+    assert [fault.kind for fault in found.faults] == faults
+    assert faults or any(step.tool for step in found.plan.steps)

@@ -210,6 +210,57 @@ def test_a_gasket_is_not_stretched_over_a_spigot_by_thrice_its_thickness():
     ]
 
 
+@pytest.mark.parametrize(("bore", "fault"), [(17.35, False), (16, True)])
+def test_an_oil_seal_is_pressed_into_its_own_size_of_bore(bore, fault):
+    seal = rod(17.5, -7, 0) - rod(15.5, -8, -1.5) - rod(10, -9, 1)
+    housing = rod(30, -20, 0) - rod(bore, -7, 1)
+    assert bool(overlapping(housing=housing, **{"DIN 3760 A 20x35x7": seal})) == fault
+
+
+@pytest.mark.parametrize(
+    ("span", "width", "fault"),
+    [(80, 6, False), (79.5, 6, False), (76, 6, True), (80, 11, True)],
+    ids=["right", "on its teeth", "short", "wide"],
+)
+def test_a_belt_must_go_round_its_pulleys_and_between_their_flanges(span, width, fault):
+    pulley = rod(15, -4.5, 4.5) + rod(18, -4.5, -3.5) + rod(18, 3.5, 4.5)
+    outer, inner = (
+        CrossSection.batch_hull([CrossSection.circle(radius, 48).translate((x, 0)) for x in (0, span)])
+        for radius in (16.5, 15)
+    )
+    belt = (outer - inner).extrude(width).translate((0, 0, -width / 2))
+    assert bool(overlapping(one=pulley, other=pulley.translate((80, 0, 0)), belt=belt)) == fault
+
+
+@pytest.mark.parametrize(("groove", "fault"), [((30, 31.3), False), ((29, 34), False), ((35, 36.3), True)])
+def test_a_circlip_needs_a_groove_where_it_is(groove, fault):
+    shaft = rod(10, 0, 40) - (rod(11, *groove) - rod(9.5, 0, 40))
+    ring = rod(12, 30, 31.2) - rod(9.3, 0, 40) - block((5, 15), (-1.5, 1.5), (0, 40))
+    assert bool(overlapping(shaft=shaft, circlip=ring)) == fault
+
+
+@pytest.mark.parametrize(("name", "grooved", "fault"), [("a", 1, False), ("a", 0, True), ("steel", 1, True)])
+def test_a_cord_in_an_oblong_groove_is_an_o_ring(name, grooved, fault):
+    outline = CrossSection.square((50, 30), True).offset(10, quality=32)
+    groove = (outline.offset(1.35) - outline.offset(-1.35 if grooved else -20)).extrude(2)
+    cord = (
+        torus(10, 1)
+        .rotate((0, 0, 1))
+        .warp(lambda p: (p[0] + np.copysign(25, p[0]), p[1] + np.copysign(15, p[1]), p[2] - 0.5))
+    )
+    base = block((-46, 46), (-36, 36), (-9, 0)) - groove.translate((0, 0, -1.5))
+    assert bool(overlapping(base=base, lid=block((-46, 46), (-36, 36), (0, 3)), **{name: cord})) == fault
+
+
+@pytest.mark.parametrize(
+    ("name", "buildable"), [("Split pin", True), ("ISO 1234 3x20", True), ("pin", False)]
+)
+def test_a_split_pin_is_spread_once_it_is_through(name, buildable):
+    pin = rod(1.4, -9, 9) + rod(3, 8.2, 11) + block((-4, 4), (-1, 1), (-9.5, -8.2))
+    shaft = rod(8, -40, 10).rotate((90, 0, 0)) - rod(1.6, -9, 9)
+    assert (checked(shaft=shaft, **{name: pin}).verdict == "buildable") == buildable
+
+
 def test_a_lid_comes_off_a_coil_that_is_drawn_into_it():
     found = checked(cup=rod(15, -5, 23) - rod(9.5, 0, 40), coil=coil(8, 0, 26, 4), lid=rod(15, 23, 35))
     assert found.verdict == "buildable" and found.plan.order == ["lid", "coil"]

@@ -24,14 +24,15 @@ from vrworkbench.cad.fasteners.sections import (
     round_axes,
 )
 from vrworkbench.cad.fasteners.standards import threads_for
-from vrworkbench.geometry.surface import Surface
+from vrworkbench.geometry.surface import Surface, across
 from vrworkbench.scene.fasteners import HEADS, Drive, DriveKind, size_text
-from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.pose import Floats, Pose
 
 _DIAMETERS = (0.001, 0.25)  # of a head or a nut, in metres
 _MOST_SLENDER = 60  # its length, in those diameters
 _HEAD = 1.15  # a head is at least this much wider than its shank
 _WIDEST_HEAD, _THUMB_HEAD = 3.2, 2.3
+_BLIND = 0.7  # of a part's length
 _LARGEST_SQUARE_NUT = 0.0245
 _WIDEST_FLANGE = 2.0  # in widths across flats
 _METRIC = (1, 1.2, 1.4, 1.6, 2, 2.5, 3, 3.5, 4, 5, 6, 7, *range(8, 25, 2), *range(27, 49, 3))
@@ -95,6 +96,21 @@ def recognise(surface: Surface) -> Fastener | None:
                 return found
             plain = plain or found
     return plain
+
+
+def has_socket(surface: Surface, point: Floats, axis: Floats) -> bool:
+    """Whether either end of any part has a blind socket for a key, on this axis."""
+    frame = np.eye(4)
+    frame[:3] = np.column_stack((*across(axis), axis, point))
+    for spindle in (Spindle(surface, way) for way in (frame, frame * (1, -1, -1, 1))):
+        found = _recess(spindle)
+        if (
+            found
+            and found.kind in ("hexagon socket", "star")
+            and found.depth < _BLIND * (spindle.high - spindle.low)
+        ):
+            return True
+    return False
 
 
 def _upright(spindle: Spindle) -> Fastener | None:

@@ -57,7 +57,7 @@ class Illustrator:
             for each, course in zip(alike, courses, strict=True)
             for arrow in _arrows(each, course, towards)
         ]
-        for shift in alike[0].step.shifts:
+        for shift in alike[0].step.aside:
             middle = _points([body for body in old if body.name in shift.parts]).mean(axis=0)
             aside = sampled([Move(shift.move, shift.turn.by, shift.turn.about)], middle[None], 1e-3, False)
             arrows.append(np.array([motion.apply(vector(middle)) for motion in aside]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vrworkbench.cad.sizes import metric
 from vrworkbench.export.instructions.steps import Fitting
-from vrworkbench.review.planning.names import says_rivet
+from vrworkbench.review.planning.names import says_rivet, says_split_pin
 from vrworkbench.review.planning.paths import Move, moves_of
 from vrworkbench.review.planning.wording import listed, shift_text
 from vrworkbench.spatial.vectors import Vector, dot, length, unit
@@ -20,7 +20,9 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
     step, access = first.step, first.access
     if not step.moves:
         return ["Lay it on the bench."]
-    said = [f"First move {listed(shift.parts)} aside, and put it back afterwards." for shift in step.shifts]
+    said = [f"First move {listed(shift.parts)} aside, and put it back afterwards." for shift in step.aside]
+    if step.backed_off:
+        said.append(f"Hold {listed(step.backed_off)} back, as far as there is room, until it is in.")
     way, *rest = (move.part(1, 0) for move in reversed(moves_of(step)))
     if step.turns_with:
         degrees = math.degrees(length(rest.pop().turn))
@@ -53,6 +55,8 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
     if past := listed(list(dict.fromkeys(name for each in alike for name in each.step.springs_past))):
         if says_rivet(step.parts[0]):
             said.append(f"Rivet it over, through {past}.")
+        elif says_split_pin(step.parts[0]):
+            said.append(f"Spread its legs once it is through {past}.")
         else:
             said.append(f"Press {past} down for that." if step.shifts else f"Spring it past {past}.")
     if step.needs_holding:

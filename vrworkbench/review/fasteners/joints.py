@@ -11,7 +11,7 @@ from vrworkbench.cad.fasteners.recognition import Fastener
 from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.spatial.pose import Floats, Pose
-from vrworkbench.spatial.vectors import Z, dot
+from vrworkbench.spatial.vectors import ZERO, Z, dot
 
 # Holes, in diameters of the shank: a tap drill's is under 0.88, and a loose clearance hole's under 1.5.
 _TAP_HOLE, _CLEARANCE, _LOOSE_HOLE = 0.88, 1.04, 1.5
@@ -19,6 +19,8 @@ _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
 _CORE = 0.74  # no tap hole is smaller
 _SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
+_HELD_WORDS = re.compile(r"carriage|coach|stud|weld|clinch|press|plou?[gw]|schloss|DIN ?603", re.IGNORECASE)
+_OVAL = 0.1  # diameters: a square neck stands out further
 _SPOKES = 6
 _WALLED = 0.9  # of a shank
 _NUT = 0.4  # diameters: the height of the thinnest
@@ -81,6 +83,22 @@ class Surroundings:
             return 0.0
         apart = math.hypot(*place[:2]) - head.size / 2 - _CORNER * HEADS[drive.kind] * drive.size
         return math.inf if apart > 0 else 0.0
+
+    def spins(self, number: int) -> bool:
+        """Whether a screw would turn with its nut: it is round all along, and no hole grips it."""
+        body, screw, axis = self._bodies[number], self._fasteners[number], self.axis(number)
+        turn = axis @ Pose(ZERO, (0.0, 0.0, math.sin(0.3), math.cos(0.3))) @ axis.inverse()
+        points = body.outward(body.form.surface.vertices)
+        points = points[axis.inverse().apply_all(points)[:, 2] > screw.thread[1] - screw.diameter / 2]
+        if (
+            _HELD_WORDS.search(body.name)
+            or body.nearest(turn.apply_all(points))[0].max() > _OVAL * screw.diameter
+        ):
+            return False
+        origins, spokes = rays_from(axis, np.array([screw.thread[1] - screw.diameter / 10]), _SPOKES)
+        hits = (other.cast(origins, spokes) for other in self.near(number, screw.diameter / 2))
+        tight = any((each.distance < _CLEARANCE * screw.diameter / 2).all() for each in hits)
+        return not tight or is_called_a_screw(body.name)
 
     def hole_ahead(self, number: int) -> tuple[int, float] | None:
         """A part with a hole that this screw's thread would grip, just past its tip; and how far past."""

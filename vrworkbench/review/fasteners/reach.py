@@ -98,11 +98,12 @@ class ToolReach:
             for number, shape in found.items()
             if shape.drives or number in self._partners or is_called_a_screw(bodies[number].name)
         }
-        # A plain head with a nut may have no drive in truth. One in a tap hole must be turned.
+        # A plain head in a tap hole must be turned, and one with a nut held, unless its hole does that.
         self._guessed = {
             joint.screw: drives
             for joint in self.joints
-            if (screw := found.get(joint.screw)) and not screw.drives and joint.anchor not in found
+            if (screw := found.get(joint.screw)) and not screw.drives
+            if joint.anchor not in found or self.around.spins(joint.screw)
             if joint.screw not in self._still and (drives := self._stocked(likely_drives(screw)))
         }
         self._holders = {
@@ -179,7 +180,7 @@ class ToolReach:
         ends = [number for number in joint if self._has_drive(number, joint)]
         by_hand = [number for number in ends if self._in_knob(number, present, leaving)]
         failures = []
-        for turned in sorted(ends, key=lambda number: number not in leaving):
+        for turned in sorted(ends, key=lambda number: (number in self._guessed, number not in leaving)):
             found = Access() if turned in by_hand else self._turn(turned, present, positions)
             for held in ends:
                 if found.ok and held != turned and not self._stays(held, present, undone):

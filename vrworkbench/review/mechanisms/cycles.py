@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vrworkbench.cad.fasteners.recognition import has_socket
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import Joint
-from vrworkbench.geometry.surface import areas_of
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.surface import areas_of, surface_of
 
 _DISC = 0.45  # a wheel or a cam reaches at least this share of its most in every direction
 _FULL = 0.85  # of a disc's two faces
@@ -125,7 +127,7 @@ def _is_meant_to_go_round(freedom: Freedom, states: list[State]) -> bool:
     on_host = (kinematics.ends == host).any(axis=1)
     if (rocking & on_host).any():
         return True  # it works a rocker or a piston
-    return all(
+    return not _is_adjuster(freedom) and all(
         _is_rotor(freedom, int(kinematics.ends[number].sum()) - host, kinematics.joints[number])
         for number in np.flatnonzero(circling & on_host)
     )
@@ -140,6 +142,18 @@ def _is_servo(freedom: Freedom) -> bool:
     driven = kinematics.links[freedom.link]
     motors = [whole.numbers[name] for mate in freedom.joint.mates if mate.spindle for name in mate.parts]
     return any(not whole.outline([n], freedom.joint).balanced for n in motors if whole.link_of[n] != driven)
+
+
+def _is_adjuster(freedom: Freedom) -> bool:
+    """Whether it is a lone eccentric that a key turns, as a cam clamp is."""
+    whole, joint = freedom.kinematics.whole, freedom.joint
+    parts = whole.parts_of(freedom.kinematics.links[freedom.link])
+    if len(parts) > 1 or freedom.kinematics.couplings:
+        return False
+    surface = surface_of(
+        Mesh(whole.poses[parts[0]].apply_all(whole.meshes[parts[0]].vertices), whole.meshes[parts[0]].faces)
+    )
+    return has_socket(surface, joint.point, joint.axis)
 
 
 def _is_valve(freedom: Freedom) -> bool:

@@ -16,13 +16,15 @@ from vrworkbench.review.planning import names
 from vrworkbench.review.planning.flexible import (
     Elastic,
     elastic_shape,
+    has_groove,
     is_bent_wire,
+    is_cord_in_groove,
     seated,
     surface_points,
     thickness_of,
 )
 from vrworkbench.review.planning.wording import listed
-from vrworkbench.review.planning.yielding import takes_up
+from vrworkbench.review.planning.yielding import is_oversize, takes_up
 from vrworkbench.scene.assumptions import AssumptionKind
 from vrworkbench.scene.model import Scene
 
@@ -52,6 +54,7 @@ class Assumed:
     units: list[Piece] = field(default_factory=list)
     flexible: dict[Body, Elastic | None] = field(default_factory=dict)
     rigid: set[Body] = field(default_factory=set)
+    seals: set[Body] = field(default_factory=set)  # of those that are flexible
     wires: dict[Body, list[Body]] = field(default_factory=dict)  # each with the parts that it links
     rivets: dict[Body, list[Body]] = field(default_factory=dict)  # each with the parts that it holds
     lines: list[str] = field(default_factory=list)
@@ -68,9 +71,7 @@ class Assumed:
             return self.give(body)
         if names.says_spring(body.name):  # one that is no coil may be drawn at its free height all the same
             return _SPRINGY * self.give(body)
-        return min(
-            self.give(body), thickness_of(body.form.surface) / 2 if names.says_seal(body.name) else math.inf
-        )
+        return min(self.give(body), thickness_of(body.form.surface) / 2 if body in self.seals else math.inf)
 
     def excuses(self, one: Body, other: Body, depth: float, near: Mapping[Body, Sequence[Body]]) -> bool:
         """Whether they may overlap by so much, as one piece or by giving way."""
@@ -81,6 +82,7 @@ class Assumed:
                 return depth < _SWELLING * thickness_of(rivet.form.surface)
         return depth <= self._squeeze(one) + self._squeeze(other) and any(
             takes_up(body, self.flexible[body], rest, depth, near[body])
+            and not (body in self.seals and is_oversize(body, rest, depth))
             for body, rest in ((one, other), (other, one))
             if body in self.flexible
         )
@@ -141,17 +143,30 @@ def find_assumptions(
         if names.says_washer(body.name):
             shape = None  # it is pressed flat, where a split ring is spread
         # By name alone, since a pin with two heads that nobody meant to be closed over has the same shape.
-        held = _passed_through(body, near[body], _HELD * body.size) if names.says_rivet(body.name) else []
+        split_pin = names.says_split_pin(body.name)
+        closed = split_pin or names.says_rivet(body.name)
+        held = _passed_through(body, near[body], _HELD * body.size) if closed else []
         if body in flexible:
             why = "as the scene says"
-        elif len(held) > 1:
+        elif len(held) > 1 or (held and split_pin):
             assumed.rivets[body] = held
             continue
         elif any(body.name == coupling.belt for coupling in scene.couplings):
             why, shape = "being a belt", None
         elif shape and (there := seated(body, shape, near[body])):
             why, shape = f"having the shape of {shape.name}", there
+        elif (
+            shape
+            and shape.width
+            and names.says_circlip(body.name)
+            and not has_groove(body, shape, near[body])
+        ):
+            continue
+        elif not shape and not names.says_metal(body.name) and is_cord_in_groove(body, near[body]):
+            why = "having the shape of an O-ring"
+            assumed.seals.add(body)
         elif names.says_flexible(body.name):
+            assumed.seals.update([body] * names.says_seal(body.name))
             why = "going by the name"
         else:
             # A wire that links nothing is a puzzle's, and stays as it is.
@@ -163,7 +178,7 @@ def find_assumptions(
         reasons[why].append(body.name)
     assumed.lines += [f"{listed(alike)}: flexible, {why}." for why, alike in reasons.items()]
     if rivets := [body.name for body in assumed.rivets]:
-        assumed.lines.append(f"{listed(rivets)}: riveted over once through its holes, going by the name.")
+        assumed.lines.append(f"{listed(rivets)}: closed once it is through its holes, going by the name.")
     return assumed
 
 

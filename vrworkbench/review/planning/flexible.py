@@ -19,6 +19,7 @@ _LEAST_COILS = 2.0
 _STRAIN = 0.015  # what spring steel bears once, with some to spare
 # ISO 8752 makes the smallest a fifth oversize, and the largest 0.9 mm.
 _PIN_GIVE, _MOST_PIN_GIVE, _WIDEST_SLIT = 0.18, 0.5e-3, math.radians(60)
+_WIDEST_GROOVE = 6  # times a ring's thickness
 _PLIABLE = 0.002  # the thickest wire that pliers bend once it is in place
 
 
@@ -148,14 +149,45 @@ def is_bent_wire(body: Body) -> bool:
     wire = thickness_of(body.form.surface)
     if not 0 < wire < min(_PLIABLE, body.size / 12):
         return False
+    middles = _cord(body, wire)
+    return middles is not None and bool(np.ptp(middles @ np.linalg.eigh(np.cov(middles.T))[1][:, 1]) > wire)
+
+
+def _cord(body: Body, wire: float) -> Floats | None:
+    """Points of its centre line, in the world, if it has one round section throughout."""
     points, normals = surface_points(body.form.surface, 300)
     inward = -normals @ body.rotation.T
     points = body.outward(points) + 0.01 * wire * inward
     even = np.abs(body.cast(points, inward).distance - wire) < 0.15 * wire
-    if even.mean() < 0.85:
+    return (points + inward * wire / 2)[even] if even.mean() >= 0.85 else None
+
+
+def is_cord_in_groove(body: Body, others: Sequence[Body]) -> bool:
+    """An endless round cord of any outline, between walls on both sides: an O-ring under a lid."""
+    surface, wire = body.form.surface, thickness_of(body.form.surface)
+    endless = 2 * len(surface.vertices) == len(surface.faces)
+    if not (endless and 0 < wire < body.size / 8) or (middles := _cord(body, wire)) is None:
         return False
-    middles = (points + inward * wire / 2)[even]
-    return bool(np.ptp(middles @ np.linalg.eigh(np.cov(middles.T))[1][:, 1]) > wire)
+    axis = np.linalg.eigh(np.cov(middles.T))[1][:, 0]
+    apart = np.linalg.norm(middles[:, None] - middles, axis=2)
+    sides = unit(np.cross(middles[np.abs(apart - 2 * wire).argmin(axis=1)] - middles, axis))
+    return any(
+        (_meets(other, middles, sides, 1.5 * wire) & _meets(other, middles, -sides, 1.5 * wire)).mean() > 0.8
+        for other in others
+    )
+
+
+def has_groove(body: Body, shape: Elastic, others: Sequence[Body]) -> bool:
+    """Whether one part has a wall on each side of a ring, however loosely."""
+    points, normals = surface_points(body.form.surface, 200)
+    inside = body.outward(points - normals * thickness_of(body.form.surface) / 8)
+    axis, reach = body.rotation @ shape.axis, _WIDEST_GROOVE * float(np.ptp(points @ shape.axis))
+    return any(
+        (
+            _meets(other, inside, axis, reach) & _meets(other, inside, -axis, reach) & ~other.contains(inside)
+        ).any()
+        for other in others
+    )
 
 
 def seated(body: Body, shape: Elastic, others: Sequence[Body]) -> Elastic | None:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from vrworkbench.review.planning.laying_out import Layout, box_round, corners_of
 from vrworkbench.review.planning.paths import Move, corners, stages
@@ -12,7 +13,7 @@ from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.scene.hands import Action, HandRow
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import turn_between
-from vrworkbench.spatial.vectors import length, vector
+from vrworkbench.spatial.vectors import ZERO, length, vector
 
 # In the room: metres a second, and radians a second.
 _CARRYING, _FITTING, _TURNING = 0.9, 0.2, 3.0
@@ -55,6 +56,7 @@ class _Script:
         self._hands: dict[str, Pose] = {}
         self._grips: dict[str, str] = {}
         self._centres: dict[str, Pose] = {}
+        self._backed: dict[str, Floats] = {}
         self._clamped: dict[str, None] = {}
         self._act("freeze", inseparable)
         self._time = _START
@@ -66,8 +68,13 @@ class _Script:
         centre, radius = own.mean(axis=0), float(np.linalg.norm(own[1] - own[0])) / 2
         # Contact lets a push seat a thread, and its many turns would take minutes.
         timeline = [
-            (who, Move(move.shift) if length(move.turn) > math.tau else move) for who, move in stages(step)
+            (who, Move(move.shift) if length(move.turn) > math.tau else move)
+            for who, move in stages(replace(step, shifts=step.aside))
         ]
+        backed = {
+            name: np.sum([each.move for each in step.shifts if each.parts == (name,)], axis=0)
+            for name in step.backed_off
+        }
         outside = home @ corners([move for who, move in timeline if who[0] in parts])[-1]
         start = np.array(outside.apply(vector(centre)))
         approach = [start]
@@ -101,6 +108,7 @@ class _Script:
         self._force([name for name in names if name not in parts], step.springs_past)
         for who, move in aside:
             self._follow(who, move, home)
+        self._hold_back(backed)
         self._carry(
             parts, [lifted, *(Pose(vector(at - start)) @ outside for at in (over, *approach))], _CARRYING
         )
@@ -109,10 +117,17 @@ class _Script:
         for who, move in reversed(timeline):
             self._follow(who, move.part(1, 0), home)
         self._away |= dict.fromkeys(names, home)
+        self._hold_back({})
         self._hold(_SETTLING)
         loose = [group for group in groups if not (final and self._is_held(group, present))]
         self._act("freeze", list(dict.fromkeys(name for group in loose for name in group)), self._grips)
         self._hold(_PAUSE, grip=False)
+
+    def _hold_back(self, screws: dict[str, Floats]) -> None:
+        """By these moves, within the parts that they go along with."""
+        if moves := [*screws.values(), *self._backed.values()]:
+            self._backed = screws
+            self._hold(max(math.hypot(*move) for move in moves) / _SLIDING + _LEAST_SECONDS)
 
     def _force(self, parts: Sequence[str], past: Sequence[str]) -> None:
         self._rows += [
@@ -162,7 +177,8 @@ class _Script:
         """All the hands on a group are at its middle, so that they turn it as one."""
         self._time += seconds
         for hand, name in self._grips.items():
-            pose = self._hands[hand] = self._away[name] @ self._centres[name]
+            back = Pose(vector(self._backed.get(name, ZERO)))
+            pose = self._hands[hand] = self._away[name] @ back @ self._centres[name]
             self._rows.append(HandRow(round(self._time, 3), hand, pose, grip, name if grip else None))
 
     def _act(self, action: Action, parts: Sequence[str], grips: dict[str, str] | None = None) -> None:

@@ -7,6 +7,11 @@ def _words(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])({'|'.join(patterns)})(?![a-z])")
 
 
+def _numbered(din: str, iso: str) -> str:
+    """For a part that is named by its standard."""
+    return rf"(din ?({din})|iso ?({iso}))(?!\d)"
+
+
 _BEARING = _words("bearing", r"\w*lager", "roulement", "rodamiento")
 _BOUGHT = _words(
     *(r"(gear|servo|stepper)?motor", "moteur", "servo", "stepper", "nema", "solenoid", "encoder"),
@@ -27,17 +32,44 @@ _CAST_IN = _words(
     *("heat set nuts?", "gewindeeinsatz", "helicoil"),
 )
 _THREAD = re.compile(r"(threads?|gewinde)[ \d]*")
-_RIVET = _words("(pop|blind)?rivets?", r"\w*niet(en?)?", "remaches?")
+_RIVET_NUMBER = _numbered(
+    din="124|302|66[012]|67[45]|733[789]|7340", iso="1051|1458[89]|1597[3-9]|1598[0-4]|1658[2-5]"
+)
+_RIVET = _words("(pop|blind)?rivets?", r"\w*niet(en?)?", "remaches?", _RIVET_NUMBER)
+_SPLIT_PIN = _words("(split|cotter) ?pins?", "splint", "goupille fendue", _numbered(din="94", iso="1234"))
 _NOT_RIVET = _words("nut", "plate", "gun", "tool", "holder", "bracket", "jig")
 _SOFT_STUFF = _words(
-    "rubber", "tpu", "silicone", "foam", "nbr", "fkm", "viton", "epdm", "nitrile", "hose", "grommets?"
+    "rubber",
+    "tpu",
+    "silicone",
+    "foam",
+    "nbr",
+    "fkm",
+    "viton",
+    "epdm",
+    "nitrile",
+    "hose",
+    "grommets?",
+    "(pu|pur|pvc|polyurethane|vinyl) tub(e|ing)",
+    "schlauch",
+)
+_CIRCLIP = _words(
+    *("(cir|e |c )clips?", "(snap|retaining|piston) ?rings?", "seeger", "sicherungsring"),
+    _numbered(din="47[12]|6799|7993|98[34]", iso="464"),
+)
+_SEAL = _words(
+    "gaskets?", "seals?", r"\w*dicht(ung|ring)", _numbered(din="376[01]|3771", iso="3601|6194"), "as ?568"
 )
 _SOFT_THING = _words(
-    *("(cir|e |c |r )clips?", "(snap|retaining|piston|o|x|seal|sealing) ?rings?", "seeger", "sicherungsring"),
-    *("springs?", r"\w*feder", "gaskets?", "seals?", "belts?", "tyres?", "tires?"),
+    *(_CIRCLIP.pattern, _SEAL.pattern, "r clips?", "(o|x|seal|sealing) ?rings?"),
+    *("springs?", r"\w*feder", "belts?", "tyres?", "tires?"),
 )
-_SEAL = _words("gaskets?", "seals?")
-_WASHER = _words("(spring|lock|wave|belleville|split) ?washers?", "belleville", "federring")
+_WASHER = _words(
+    "(spring|lock|wave|belleville|split) ?washers?",
+    "belleville",
+    "federring",
+    _numbered(din="12[78]|137|2093|679[678]|7980", iso="10670"),
+)
 _SPRING = _words("springs?", r"\w*feder", _WASHER.pattern)
 _NOT_SOFT = _words(
     *("seat", "holder", "housing", "cover", "plate", "cap", "link", "guide", "retainer", "pulley"),
@@ -105,6 +137,14 @@ def says_thread(name: str) -> bool:
 
 def says_rivet(name: str) -> bool:
     return bool(_RIVET.search(name := _plain(name))) and not _NOT_RIVET.search(name)
+
+
+def says_split_pin(name: str) -> bool:
+    return bool(_SPLIT_PIN.search(_plain(name)))
+
+
+def says_circlip(name: str) -> bool:
+    return bool(_CIRCLIP.search(_plain(name)))
 
 
 def says_flexible(name: str) -> bool:

@@ -130,6 +130,9 @@ class Searches:
         if len(group) > 1 or not held or self.fails((group, "riveted"), present):
             return
         axes = [body.rotation @ frame[:3, 2] for frame in round_axes(body.form.surface)]
+        if not axes:  # a split pin's legs are bent, so its hole tells
+            holes = (row for other in held for row in self._ways.rounds(other))
+            axes = [axis for point, axis in holes if _runs_along(body, point, axis)]
         for way in self._ways.likely(group):
             if any(abs(axis @ self._ways.vectors[way]) > _ALONG for axis in axes):
                 met = list(self._obstacles.blockers(body, way, rest))
@@ -239,3 +242,9 @@ class Searches:
         """Until its explorer has done so much work in all."""
         for moves in self.explorer(group, present).ways(work):
             yield Exit(group, moves, (group, "explore"))
+
+
+def _runs_along(body: Body, point: Floats, axis: Floats) -> bool:
+    arms = body.outward(body.form.surface.vertices) - point
+    beside = np.linalg.norm(np.cross(arms.mean(axis=0), axis))
+    return bool(beside < body.size / 5 and np.ptp(arms @ axis) > body.size / 2)

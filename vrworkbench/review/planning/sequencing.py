@@ -16,6 +16,7 @@ from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.fasteners.grips import grip_faults
 from vrworkbench.review.fasteners.reach import ToolReach
 from vrworkbench.review.planning.assumptions import Piece, piece_of
+from vrworkbench.review.planning.backing_off import backed_off
 from vrworkbench.review.planning.couples import Couples
 from vrworkbench.review.planning.cranking import Cranks
 from vrworkbench.review.planning.detours import Effort
@@ -191,7 +192,10 @@ class Sequencer:
                     searches.shifted(Shifter(self._obstacles, [group, *others], present, group), SECOND),
                     (
                         out
-                        for out in pressing(searches, self._obstacles, [group, *others], present)
+                        for out in itertools.chain(
+                            pressing(searches, self._obstacles, [group, *others], present),
+                            self._backed_off(self._blocks(self._loose, present), present),
+                        )
                         if out.group == group
                     ),
                     searches.forced(group, present),
@@ -256,6 +260,7 @@ class Sequencer:
             lambda: each(lambda group: searches.turn(group, present)),
             lambda: self._together(level),
             lambda: (out for block in blocks for out in searches.forced(block, present)),
+            lambda: self._backed_off(blocks, present),
             lambda: pressing(searches, self._obstacles, blocks, present),
             lambda: each(lambda group: searches.snapped(group, present)),
             lambda: each(lambda group: searches.turn(group, present), groups=True),
@@ -354,6 +359,10 @@ class Sequencer:
         for group, way in self._groups.straight(level.bodies, level.present):
             if not self._searches.fails((group, way), level.present):
                 yield self._searches.along(group, way, level.present)
+
+    def _backed_off(self, blocks: list[Piece], present: Mask) -> Iterator[Exit]:
+        exits = backed_off(self._obstacles, self._steps.reach, blocks, present)
+        return (out for out in exits if not self._searches.fails(out.attempt, present))
 
     def _loose_groups(self, level: _Level) -> list[Piece]:
         if level.groups is None:

@@ -61,7 +61,7 @@ class Steps:
                 return aside
 
         def positions(fastener: int, drive: Pose, blockers: Sequence[int], present: Mask) -> Iterator[Shift]:
-            yield from (shift for shift in shifts[:1] if not shift.after)
+            yield from (shift for shift in shifts[:1] if not (shift.after or shift.parts[0] in _names(group)))
             yield from self._cranks.positions(fastener, drive, blockers, present)
 
         return self.reach.access([body.number for body in group], present, positions if cranking else None)
@@ -73,7 +73,9 @@ class Steps:
         pairs = [
             (body, other) for body in group for other in self._obstacles.ways.near[body] if rest[other.number]
         ]
-        if threads := {other: found for body, other in pairs if (found := engagement(fits, body, other))}:
+        backed = {name for shift in out.shifts for name in shift.parts}
+        turning = (pair for pair in pairs if pair[0].name not in backed)
+        if threads := {other: found for body, other in turning if (found := engagement(fits, body, other))}:
             mover = Mover(self._obstacles, group, rest & ~self._obstacles.mask(list(threads)))
             turned = unscrewed(mover, moves, list(threads.values()))
             if turned.moves is None or out.carried:

@@ -46,7 +46,9 @@ def remarks(step: Step) -> list[str]:
     """What whoever puts it in must know, beyond its way."""
     said = [f"Tool: {step.tool}"] if step.tool else []
     said += [f"Hold the other end with: {step.holding_tool}"] if step.holding_tool else []
-    said += [f"First move {listed(shift.parts)} aside" for shift in step.shifts]
+    said += [f"First move {listed(shift.parts)} aside" for shift in step.aside]
+    if step.backed_off:
+        said.append(f"Hold {listed(step.backed_off)} back until it is in")
     if step.turns_with:
         degrees = math.degrees(length(moves_of(step)[0].turn))
         said.append(f"It passes with {listed(step.turns_with)} turned {degrees:.0f}°, and they turn together")

@@ -21,6 +21,10 @@ _CLEAR = 0.1  # of its surface
 _CRUSHED = 0.55  # of its volume, which has nowhere to go
 _FULL = 1.1  # of its gland's section
 _ROUND = 0.9
+_HOOP = 0.04  # of its radius: well past the press fit that shaft seals are made with
+_LOOP = 1.3  # of a wheel's size: any smaller is its tyre
+_PINCHED = 0.8  # of a belt's width
+_WRAP, _BELT_STRAIN = math.radians(135), 0.01
 _STATIONS, _RAYS = 300, 180
 _RUN = 0.12  # of a belt's size: so much of it gives its direction
 
@@ -31,7 +35,7 @@ def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near:
     if not (shape and shape.name == "a coil spring") and _sunk_share(body, points, normals, near) > _CRUSHED:
         return False
     if shape is None:
-        return not _is_pierced(body, other)
+        return not (_is_pierced(body, other) or _misses_pulley(body, points, normals, other, depth))
     heights = (points - shape.centre) @ shape.axis
     arms = points - shape.centre - np.outer(heights, shape.axis)
     axis, thickness = body.rotation @ shape.axis, thickness_of(body.form.surface)
@@ -63,6 +67,38 @@ def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near:
     return True
 
 
+def is_oversize(seal: Body, other: Body, depth: float) -> bool:
+    """Whether its whole rim is too large for its bore. Only a lip folds in by so much."""
+    points, normals = surface_points(seal.form.surface, _SAMPLES)
+    arms = points - points.mean(axis=0)
+    axis = np.linalg.eigh(arms.T @ arms)[1][:, 0]
+    radii, heights = np.linalg.norm(np.cross(arms, axis), axis=1), arms @ axis
+    rim = (radii > _ROUND * radii.max()) & (dots(normals, unit(arms - np.outer(heights, axis))) > 0.98)
+    sunk = rim & other.contains(seal.outward(points))
+    whole = sunk.sum() > 0.8 * rim.sum() > 0 and np.ptp(heights[sunk]) > 0.6 * np.ptp(heights)
+    return bool(whole and depth > _HOOP * radii.max())
+
+
+def _misses_pulley(belt: Body, points: Floats, normals: Floats, wheel: Body, depth: float) -> bool:
+    """Whether a belt is too wide for a wheel's flanges, or too short to go round it."""
+    surface = belt.form.surface
+    if len(surface.vertices) - len(surface.faces) / 2 > 0 or (axis := _wheel_axis(wheel)) is None:
+        return False
+    thickness = thickness_of(surface)
+    inside = belt.outward(points - normals * thickness / 8)
+    if abs(np.linalg.eigh(np.cov(inside.T))[1][:, 0] @ axis) < 0.99 or belt.size < _LOOP * wheel.size:
+        return False
+    sunk = wheel.contains(inside)
+    own = sum(belt.cast(inside[~sunk], way).distance for way in (axis, -axis))
+    if (_room(inside[~sunk], axis, [wheel]) < _PINCHED * own).mean() > 0.02:
+        return True
+    # Its length changes by its depth times the angle that it wraps, and hardly at all by an idler's push.
+    arms = unit(np.cross(inside[sunk] - wheel.box.mean(axis=0), axis))
+    wrap = math.acos((arms @ arms.T).min(initial=1.0).clip(-1, 1))
+    length = float(surface.areas.sum()) / 2 / (np.ptp(inside @ axis) + thickness / 2)
+    return bool(wrap > _WRAP and depth > thickness and depth * 2 > _BELT_STRAIN * length)
+
+
 def _ends_on(other: Body, points: Floats, axis: Floats, within: float) -> bool:
     """Whether they soon come out of it along the axis, as a coil's end does from a ball or a cone."""
     return any(other.cast(points, way).distance.max() < within for way in (axis, -axis))
@@ -88,13 +124,17 @@ def _is_pierced(soft: Body, other: Body) -> bool:
     """Whether one goes right through the other. A belt may be drawn so where a pulley deflects it."""
     link = links_between((soft.form.mesh, other.form.mesh), NO_ALLOWANCE)[0]
     plugs = plugs_in(link, link.relative(other.pose.inverse() @ soft.pose))
-    return any(plug.pierces and not (plug.host and _is_wheel(other)) for plug in plugs)
+    return any(plug.pierces and not (plug.host and _wheel_axis(other) is not None) for plug in plugs)
 
 
-def _is_wheel(body: Body) -> bool:
+def _wheel_axis(body: Body) -> Floats | None:
+    """In the world, if it is round."""
     points = body.form.tree.points
     arms = points - (points.min(axis=0) + points.max(axis=0)) / 2
-    return any((reach := extents_about(arms, axis)).min() > _ROUND * reach.max() for axis in np.eye(3))
+    for axis in np.eye(3):
+        if (reach := extents_about(arms, axis)).min() > _ROUND * reach.max():
+            return np.asarray(np.subtract(*body.outward(body.form.tree.outward(np.array([axis, 0 * axis])))))
+    return None
 
 
 def is_linked(soft: Body, rigid: Body) -> bool:

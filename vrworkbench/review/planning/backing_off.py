@@ -1,0 +1,98 @@
+"""Ways out for a sub-assembly whose screws are captive in it: they are backed off, and go along."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vrworkbench.cad.overlaps.solids import Body, Mask
+from vrworkbench.review.fasteners.reach import ToolReach
+from vrworkbench.review.planning.assumptions import Piece, piece_of
+from vrworkbench.review.planning.mover import Mover
+from vrworkbench.review.planning.obstacles import Obstacles
+from vrworkbench.review.planning.paths import Move, corners
+from vrworkbench.review.planning.searches import Exit
+from vrworkbench.review.planning.unscrewing import engagement, unscrewed
+from vrworkbench.scene.guide import Shift, Turn
+from vrworkbench.spatial.pose import IDENTITY, Floats
+from vrworkbench.spatial.vectors import Z, vector
+
+_SPARE = 0.02  # diameters, between a head and what stops it
+_WAYS = 8
+
+Backed = dict[Body, list[Move]]
+
+
+def backed_off(
+    obstacles: Obstacles, reach: ToolReach, blocks: Sequence[Piece], present: Mask
+) -> Iterator[Exit]:
+    bodies, by_anchor = obstacles.bodies, defaultdict[Body, Backed](dict)
+    joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
+    for screw, anchor in joints:
+        if (screw,) in blocks and screw.number in reach.fasteners and anchor.number not in reach.fasteners:
+            if moves := _back(obstacles, reach, screw, anchor, present):
+                by_anchor[anchor][screw] = moves
+    movable = {body for block in blocks for body in block}
+    for anchor, backed in by_anchor.items():
+        held = [pair for pair in joints if not (pair[0] in backed and pair[1] is anchor)]
+        for way in sorted(obstacles.ways.every(list(backed))[:_WAYS], key=obstacles.ways.downward):
+            direction = obstacles.ways.vectors[way]
+            if group := _carried(obstacles, backed, held, movable - {anchor}, present, direction):
+                rest = present & ~obstacles.mask(group)
+                clear = max(
+                    (
+                        obstacles.way_clear(group, direction, rest, corners(each)[-1])
+                        for each in ([], *backed.values())
+                    ),
+                    key=lambda move: math.hypot(*move.shift),
+                )
+                shifts = tuple(
+                    Shift((screw.name,), move.shift, Turn(move.turn, move.about))
+                    for screw, moves in backed.items()
+                    for move in moves
+                )
+                yield Exit(group, [clear], (group, way, "backed off"), shifts)
+
+
+def _back(
+    obstacles: Obstacles, reach: ToolReach, screw: Body, anchor: Body, present: Mask
+) -> list[Move] | None:
+    """As far as it goes, if it is stopped, and is then out of its thread."""
+    axis, fits = np.array(reach.axis(screw.number).turn(Z)), obstacles.fits
+    rest, spare = present & ~obstacles.mask((screw,)), _SPARE * reach.fasteners[screw.number].diameter
+    run = obstacles.run((screw,), axis, rest)[0] - spare
+    if (
+        not 0 < run < math.inf
+        or fits.gap(screw, anchor, (move := Move(vector(run * axis))).at(), spare) < spare
+    ):
+        return None
+    if thread := engagement(fits, screw, anchor):
+        return unscrewed(
+            Mover(obstacles, (screw,), rest & ~obstacles.mask((anchor,))), [move], [thread]
+        ).moves
+    return [move]
+
+
+def _carried(
+    obstacles: Obstacles,
+    backed: Backed,
+    held: list[list[Body]],
+    movable: set[Body],
+    present: Mask,
+    direction: Floats,
+) -> Piece | None:
+    """The screws, with all that they push along or that is screwed to that."""
+    group, rest = list(backed), present & ~obstacles.mask(list(backed))
+    for body in group:
+        motion = corners(backed[body])[-1] if body in backed else IDENTITY
+        tied = [*obstacles.fits.bound[body], *(other for pair in held if body in pair for other in pair)]
+        while other := (
+            next((each for each in tied if rest[each.number]), None)
+            or obstacles.run((body,), direction, rest, motion, math.inf)[1]
+        ):
+            if other not in movable:
+                return None
+            rest[other.number] = False
+            group.append(other)
+    return piece_of(group) if len(group) > len(backed) else None
