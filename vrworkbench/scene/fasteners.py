@@ -37,6 +37,7 @@ class Drive(msgspec.Struct, frozen=True):
     size: float
     frame: Pose
     depth: float
+    open_only: bool = False  # no ring or socket goes over it
 
     @property
     def label(self) -> str:

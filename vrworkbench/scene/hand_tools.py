@@ -87,7 +87,9 @@ def tool_library(source: str | None = None) -> list[Tool]:
 
 def tools_for(drive: Drive, library: Sequence[Tool]) -> list[Tool]:
     """Those of the nearest size. In a cross or a slot, the next smaller blade works too."""
-    of_kind = [tool for tool in library if tool.drive == drive.kind]
+    of_kind = [
+        tool for tool in library if tool.drive == drive.kind and (tool.shape == "open" or not drive.open_only)
+    ]
     sizes = sorted({tool.size for tool in of_kind}, key=lambda size: (abs(math.log(size / drive.size)), size))
     sizes = [size for size in sizes if 1 / _FITS[drive.kind] <= size / drive.size <= _FITS[drive.kind]]
     if drive.kind in ("cross", "slot"):

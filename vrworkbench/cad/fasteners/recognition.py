@@ -4,6 +4,7 @@ A drive alone does not make a fastener: a wheel may have a hexagonal hole, and a
 also be on the axis of a round part, and in proportion to its shank or bore.
 """
 
+import dataclasses
 import math
 from dataclasses import dataclass
 from itertools import groupby
@@ -22,8 +23,10 @@ from vrworkbench.cad.fasteners.sections import (
     is_round,
     recess,
     round_axes,
+    two_flats,
 )
 from vrworkbench.cad.fasteners.standards import threads_for
+from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter, taper_size
 from vrworkbench.geometry.surface import Surface, across
 from vrworkbench.scene.fasteners import HEADS, Drive, DriveKind, size_text
 from vrworkbench.spatial.pose import Floats, Pose
@@ -33,6 +36,7 @@ _MOST_SLENDER = 60  # its length, in those diameters
 _HEAD = 1.15  # a head is at least this much wider than its shank
 _WIDEST_HEAD, _THUMB_HEAD = 3.2, 2.3
 _BLIND = 0.7  # of a part's length
+_SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
 _LARGEST_SQUARE_NUT = 0.0245
 _WIDEST_FLANGE = 2.0  # in widths across flats
 _METRIC = (1, 1.2, 1.4, 1.6, 2, 2.5, 3, 3.5, 4, 5, 6, 7, *range(8, 25, 2), *range(27, 49, 3))
@@ -82,6 +86,10 @@ class Fastener:
     headless: bool = False
     bore: tuple[float, float] | None = None  # heights of a hole that takes another screw, as in a pillar
     head: tuple[float, float] = (0.0, 0.0)  # a screw's greatest width, and the height of its top
+    # A fitting has a body over its hexagon, or is a tube. Only its hole tells which end is screwed in.
+    fitting: bool = False
+    others: tuple["Fastener", ...] = ()  # that the same part may be
+    flats: float | None = None  # the width of a head that has two for a spanner, and no other drive
 
 
 def recognise(surface: Surface) -> Fastener | None:
@@ -89,11 +97,15 @@ def recognise(surface: Surface) -> Fastener | None:
         return None
     plain = None
     for frame in round_axes(surface):
-        ways = (_upright(Spindle(surface, way)) for way in (frame, frame * (1, -1, -1, 1)))
+        ways = (Spindle(surface, way) for way in (frame, frame * (1, -1, -1, 1)))
         # A pillar with a stud looks like a nut from its other end.
-        for found in sorted(filter(None, ways), key=lambda each: each.kind == "nut"):
+        readings = [each for way in ways for each in _upright(way) if each]
+        readings.sort(key=lambda each: (each.fitting, each.kind == "nut"))
+        for found in readings:
             if found.drives:
-                return found
+                screws = (each for each in readings if each is not found and each.kind == "screw")
+                others = (each for each in screws if each.drives and each.drives[0].kind == "hexagon")
+                return dataclasses.replace(found, others=tuple(others))
             plain = plain or found
     return plain
 
@@ -113,36 +125,40 @@ def has_socket(surface: Surface, point: Floats, axis: Floats) -> bool:
     return False
 
 
-def _upright(spindle: Spindle) -> Fastener | None:
-    """With any head at the top."""
+def _upright(spindle: Spindle) -> list[Fastener | None]:
+    """What it may be, with any head at the top."""
     width, length = 2 * spindle.radius, spindle.high - spindle.low
     if not (_DIAMETERS[0] < width < _DIAMETERS[1] and width / 20 < length < _MOST_SLENDER * width):
-        return None
+        return []
     count = min(max(round(8 * length / spindle.radius), 24), 400)
     heights = spindle.low + (np.arange(count) + 0.5) * length / count
     sections = [each for each in spindle.outside(heights) if np.isfinite(each.radii).any()]
     if not sections:
-        return None
+        return []
     heads = [_drive(spindle, run) for run in _runs([head(each) for each in sections])]
     flats = max(heads, key=lambda drive: (drive.kind == "hexagon", drive.size), default=None)
     if not flats or flats.kind == "hexagon":
-        return _with_head(spindle, sections, flats) if flats else _screw(spindle, sections, None)
+        return _with_head(spindle, sections, flats) if flats else [_screw(spindle, sections, None)]
     above = [each.radii for each in sections if each.height > flats.frame.position[2]]
     corners = 0.505 * HEADS[flats.kind] * flats.size
-    if np.max(above, initial=0) < corners and (found := _with_head(spindle, sections, flats)):
+    if np.max(above, initial=0) < corners and any(found := _with_head(spindle, sections, flats)):
         return found
     # It is the neck of a carriage bolt, or a knurl; or the part is no more than a block.
-    return None if flats.kind == "square" and spindle.radius < corners else _screw(spindle, sections, None)
+    return [] if flats.kind == "square" and spindle.radius < corners else [_screw(spindle, sections, None)]
 
 
-def _with_head(spindle: Spindle, sections: list[Section], flats: Drive) -> Fastener | None:
+def _with_head(spindle: Spindle, sections: list[Section], flats: Drive) -> list[Fastener | None]:
+    screw = _screw(spindle, sections, flats)
     if spindle.radius > _WIDEST_FLANGE * flats.size / 2:
-        return None  # a wheel or a knob with a hexagonal boss
-    return _screw(spindle, sections, flats) or _nut(spindle, flats)
+        # A wheel or a knob with a hexagonal boss; unless it stands on a thread, as a gauge does.
+        return [screw] if screw and screw.fitting and screw.drives[0].open_only else []
+    return [screw] if screw and not screw.fitting else [screw, _nut(spindle, flats)]
 
 
 def _is_head(flats: Drive, diameter: float) -> bool:
     least, most, lowest, highest = _HEAD_PROPORTIONS[flats.kind]
+    if flats.kind == "hexagon" and taper_size(diameter) and flats.depth < flats.size:
+        least = 1.0
     if flats.kind == "square" and not (threads_for(flats.size, diameter) or flats.size < 1.03 * diameter):
         return False
     return least * diameter < flats.size < most * diameter and lowest < flats.depth / diameter < highest
@@ -155,6 +171,8 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         flats and flats.kind != "hexagon"
     ):  # which may be no wider than the shank, but at its corners or flange
         in_head = widths > 0.9 * widths.max()
+    elif flats and in_head[: len(in_head) // 4].any() and taper_size(float(widths[len(widths) // 4])):
+        in_head = widths > 1.08 * flats.size  # a pipe plug's hexagon is hardly wider than its thread
     below = int(in_head.argmax())
     diameter = float(np.percentile(widths[:below], 40)) if below else 0.0
     neck = sections[below].height
@@ -174,7 +192,8 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
     if flats and flats.kind == "square":  # whose flats may be too near the shank to be met from below
         under, square = min(under, flats.frame.position[2] - flats.depth), 1.0
     height, shank = spindle.high - under, under - spindle.low
-    if shank < 0.45 * diameter or _is_tube(spindle, spindle.low, under, diameter, flats):
+    fitting = shank < 0.45 * diameter or _is_tube(spindle, spindle.low, under, diameter, flats)
+    if fitting and not (flats and flats.kind == "hexagon" and shank > _SHORTEST_STUB * diameter):
         return None
     if flats:
         top = flats.frame.position[2]
@@ -182,8 +201,13 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         if not _is_head(flats, diameter):
             return None
         at_end = spindle.high - top <= 0.3 * flats.size
-        if spindle.high - top > shank or ((pillar or flats.kind != "hexagon") and not at_end):
-            return None  # the other way up; or a hexagonal shaft with a journal at each end
+        fitting |= spindle.high - top > shank
+        if fitting and not (is_thread_diameter(diameter) and shank < _LONGEST_STUB * diameter):
+            return None  # the other way up
+        if (pillar or flats.kind != "hexagon") and not at_end:
+            return None  # a hexagonal shaft with a journal at each end
+        above = [width for width, each in zip(widths, sections, strict=True) if each.height > top]
+        flats = replace(flats, open_only=bool(max(above, default=0) > 1.02 * HEADS[flats.kind] * flats.size))
     elif widths.max() > _WIDEST_HEAD * diameter or height > 2 * diameter:
         return None
     drives = [flats] if flats else []
@@ -207,6 +231,8 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         headless,
         (under, spindle.high) if flats and len(drives) == 1 and _bore(spindle, under, spindle.high) else None,
         (float(widths.max()), spindle.high),
+        fitting,
+        flats=None if drives else two_flats(sections[-2]),
     )
 
 
@@ -300,7 +326,7 @@ def _turned(height: float, angle: float) -> Pose:
 
 
 def _in_part(spindle: Spindle, drive: Drive) -> Drive:
-    return Drive(drive.kind, drive.size, Pose.from_matrix(spindle.part_from_axis) @ drive.frame, drive.depth)
+    return replace(drive, frame=Pose.from_matrix(spindle.part_from_axis) @ drive.frame)
 
 
 def likely_drives(screw: Fastener) -> tuple[Drive, ...]:
@@ -309,6 +335,8 @@ def likely_drives(screw: Fastener) -> tuple[Drive, ...]:
     if width > _THUMB_HEAD * screw.diameter:
         return ()
     frame, height = screw.part_from_axis @ Pose((0.0, 0.0, top)), top - screw.thread[1]
+    if screw.flats:
+        return (Drive("hexagon", screw.flats, frame, height, open_only=True),)
     return (
         Drive("hexagon socket", 0.7 * screw.diameter, frame, height / 2),
         Drive("cross", screw.diameter, frame, height / 2),

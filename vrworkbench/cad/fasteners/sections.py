@@ -138,6 +138,18 @@ def hexagon(section: Section, kind: DriveKind) -> Outline | None:
     return _flats(section, 6, _FLATS, kind)
 
 
+def two_flats(section: Section) -> float | None:
+    """The width across them, of a section that is otherwise round."""
+    radii = section.radii
+    opposite = np.isfinite(radii).all() and np.allclose(radii, np.roll(radii, _RAYS // 2), rtol=0.02)
+    cut = opposite and radii.min() < 0.93 * radii.max() and 0.15 < np.mean(radii > 0.98 * radii.max()) < 0.8
+    narrow = (
+        cut
+        and np.count_nonzero(np.diff(radii < 0.96 * radii.max(), append=radii[0] < 0.96 * radii.max())) == 4
+    )
+    return 2 * float(radii.min()) if narrow else None
+
+
 def head(section: Section) -> Outline | None:
     """The drive that a section from outside shows."""
     if not np.isfinite(section.radii).all():

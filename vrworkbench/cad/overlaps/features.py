@@ -7,11 +7,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import Fastener, nut_threads, recognise
+from vrworkbench.cad.fasteners.thread_sizes import is_clearance, thread_size
 from vrworkbench.cad.overlaps.liners import Bore, lined_zone
 from vrworkbench.cad.overlaps.model import Called, Kind, called
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
-from vrworkbench.cad.overlaps.thread_sizes import is_clearance, thread_size
+from vrworkbench.cad.overlaps.tapers import taper_thread
 from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.geometry.gearing import find_gearing
 from vrworkbench.geometry.surface import across, extents_about
@@ -106,9 +107,24 @@ def _fastener(form: Form) -> Fastener | None:
     return _FASTENERS[form]
 
 
+def _screws(form: Form) -> list[Fastener]:
+    found = _fastener(form)
+    return [each for each in (found, *found.others) if each.kind == "screw"] if found else []
+
+
+def _screw_at(form: Form, shaft: Round) -> Fastener | None:
+    """A fitting, the way up that has this shaft for its thread."""
+    found, middle = _fastener(form), vector(shaft.origin + np.mean(shaft.heights) * shaft.axis)
+    ends = _screws(form)
+    at = (
+        end for end in ends if end.thread[0] < end.part_from_axis.inverse().apply(middle)[2] < end.thread[1]
+    )
+    return next(at, found)
+
+
 def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form, named: bool) -> bool:
     """For plain cylinders of a thread's sizes. A head in a counterbore often has those too."""
-    diameter, screw, nut = 2 * shaft.radii[1], _fastener(guest), _fastener(host)
+    diameter, screw, nut = 2 * shaft.radii[1], _screw_at(guest, shaft), _fastener(host)
     heights = (guest.mesh.vertices - shaft.origin) @ shaft.axis
     # A washer or a clearance hole for the next screw down has the sizes of some fine thread.
     thin = hole.heights[1] - hole.heights[0] < _LEAST_NUT * diameter
@@ -140,7 +156,7 @@ def _is_coil(form: Form, helix: Round) -> bool:
 
 def _is_misfit(hole: Round, shaft: Round, host: Form, guest: Form, host_from_guest: Pose) -> bool:
     """Whether its place along the shaft shows a hole of a thread's size to be merely too small."""
-    diameter, screw = 2 * shaft.radii[1], _fastener(guest)
+    diameter, screw = 2 * shaft.radii[1], _screw_at(guest, shaft)
     heights = np.array(shaft.heights)
     ends = (host_from_guest.apply_all(shaft.origin + np.outer(heights, shaft.axis)) - hole.origin) @ hole.axis
     beyond = np.abs(ends - np.mean(hole.heights)) - np.ptp(hole.heights) / 2
@@ -167,6 +183,9 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
             key = (shaft.radii, round(hole.radii[1] / touch))
             found.append((key, kind, hole, shaft, offset))
             seated |= {key} if shared > 0 else set()
+    for end in () if seated else _screws(guest.form):
+        if tapered := taper_thread(host.form, guest.form, end, host_from_guest):
+            yield Feature("thread", _zone(host.form, *tapered, 0.0, close=False))
     for key, kind, hole, shaft, offset in found:
         if key in seated or kind == "press fit":
             zone = _zone(host.form, hole, shaft, offset, close=kind == "press fit")

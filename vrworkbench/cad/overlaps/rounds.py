@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from vrworkbench.cad.fasteners.thread_sizes import is_standard
 from vrworkbench.cad.overlaps.solids import Form
-from vrworkbench.cad.overlaps.thread_sizes import is_standard
 from vrworkbench.geometry.cylinders import Cylinder, find_cylinders
 from vrworkbench.geometry.teeth import ToothedRing
 from vrworkbench.geometry.threads import find_ridges

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import Fastener
+from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter
 from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.spatial.pose import Floats, Pose
@@ -17,6 +19,7 @@ from vrworkbench.spatial.vectors import ZERO, Z, dot
 _TAP_HOLE, _CLEARANCE, _LOOSE_HOLE = 0.88, 1.04, 1.5
 _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
+_SUNK = 0.96
 _CORE = 0.74  # no tap hole is smaller
 _SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
 _HELD_WORDS = re.compile(r"carriage|coach|stud|weld|clinch|press|plou?[gw]|schloss|DIN ?603", re.IGNORECASE)
@@ -46,6 +49,27 @@ class Surroundings:
 
     def axis(self, number: int) -> Pose:
         return self._bodies[number].pose @ self._fasteners[number].part_from_axis
+
+    def fittings(self) -> dict[int, Fastener]:
+        """For each part that may be several, the one with the thickest thread that is in a hole."""
+        return {
+            number: max((each, *each.others), key=partial(self._grip, number))
+            for number, each in self._fasteners.items()
+            if each.others
+        }
+
+    def _grip(self, number: int, end: Fastener) -> float:
+        if end.kind == "nut" or not is_thread_diameter(end.diameter):
+            return 0.0
+        axis = self._bodies[number].pose @ end.part_from_axis
+        origins, spokes = rays_from(axis, np.linspace(*end.thread, 9)[1:-1], _SPOKES)
+        # A nut's collar may be a close fit in a hole, but is not sunk in it.
+        widest = _SUNK if self._fasteners[number].kind == "nut" else _CLEARANCE
+        for other in self.near(number, 0.0):
+            widths = 2 * other.cast(origins, spokes).distance.reshape(-1, _SPOKES) / end.diameter
+            if ((widths > _CORE) & (widths < widest)).all(axis=1).any():
+                return end.diameter
+        return 0.0
 
     def joints(self) -> list[Joint]:
         found = []
@@ -166,7 +190,7 @@ class Surroundings:
         if not holes:
             return [min(beside)[1]] if beside and screw.drives else []
         least = min(width for width, _ in holes.values())
-        if least > _CLEARANCE and not screw.drives:
+        if least > _CLEARANCE and (screw.fitting or not screw.drives):
             return []
         if least > _CLEARANCE and not beside:
             self.loose[number] = walled.mean() > _WALLED

@@ -78,6 +78,7 @@ class ToolReach:
         self._still = {*welded, *(body.number for body in bodies if body.part.fixed)}
         shapes = {form: recognise(form.surface) for form in dict.fromkeys(body.form for body in bodies)}
         found = {body.number: shape for body in bodies if (shape := shapes[body.form])}
+        found |= Surroundings(bodies, found).fittings()
         self.around = Surroundings(bodies, found)
         self.joints = self.around.joints()
         self._clamps = [

@@ -30,9 +30,9 @@ def backed_off(
     bodies, by_anchor = obstacles.bodies, defaultdict[Body, Backed](dict)
     joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
     for screw, anchor in joints:
-        if (screw,) in blocks and screw.number in reach.fasteners and anchor.number not in reach.fasteners:
-            if moves := _back(obstacles, reach, screw, anchor, present):
-                by_anchor[anchor][screw] = moves
+        tapped = screw.number in reach.fasteners and anchor.number not in reach.fasteners
+        if tapped and (screw,) in blocks and (moves := _back(obstacles, reach, screw, anchor, present)):
+            by_anchor[anchor][screw] = moves
     movable = {body for block in blocks for body in block}
     for anchor, backed in by_anchor.items():
         held = [pair for pair in joints if not (pair[0] in backed and pair[1] is anchor)]

@@ -13,6 +13,7 @@ from vrworkbench.cad.overlaps.solids import Body, Form, Mask
 from vrworkbench.cad.overlaps.survey import Survey
 from vrworkbench.cad.sizes import metric
 from vrworkbench.geometry.allowances import Allowance, Ring, Zone
+from vrworkbench.geometry.linking import handles_of, link_between
 from vrworkbench.geometry.pairs import Pair
 from vrworkbench.geometry.sweeping import Stop, sweep
 from vrworkbench.geometry.teeth import ToothedRing
@@ -29,7 +30,7 @@ from vrworkbench.review.planning.thinning import drawn_in
 from vrworkbench.review.planning.wording import listed
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
-from vrworkbench.spatial.vectors import ZERO, Z, vector
+from vrworkbench.spatial.vectors import ZERO, Vector, Z, vector
 
 _TOUCHING = 5e-5
 _EVERYWHERE = Ring(ZERO, Z, (0.0, 1e9), (-1e9, 1e9))
@@ -70,6 +71,8 @@ class Fits:
         self._sunk = lru_cache(None)(self._sunk_normals)
         self.caging = lru_cache(None)(self._caging)
         self.openings = lru_cache(None)(lambda form: list(find_openings(form)))
+        self._handles = lru_cache(None)(lambda form: handles_of(form.surface))
+        self.linked: dict[frozenset[Body], Vector | None] = {}  # of the pairs that were tried, where
         self.threads = lru_cache(None)(self._threads)
         self._survey = survey = Survey(scene, [body.form.mesh for body in bodies])
         found = {(bodies[one], bodies[other]): overlap for one, other, overlap in survey.overlaps()}
@@ -111,6 +114,20 @@ class Fits:
         for one, other in (*locked, *(() if forcing else map(piece_of, self._interferences))):
             self.bound[one].append(other)
             self.bound[other].append(one)
+
+    def find_link(self, body: Body, other: Body) -> None:
+        """Bind two that are linked as a chain is."""
+        pair = frozenset((body, other))
+        if pair in self.linked or pair in self._kinds or other in self.bound[body]:
+            return
+        self.linked[pair] = None
+        if body.form.is_clean and other.form.is_clean:
+            loops = ([each.outward(loop) for loop in self._handles(each.form)] for each in (body, other))
+            margin = 2 * (float(body.form.sag.max() + other.form.sag.max()) + _TOUCHING)
+            if (point := link_between(next(loops), next(loops), margin)) is not None:
+                self.linked[pair] = vector(point)
+                self.bound[body].append(other)
+                self.bound[other].append(body)
 
     def faults(self) -> list[Fault]:
         return list(self._interferences.values())

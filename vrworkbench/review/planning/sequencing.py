@@ -266,6 +266,7 @@ class Sequencer:
             lambda: each(lambda group: searches.turn(group, present), groups=True),
             lambda: each(lambda group: searches.detour(group, present, _QUICK), groups=True),
             cranking,
+            lambda: self._bind_links(level, blocks),
             lambda: each(lambda group: searches.winding(group, present)),
             lambda: each(lambda group: searches.cranked(group, present)),
             lambda: self._round(level, blocks, 0),
@@ -359,6 +360,16 @@ class Sequencer:
         for group, way in self._groups.straight(level.bodies, level.present):
             if not self._searches.fails((group, way), level.present):
                 yield self._searches.along(group, way, level.present)
+
+    def _bind_links(self, level: _Level, blocks: list[Piece]) -> Iterator[Exit]:
+        """Parts that are linked are one block from then on, for which the searches begin again."""
+        for body in (body for block in blocks for body in block):
+            for other in self._ways.near[body]:
+                if level.present[other.number]:
+                    self._fits.find_link(body, other)
+        if any(self._fits.block_of(block, level.present) != block for block in blocks):
+            level.failures, level.shifter, level.groups = 0, None, None
+        return iter(())
 
     def _backed_off(self, blocks: list[Piece], present: Mask) -> Iterator[Exit]:
         exits = backed_off(self._obstacles, self._steps.reach, blocks, present)

@@ -11,7 +11,7 @@ import numpy as np
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
 from vrworkbench.review.checking.verdict import Fault
-from vrworkbench.review.planning.assumptions import Piece
+from vrworkbench.review.planning.assumptions import Piece, piece_of
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.searches import Searches
 from vrworkbench.review.planning.wording import listed
@@ -152,6 +152,12 @@ class _Holds:
                     yield Fault(
                         "trapped", (body.name, host.name), vector(body.box.mean(axis=0)), body.size, text
                     )
+
+        for pair, point in self._obstacles.fits.linked.items():
+            if point and pair.issubset(block):
+                host, body = piece_of(pair)
+                text = f"{body.name} and {host.name} are closed loops through each other, as in a chain."
+                yield Fault("trapped", (body.name, host.name), point, body.size, text)
 
     def _fault(self, block: Piece, behind: Sequence[Body]) -> Fault:
         """Where it is stopped on its longest straight way."""

@@ -25,6 +25,11 @@ _TAPPING = (
     (2.2, 0.8, 1.63), (2.9, 1.1, 2.18), (3.5, 1.3, 2.64), (4.2, 1.4, 3.1), (4.8, 1.6, 3.58), (5.5, 1.8, 4.17),
     (6.3, 1.8, 4.88),
 )  # fmt: skip
+# The outside diameter of a pipe and its threads an inch: NPT (ASME B1.20.1), then R (ISO 7).
+_TAPERED = {
+    0.405: 27, 0.54: 18, 0.675: 18, 0.84: 14, 1.05: 14, 1.315: 11.5, 1.66: 11.5, 1.9: 11.5,
+    2.375: 11.5, 0.383: 28, 0.518: 19, 0.656: 19, 0.825: 14, 1.041: 14, 1.309: 11,
+}  # fmt: skip
 _WIDEST_CORE = 0.9  # of the diameter
 # Pitches under the diameter: the tap drill, the nut's minor diameter, and the screw's.
 _HOLES = (1.0, 1.0825, 1.2269)
@@ -63,6 +68,16 @@ def thread_size(shank: float, hole: float, fastener: bool) -> Size | None:
         if abs(shank / _MM / diameter - 1) <= 0.006 and minor <= hole / _MM + 0.01 <= _WIDEST_CORE * diameter:
             return Size(diameter * _MM, pitch * _MM, False)
     return None
+
+
+def taper_size(shank: float) -> Size | None:
+    """The pipe thread that is so thick somewhere along it."""
+    sizes = (Size(diameter * _INCH, _INCH / count, False) for diameter, count in sorted(_TAPERED.items()))
+    return next((size for size in sizes if 0.955 < shank / size.diameter < 1.006), None)
+
+
+def is_thread_diameter(shank: float) -> bool:
+    return any(0.975 < shank / size.diameter < 1.006 for size in _SIZES) or bool(taper_size(shank))
 
 
 def is_standard(diameter: float, pitch: float) -> bool:
