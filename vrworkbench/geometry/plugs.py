@@ -30,6 +30,7 @@ _TIGHT = 0.16  # of its width: a shaft that is further over its bore was never m
 _PRISM = 0.3  # of its area. With more in straight sides, they give its axis
 _PILOT = 0.2  # of a plug's width: the radius up to which a hole is too small to be meant for it
 _DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS, _CROSSINGS = 6, 64, 50, 2000
+_PATIENCE = 6  # lumps go by area: once so many are no plugs, the rest are the crests of a thread
 _ROUND_THE_AXIS = np.exp(1j * np.linspace(0, np.pi, 32, endpoint=False))
 
 
@@ -116,17 +117,20 @@ def in_box(points: Floats, of: Floats, margin: float = 1e-7) -> NDArray[np.bool_
 
 def _plugs(guest: Sunk, cut: Indices, host: Sunk, number: int) -> Iterator[Plug]:
     surface = guest.surface.surface
-    joined = np.isin(surface.neighbours, guest.faces).all(axis=1)
+    joined = guest.edges()
     lumps = groups(len(surface.faces), surface.neighbours[joined])
     # A peg is a piece of its own, though the face that it stands on be sunk too.
     labels = groups(len(surface.faces), surface.neighbours[joined & (surface.bends > -10 * FLAT_BEND)])
-    for label in np.unique(lumps[cut]):
+    areas, failures = np.bincount(lumps, surface.areas), 0
+    for label in sorted(np.unique(lumps[cut]), key=lambda label: -areas[label]):
         lump = guest.taken(lumps[guest.faces] == label)
         around, rows = host.taken(in_box(host.points, lump.points)), members(labels[lump.faces])
         pieces = [lump.taken(each) for each in rows] if len(rows) <= _MOST_PIECES else [lump]
         largest = sorted(pieces, key=lambda each: -len(each.faces))[:_DIRECTIONS]
         if found := next(filter(None, (_reading(piece, around) for piece in largest)), None):
             yield Plug(number, [piece.points for piece in pieces], *found)
+        elif (failures := failures + 1) == _PATIENCE:
+            return
 
 
 def _reading(guest: Sunk, host: Sunk) -> _Reading | None:
@@ -233,8 +237,7 @@ class _Section:
 
 
 def _is_hollow(sunk: Sunk) -> bool:
-    surface = sunk.surface.surface
-    return bool((surface.bends[np.isin(surface.neighbours, sunk.faces).all(axis=1)] < -10 * FLAT_BEND).any())
+    return bool((sunk.surface.surface.bends[sunk.edges()] < -10 * FLAT_BEND).any())
 
 
 def _width(arms: NDArray[np.complex128]) -> float:

@@ -21,6 +21,13 @@ class Sunk(NamedTuple):
     points: Floats
     normals: Floats
 
+    def edges(self) -> NDArray[np.bool_]:
+        """Which of the surface's lie between two of its faces."""
+        surface = self.surface.surface
+        own = np.zeros(len(surface.faces), bool)
+        own[self.faces] = True
+        return np.asarray(own[surface.neighbours[:, 0]] & own[surface.neighbours[:, 1]])
+
     def taken(self, rows: NDArray[np.int64 | np.bool_]) -> "Sunk":
         return self._replace(faces=self.faces[rows], points=self.points[rows], normals=self.normals[rows])
 
