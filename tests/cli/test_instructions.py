@@ -145,3 +145,15 @@ def test_a_drawing_covers_the_area_that_geometry_gives_and_hides_what_is_behind(
     picture, edge = pixels(draw(camera, solids)), 0.01 * np.linalg.norm(camera.matrix[0, :3])
     assert (picture < 255).any(axis=2).sum() == pytest.approx(np.sqrt(3) * edge**2, rel=0.02)
     assert not strong(picture, 0, 2).any()
+
+
+def test_a_nut_with_no_straight_way_goes_on_after_its_bolt_and_both_spanners_are_listed(tmp_path):
+    floor = block((-60, 60), (-60, 60), (-60, -50)) + block((50, 60), (-60, 60), (-60, 0))
+    base = floor + block((-20, 60), (-20, 20), (-6, 0)) - rod(4.5, -7, 1)
+    solids = {"base": base, "bolt": bolt(length=20), "nut": nut(-6)}
+    found, page = instructions(tmp_path, solids)
+    assert [step["parts"] for step in found["steps"]] == [["bolt"], ["nut"]]
+    last = found["steps"][1]
+    assert last["holding"] and (f"2 × {last['tool']}" in page.text_content()) == (
+        last["tool"] == last["holding"]
+    )

@@ -54,6 +54,14 @@ def test_a_save_is_planned_as_it_was_left(tmp_path):
     assert run_json("plan", tmp_path / "left.vrsave")["blocked"] == ["ball"]
 
 
+def test_an_assembly_that_was_left_in_pieces_is_judged_as_assembled(tmp_path):
+    parts = (Part("block", box=(1, 1, 1), fixed=True), Part("ball", sphere=0.1, pose=Pose((0.45, 0, 0))))
+    left = (PartState(0, "block", IDENTITY), PartState(1, "ball", Pose((2, 0, 0))))
+    write_save(save := tmp_path / "left.vrsave", SceneState(Scene(parts, jig=True), left, (), 2), {})
+    assert run_json("plan", save)["blocked"] == ["ball"]
+    assert run_json("instructions", save, "-o", tmp_path / "a.html")["verdict"] == "faulty"
+
+
 def test_hands_assemble_an_import_with_a_sub_assembly_and_a_pin_from_below(tmp_path):
     pin = rod(4, -30, 30, 24).rotate((0, 90, 0)).translate((0, 0, 30))
     stud = rod(4, -4, 10, 24) + rod(8, -4, 0, 24)

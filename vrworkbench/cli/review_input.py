@@ -29,9 +29,11 @@ def open_reviewed(name: str, resume: bool) -> Opened:
     return opened
 
 
-def open_assembled(name: str) -> Scene:
-    """In a save, a part with no goal of its own belongs where it was left."""
+def open_assembled(name: str, as_left: bool = False) -> Scene:
+    """In a save, a part with no goal belongs where it began. Or `as_left`, if there is no jig to say so."""
     opened = open_scene(name)
+    if not as_left or opened.scene.jig:
+        return without_controls(opened.scene)
     pairs = zip(opened.scene.parts, opened.as_left().parts, strict=True)
     parts = tuple(replace(left, goal=part.goal) for part, left in pairs)
     return without_controls(replace(opened.scene, parts=parts))

@@ -11,7 +11,7 @@ from support.designs import MM, Design, box, imported, rod
 from support.storm import storm
 
 from vrworkbench.protocol.commands import Freeze, SendHome, Undo
-from vrworkbench.protocol.events import Notice
+from vrworkbench.protocol.events import MateChanged, Notice
 from vrworkbench.protocol.findings import AcceptOverlap, Jammed
 from vrworkbench.scene.model import Mate
 from vrworkbench.scene.reading import read_scene
@@ -144,6 +144,45 @@ def test_a_thread_lets_the_shank_through_and_not_the_head(tmp_path, way_in, hole
     assert out_and_back(design, "screw") == approx((lift, 0), abs=0.05)
 
 
+@pytest.mark.parametrize(("bore", "shaft"), [(20, 20.08), (10.2, 12)], ids=["pressed", "threaded"])
+@pytest.mark.parametrize("across", [(-1, 1), (0.43, 1)], ids=["web", "flat"])
+def test_an_allowance_opens_a_bore_and_not_what_stands_in_it(tmp_path, bore, shaft, across):
+    low, high = (across[0] * bore, bore) if across[0] > 0 else across
+    block = box((-20, -20, -40), (20, 20, 0)) - rod(bore, -41, 1) + box((low, -15, -40), (high, 15, -25))
+    design = Design(imported(tmp_path, {"block": block, "pin": rod(shaft, -20, 30)})[0]).take("pin")
+    assert design.lead(-30).wait(0.4).height("pin") == approx(-5, abs=0.15)
+    assert design.lead(40).height("pin") == approx(40, abs=0.1)
+
+
+@pytest.mark.parametrize(("turn", "left"), [(0, 0), (90, 15)])
+def test_a_flatted_shaft_is_pressed_in_at_its_own_angle_alone(tmp_path, turn, left):
+    flat = box((4, -9, -50), (9, 9, 50))
+    hub = box((-20, -20, -15), (20, 20, 0)) - (rod(10, -16, 1) - flat)
+    design = Design(imported(tmp_path, {"hub": hub, "shaft": rod(10.04, -15, 30) - flat})[0]).take("shaft")
+    assert design.lead(40).lead(40, turn).lead(0, turn).wait(0.3).height("shaft") == approx(left, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("top", "piston", "cap"), [(-40, 37, 0), (-3, 60, 60)], ids=["mid-stroke", "on its cap"]
+)
+def test_a_piston_slides_up_to_its_cap_and_takes_along_only_what_it_is_against(tmp_path, top, piston, cap):
+    solids = {
+        "barrel": box((-25, -25, -80), (25, 25, 0))
+        - rod(30.05, -75, 1)
+        - rod(4.2, -12, 1, 20)
+        - rod(4.2, -12, 1, -20),
+        "piston": rod(30, top - 15, top) + rod(10, top - 1, 50),
+        "cap": box((-25, -25, 0), (25, 25, 6))
+        + rod(30, -3, 1)
+        - rod(10.05, -9, 9)
+        - rod(5.5, -1, 9, 20)
+        - rod(5.5, -1, 9, -20),
+        **{f"screw{x}": rod(5, -8, 7, x) + rod(8.5, 6, 11, x) for x in (20, -20)},
+    }
+    design = Design(imported(tmp_path, solids)[0]).take("piston", z=40).lead(60).wait(0.3)
+    assert (design.height("piston"), design.height("cap")) == approx((piston, cap), abs=0.3)
+
+
 def test_a_screw_stops_at_the_floor_of_a_short_tap_hole_and_on_the_face_beside_it(tmp_path):
     solids = {
         "block": box((-20, -20, -25), (20, 20, 0)) - rod(6.8, -12, 1),
@@ -203,7 +242,9 @@ def test_undo_and_send_home_put_nothing_in_a_place_that_is_taken(tmp_path, back)
     for x, z in ((0.06, 0), (0.06, 0.03), (0, 0.03), (0, -0.03)):
         pose = designs.ASKEW @ at(x, 0, z)
         design.go(pose, 0.3, "b/hand") if z else design.grab("plug", pose, "b/hand")
+    told = len(design.events)
     assert design.send(back).wait(0.001).height("shaft") > 29.9
+    assert not any(isinstance(event, MateChanged) for event in design.events[told:])
     assert any(
         'is in the place of "shaft"' in event.text for event in design.events if isinstance(event, Notice)
     )

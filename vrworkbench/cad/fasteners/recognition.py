@@ -269,9 +269,11 @@ def _nut(spindle: Spindle, flats: Drive) -> Fastener | None:
         flats.frame @ Pose((0.0, 0.0, -flats.depth), (1.0, 0.0, 0.0, 0.0)),
         flats.depth,
     )
+    threads = threads_for(flats.size, bore) if flats.kind == "hexagon" else []
+    size = thread_text(min(threads)) if threads else size_text(flats.size)
     return Fastener(
         "nut",
-        f"{size_text(flats.size)} {flats.kind} {'pillar' if length > 1.5 * flats.size else 'nut'}",
+        f"{size} {flats.kind} {'pillar' if length > 1.5 * flats.size else 'nut'}",
         Pose.from_matrix(spindle.part_from_axis),
         (_in_part(spindle, flats), _in_part(spindle, beneath)),
         bore,

@@ -1,12 +1,14 @@
 """Open a hole out for one shaft: a zone takes its wall away, and a liner stands in for it."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Form
 from vrworkbench.geometry.allowances import Ring, Triangle, Zone
+from vrworkbench.geometry.contact_surface import inset_moves
 from vrworkbench.geometry.surface import across
 from vrworkbench.geometry.tuning import GIVE, SKIN
 from vrworkbench.spatial.pose import Floats
@@ -42,7 +44,7 @@ def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
     half, lead_in = bore.heights[1] - middle, _LEAD_IN * (outer - inner)
     # A split bearing has a wall only on one side.
     walled = host.contains(centre + outer * spokes)
-    quads, rims, ends = [], [], []
+    quads, rims, ends, floors = [], [], [], []
     for way in (-1.0, 1.0):
         axis = way * bore.axis
         floor = host.cast(centre + 0.9 * inner * spokes, axis).distance < half + lead_in
@@ -53,6 +55,7 @@ def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
         rims.append(centre + wall * spokes + np.outer(lengths, axis))
         ends.append(float(middle + way * (depth + margin * blind)))
         if blind:
+            floors.append(middle + way * half)
             quads.append(
                 (rims[-1], centre + 0.9 * inner * spokes + depth * axis, walled & (lengths == depth))
             )
@@ -63,6 +66,48 @@ def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
             a, b, c, d = map(vector, (one[here], one[there], other[there], other[here]))
             triangles += [(a, b, c), (a, c, d)]
     hole = Ring(vector(bore.origin), vector(bore.axis), (float(inner), float(outer)), (ends[0], ends[1]))
+    if triangles or close:
+        triangles += _ledges(
+            host, hole, floors, sides, SKIN / 2 + GIVE + close * (bore.reach - bore.radii[0])
+        )
     widest = shank.radii[1] + outer - bore.reach + margin
     wider = Ring(shank.origin, shank.axis, (0.0, float(widest)), shank.heights)
     return Zone((wider, hole), ((), tuple(triangles)))
+
+
+def _ledges(host: Form, hole: Ring, floors: list[float], sides: int, inset: float) -> list[Triangle]:
+    """What a flat or a web has within the bore. Its corners are all in the wall, so it would meet nothing."""
+    surface, plane, inner = host.surface, across(np.array(hole.axis)), hole.radii[0]
+    arms = surface.vertices - hole.origin
+    flat, heights = (arms @ plane.T @ (1, 1j))[surface.faces], (arms @ hole.axis)[surface.faces]
+    near = (heights.max(axis=1) > hole.heights[0]) & (heights.min(axis=1) < hole.heights[1])
+    for floor in floors:
+        near &= np.abs(heights - floor).max(axis=1) > SKIN
+    rows = np.flatnonzero(near & (np.abs(flat) > inner).all(axis=1))
+    starts, spans = flat[rows], np.roll(flat[rows], 1, axis=1) - flat[rows]
+    shares = (-(starts * spans.conj()).real / (np.abs(spans) ** 2 + 1e-300)).clip(0, 1)
+    turns = np.sign((starts * spans.conj()).imag)
+    rows = rows[(np.abs(starts + shares * spans) < inner).any(axis=1) | (np.abs(turns.sum(axis=1)) == 3)]
+    if not len(rows):
+        return []
+    vertices = surface.vertices - inset_moves(surface, np.full(len(surface.faces), inset))
+    angles = np.arange(sides) * math.tau / sides
+    triangles: list[Triangle] = []
+    for corners in vertices[surface.faces[rows]]:
+        for spoke in np.column_stack([np.cos(angles), np.sin(angles)]) @ plane:
+            corners = _clipped(corners, (corners - hole.origin) @ spoke - inner * math.cos(math.pi / sides))
+        triangles += [(vector(corners[0]), vector(b), vector(c)) for b, c in pairwise(corners[1:])]
+    return triangles
+
+
+def _clipped(corners: Floats, heights: Floats) -> Floats:
+    """What a convex polygon has below the height 0."""
+    if not (heights > 0).any():
+        return corners
+    kept = []
+    for row in range(len(corners)):
+        if (heights[row - 1] > 0) != (heights[row] > 0):
+            share = heights[row] / (heights[row] - heights[row - 1])
+            kept.append(corners[row] + share * (corners[row - 1] - corners[row]))
+        kept += [corners[row]] * bool(heights[row] <= 0)
+    return np.reshape(kept, (-1, 3))

@@ -40,7 +40,7 @@ def plan(
     from vrworkbench.review.planning.wording import blocked_lines, step_lines
 
     check_limits(tolerance, time_limit, effort)
-    loaded, started = open_assembled(scene), time.monotonic()
+    loaded, started = open_assembled(scene, as_left=True), time.monotonic()
     if folder:
         check_folder(folder)
     meshes = load_meshes(loaded.parts, loaded.source)

@@ -1,15 +1,18 @@
 """The instructions as one HTML page that needs no other file and runs no script."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from vrworkbench.cad.overlaps.solids import bodies_of
 from vrworkbench.cad.portable import scene_title
 from vrworkbench.cad.progress import counted
 from vrworkbench.export.instructions.drawing import Ink
 from vrworkbench.export.instructions.pictures import LARGE, SMALL, TINY, Illustrator
-from vrworkbench.export.instructions.steps import Fitting, Item, work_of
+from vrworkbench.export.instructions.steps import Fitting, Item, common_name, work_of
 from vrworkbench.export.instructions.wording import directions, problems
 from vrworkbench.files.pages import render_page
 from vrworkbench.geometry.mesh import Mesh
@@ -25,6 +28,7 @@ class Instruction:
     """`builds` and `fits` are letters: of the sub-assembly that it is a step of, and of one that it fits."""
 
     parts: list[str]
+    name: str
     quantity: int
     item: Item | None
     tool: str | None
@@ -52,9 +56,10 @@ def make_instructions(scene: Scene, meshes: Sequence[Mesh], verdict: Verdict) ->
     work, artist = work_of(verdict.plan, bodies, scene.source), Illustrator(bodies, up)
 
     def instruction(alike: list[Fitting]) -> Instruction:
-        first = alike[0]
+        first, own = alike[0], common_name([each.step.parts[0] for each in alike])
         return Instruction(
             parts=[name for each in alike for name in each.step.parts],
+            name=first.item.name if first.item and own.startswith(first.item.name) else own,
             quantity=len(alike),
             item=first.item,
             tool=first.access.tool,
@@ -74,7 +79,9 @@ def make_instructions(scene: Scene, meshes: Sequence[Mesh], verdict: Verdict) ->
         verdict=verdict,
         work=work,
         steps=steps,
-        tools=dict.fromkeys(name for step in steps for name in (step.tool, step.holding) if name),
+        tools=reduce(
+            or_, (Counter(filter(None, (step.tool, step.holding))) for step in steps), Counter[str]()
+        ),
         whole=artist.of_parts(bodies, LARGE) if bodies else b"",
         start=artist.of_parts(work.start, SMALL, Ink.NEW) if work.start else b"",
         thumbnails=[artist.of_parts(item.pieces[0], TINY) for item in work.items],

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from vrworkbench.cad.fasteners.tool_shapes import tool_mesh
-from vrworkbench.cad.overlaps.solids import Body
+from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.export.instructions.drawing import Camera, Ink, Solid, draw
 from vrworkbench.export.instructions.steps import Fitting
 from vrworkbench.geometry.surface import across, unit
@@ -21,6 +21,8 @@ LARGE, SMALL, TINY = (1200, 840), (660, 500), (200, 150)
 _SAMPLES = 60  # points of the new parts, by which a view is judged
 _FURTHEST = 3.0  # a part is drawn at most this many of its sizes from its last corner
 _LEAST_SHOWN = 0.2  # of the whole, so that a small part has some surroundings
+_COMPASS = np.array(list(product((-1.0, 0.0, 1.0), repeat=3)))
+_FACING = 0.55  # the cosine to the way out from which both the way and its hole show
 _LOYALTY = 1.25  # a view must be this much better than the last one, to be worth the turn
 
 
@@ -38,7 +40,13 @@ class Illustrator:
         self._view = 0
 
     def of_parts(self, bodies: Sequence[Body], size: tuple[int, int], ink: Ink = Ink.OLD) -> bytes:
-        camera = Camera(self._views[0], self._up, _points(bodies), size)
+        """Several are seen from where most of each shows."""
+        view = 0
+        if 1 < len(bodies) <= _SAMPLES:
+            own = (_points([body]) for body in bodies)
+            points = np.vstack([each[np.linspace(0, len(each) - 1, 20, dtype=int)] for each in own])
+            view = int(self._seen(points, bodies).sum(axis=1).argmax())
+        camera = Camera(self._views[view], self._up, _points(bodies), size)
         return draw(camera, [_solid(body, ink) for body in bodies])
 
     def of_step(self, alike: Sequence[Fitting]) -> tuple[bytes, bytes]:
@@ -91,20 +99,23 @@ class Illustrator:
             points += [own, course[-1].apply_all(own)]
         if alike[0].step.moves:
             facing = self._views @ alike[0].way_out
-            clearness = np.sqrt(1.05 - facing**2) * np.where(facing < -0.1, 0.6, 1.0)
-        starts = np.vstack(points)
-        directions = np.repeat(self._views, len(starts), axis=0)
-        origins = np.tile(starts, (len(self._views), 1)) + 1e-4 * directions
-        hidden = np.zeros(len(origins), bool)
-        for body in sorted(old, key=lambda body: -body.size):
-            if len(body.form.surface.faces):
-                hidden[~hidden] = body.cast(origins[~hidden], directions[~hidden]).face >= 0
-        scores = clearness * (1.02 - hidden.reshape(len(self._views), -1).mean(axis=1))
+            clearness = np.exp(-(((facing - _FACING) / 0.7) ** 2)) * np.sqrt(1.05 - facing**2)
+        scores = clearness * (0.02 + self._seen(np.vstack(points), old).mean(axis=1))
         scores[self._view] *= _LOYALTY
         scores[:4] *= 1.1  # as one stands at a bench
         self._view = int(scores.argmax())
         towards: Floats = self._views[self._view]
         return towards
+
+    def _seen(self, points: Floats, bodies: Sequence[Body]) -> Mask:
+        """For each view, which points none of these hides."""
+        directions = np.repeat(self._views, len(points), axis=0)
+        origins = np.tile(points, (len(self._views), 1)) + 1e-4 * directions
+        seen = np.ones(len(origins), bool)
+        for body in sorted(bodies, key=lambda body: -body.size):
+            if len(body.form.surface.faces):
+                seen[seen] = body.cast(origins[seen], directions[seen]).face < 0
+        return seen.reshape(len(self._views), -1)
 
 
 def _course(fitting: Fitting) -> list[Pose]:
@@ -142,7 +153,11 @@ def _solid(body: Body, ink: Ink, motion: Pose = IDENTITY) -> Solid:
 
 
 def _in_world(solid: Solid) -> Floats:
-    return solid.pose.apply_all(solid.vertices[:: len(solid.vertices) // 400 + 1])
+    """Some of its vertices, with the outermost."""
+    outermost = (solid.vertices @ _COMPASS.T).argmax(axis=0)
+    return solid.pose.apply_all(
+        solid.vertices[[*range(0, len(solid.vertices), len(solid.vertices) // 400 + 1), *outermost]]
+    )
 
 
 def _points(bodies: Sequence[Body]) -> Floats:

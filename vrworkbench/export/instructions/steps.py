@@ -9,6 +9,7 @@ import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.review.fasteners.reach import Access, ToolReach
+from vrworkbench.review.planning.wording import listed
 from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.spatial.vectors import ZERO, Vector, dot, unit
 
@@ -116,8 +117,8 @@ def _items(pieces: list[tuple[Body, ...]], reach: ToolReach) -> list[Item]:
         fastener = reach.fasteners.get(first[0].number)
         about = f"One piece, of {len(first)} parts" if len(first) > 1 else fastener.label if fastener else ""
         names = [max(piece, key=lambda body: body.size).name for piece in alike]
-        items.append(Item(number, _common_name(names), about, alike))
-        firsts.append(min(names))
+        items.append(Item(number, common_name(names), about, alike))
+        firsts.append(listed(sorted(names)))
     counts = Counter(item.name for item in items)
     for item, name in zip(items, firsts, strict=True):
         if counts[item.name] > 1:  # its number was all that told it from another
@@ -125,12 +126,12 @@ def _items(pieces: list[tuple[Body, ...]], reach: ToolReach) -> list[Item]:
     return items
 
 
-def _common_name(names: list[str]) -> str:
-    """`bolt` for `bolt` and `bolt (2)`. Names that differ by more go by the first."""
+def common_name(names: list[str]) -> str:
+    """`bolt` for `bolt` and `bolt (2)`. Names that differ by more are listed."""
     for numbering in (r" \(\d+\)$", r"[ _.:-]?\d*( \(\d+\))?$"):
         if len(stems := {re.sub(numbering, "", name, count=1) for name in names}) == 1 < len(names):
             return stems.pop() or min(names)
-    return min(names)
+    return listed(sorted(names))
 
 
 def _letters(rank: int) -> str:

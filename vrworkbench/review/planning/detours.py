@@ -23,6 +23,9 @@ class Effort(NamedTuple):
     ways: int  # along which to get to them
 
 
+QUICK, THOROUGH = Effort(places=16, ways=12), Effort(places=120, ways=24)
+
+
 def find_detour(obstacles: Obstacles, group: Sequence[Body], present: Mask, effort: Effort) -> Search:
     """The fewest moves first. `present` leaves the group out."""
     ways, least = obstacles.ways.every(group)[: effort.ways], least_move(group)

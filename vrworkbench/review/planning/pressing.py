@@ -9,7 +9,7 @@ from vrworkbench.cad.overlaps.solids import Body, Form, Mask
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.budget import SECOND
 from vrworkbench.review.planning.assumptions import Piece
-from vrworkbench.review.planning.detours import Effort
+from vrworkbench.review.planning.detours import QUICK
 from vrworkbench.review.planning.flexible import Elastic, thickness_of
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.paths import sampled, stages, stored
@@ -20,7 +20,6 @@ from vrworkbench.spatial.pose import IDENTITY, Pose
 
 _PRESSED = 1.7  # of its give, which is half of its travel
 _TRIES, _WAYS = 4, 18
-_DETOUR = Effort(places=16, ways=12)
 
 
 def pressing(
@@ -38,7 +37,7 @@ def pressing(
         shifter = Shifter(obstacles, pieces, rest, furthest=0.95 * _PRESSED * shape.give, ways=_WAYS)
         for out in chain(
             (out for block in bearing for out in searches.turn(block, rest)),
-            (out for block in bearing for out in searches.detour(block, rest, _DETOUR)),
+            (out for block in bearing for out in searches.detour(block, rest, QUICK)),
             *(searches.shifted(shifter, SECOND // 4) for _ in range(_TRIES)),
         ):
             ways = _ways(obstacles, out, thickness_of(coil.form.surface) / 2)

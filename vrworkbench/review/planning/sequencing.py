@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-import networkx
 import numpy as np
 from msgspec.structs import replace
 
@@ -19,10 +18,11 @@ from vrworkbench.review.planning.assumptions import Piece, piece_of
 from vrworkbench.review.planning.backing_off import backed_off
 from vrworkbench.review.planning.couples import Couples
 from vrworkbench.review.planning.cranking import Cranks
-from vrworkbench.review.planning.detours import Effort
+from vrworkbench.review.planning.detours import QUICK, THOROUGH
 from vrworkbench.review.planning.directions import Ways, up_of
 from vrworkbench.review.planning.fits import Fits
 from vrworkbench.review.planning.groups import Groups
+from vrworkbench.review.planning.habits import Habits
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.pressing import pressing
 from vrworkbench.review.planning.searches import Exit, Searches
@@ -38,13 +38,11 @@ from vrworkbench.scene.model import Scene
 SEARCH_WORK = 90 * SECOND  # for all that takes more than one straight move
 PAIR_WORK = 330 * SECOND  # more for two parts alone, which are a puzzle; but hardly any in a quick look
 
-_QUICK, _THOROUGH = Effort(places=16, ways=12), Effort(places=120, ways=24)
 _FIRST_ROUND, _GROWTH = SECOND // 8, 3  # each group's work in six freedoms
 _LONG_ROUND = 4  # from which a part must get clear of each stopper alone, before anything else is tried
 _USUAL_PARTS = 110  # more parts get a budget in proportion
 _MOST_BUDGETS = 2.5  # so that the work ends before the default time limit does
 _FEW = 12
-_MOST_FOR_SUPPORT = 400
 _MOST_EXPLORED_GROUPS = 8
 
 
@@ -102,21 +100,21 @@ class Sequencer:
         reach = ToolReach(bodies, scene.source, [body.number for body in in_units])
         self._steps = Steps(self._obstacles, verifier, self._searches, reach, cranks, down)
         self._groups = Groups(self._obstacles, self._steps.screwed)
-        self._fasteners = {bodies[number] for number in reach.fasteners} - in_units
-        self._nuts = {body for body in self._fasteners if reach.fasteners[body.number].kind == "nut"}
+        fasteners = {bodies[number] for number in reach.fasteners} - in_units
+        nuts = {body for body in fasteners if reach.fasteners[body.number].kind == "nut"}
+        self._habits = Habits(self._obstacles, self._searches, self._groups, self._steps.screwed, nuts)
+        self._fasteners, self._mated = piece_of(fasteners), [mate.parts for mate in scene.mates]
         pieces = [*fits.assumed.units, *((body,) for body in bodies if body not in in_units)]
-        # Fasteners go first, then what is on top, and what is small: people build in the reverse order.
+        # Nuts go first, then screws, then what is on top, and what is small: people build in the reverse order.
         self._loose = sorted(
             (piece for piece in pieces if not any(body.part.fixed for body in piece)),
             key=lambda piece: (
-                piece[0] not in self._fasteners,
+                piece[0] not in nuts,
+                piece[0] not in fasteners,
                 -round(min(float((body.box @ up).min()) for body in piece), 4),
                 piece[0].size,
             ),
         )
-        self._joints = networkx.Graph()
-        self._mated = [mate.parts for mate in scene.mates]
-        self._fastened: list[Piece] = []
         self._freed = 0
 
     def close(self) -> None:
@@ -127,8 +125,7 @@ class Sequencer:
         levels, timed_out, count = [whole], False, len(whole.bodies)
         try:
             release_slight(self._obstacles, self._searches.shapes)
-            self._joints = self._find_joints()
-            self._fastened = self._groups.fastened(piece_of(self._fasteners)) if self._fasteners else []
+            self._habits.survey(self._fasteners, self._mated)
             # The cheapest search comes next, so that a hopeless pair cannot use up the others' budget.
             while going := [level for level in levels if level.loose and not level.finished]:
                 self._budget.news = f"Planning: {self._freed:,} of {count:,} parts freed"
@@ -188,7 +185,7 @@ class Sequencer:
                     searches.turn(group, present),
                     searches.winding(group, present),
                     searches.cranked(group, present),
-                    searches.detour(group, present, _THOROUGH),
+                    searches.detour(group, present, THOROUGH),
                     searches.shifted(Shifter(self._obstacles, [group, *others], present, group), SECOND),
                     (
                         out
@@ -246,7 +243,7 @@ class Sequencer:
             return cranking()
 
         plain: list[Callable[[], Iterator[Exit]]] = [
-            lambda: self._straight(level, blocks),
+            lambda: self._habits.simplest(blocks, level.bodies, present, level.last),
             lambda: (out for block in blocks for out in searches.straight(block, present, "every")),
             lambda: (
                 out
@@ -256,7 +253,7 @@ class Sequencer:
             ),
         ]
         harder: list[Callable[[], Iterator[Exit]]] = [
-            lambda: each(lambda group: searches.detour(group, present, _QUICK)),
+            lambda: each(lambda group: searches.detour(group, present, QUICK)),
             lambda: each(lambda group: searches.turn(group, present)),
             lambda: self._together(level),
             lambda: (out for block in blocks for out in searches.forced(block, present)),
@@ -264,14 +261,14 @@ class Sequencer:
             lambda: pressing(searches, self._obstacles, blocks, present),
             lambda: each(lambda group: searches.snapped(group, present)),
             lambda: each(lambda group: searches.turn(group, present), groups=True),
-            lambda: each(lambda group: searches.detour(group, present, _QUICK), groups=True),
+            lambda: each(lambda group: searches.detour(group, present, QUICK), groups=True),
             cranking,
             lambda: self._bind_links(level, blocks),
             lambda: each(lambda group: searches.winding(group, present)),
             lambda: each(lambda group: searches.cranked(group, present)),
             lambda: self._round(level, blocks, 0),
             regardless,
-            lambda: each(lambda group: searches.detour(group, present, _THOROUGH)),
+            lambda: each(lambda group: searches.detour(group, present, THOROUGH)),
         ]
         if len(blocks) > _FEW:  # among many parts, splitting them is far quicker than a search for each
             plain += [harder.pop(2), harder.pop(2)]
@@ -302,59 +299,6 @@ class Sequencer:
         if len(loose) > 1:
             return [block for block in blocks if len(block) < present.sum()]
         return list(blocks)
-
-    def _straight(self, level: _Level, blocks: list[Piece]) -> Iterator[Exit]:
-        """For choice one like the last; else one that holds nothing in place, and does not go down."""
-        present, searches, last = level.present, self._searches, level.last
-        way = last.attempt[1] if last and isinstance(last.attempt, tuple) else None
-        apart, loose = set[Body](), self._obstacles.mask(level.bodies)
-        # A sub-assembly is on the bench already, and is not split again for the sake of a few parts.
-        most = present.sum() * (0.5 if loose.sum() == present.sum() else 1.0)
-        for fastened in self._fastened:
-            if present[[body.number for body in fastened]].all() and len(fastened) < most:
-                apart.update(fastened)
-                for group, along in self._groups.whole(fastened, loose, present):
-                    if len(group) < most and not searches.fails((group, along), present):
-                        yield searches.along(group, along, present)
-        supports = self._supports(level)
-        alike = [block for block in blocks if last and block[0].form is last.group[0].form]
-        for among in (
-            [block for block in blocks if block[0] not in apart],
-            [block for block in blocks if block[0] in apart],
-        ):
-            free = [block for block in among if block[0] not in supports]
-            nuts = [
-                block for block in among if block[0] in self._nuts
-            ]  # they go on once their bolts are through
-            for choice in ([block for block in free if block in alike], nuts, free, among):
-                for kind, block in itertools.product(("up", "down"), choice):
-                    yield from searches.straight(block, present, kind, way)
-
-    def _find_joints(self) -> networkx.Graph:
-        """Which parts, by number, are mated, screwed or bound to each other, or touch."""
-        numbers, fits = {body.name: body.number for body in self._bodies}, self._fits
-        joints = networkx.Graph([[numbers[name] for name in names] for names in self._mated])
-        for body in self._bodies if len(self._bodies) <= _MOST_FOR_SUPPORT else ():
-            near = (other for other in self._ways.near[body] if other.number > body.number)
-            touching = (
-                other
-                for other in near
-                if not joints.has_edge(body.number, other.number) and fits.touch(body, other)
-            )
-            held = [*self._steps.screwed.get(body, ()), *fits.bound[body], *touching]
-            joints.add_edges_from((body.number, other.number) for other in held)
-        return joints
-
-    def _supports(self, level: _Level) -> set[Body]:
-        """The parts without which others would hang in the air; and with none fixed, the largest."""
-        left = np.flatnonzero(level.present).tolist()
-        fixed = [number for number in left if self._bodies[number].part.fixed]
-        found = set() if fixed else {max(level.bodies[::-1], key=lambda body: round(body.size, 6))}
-        if len(left) <= _MOST_FOR_SUPPORT:
-            joints = networkx.Graph(self._joints.subgraph(left))
-            joints.add_edges_from((-1, number) for number in fixed)
-            found |= {self._bodies[number] for number in networkx.articulation_points(joints) if number >= 0}
-        return found
 
     def _together(self, level: _Level) -> Iterator[Exit]:
         for group, way in self._groups.straight(level.bodies, level.present):

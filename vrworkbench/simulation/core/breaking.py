@@ -11,6 +11,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, l
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
 # In break stretches: a hard pull, and the room that it must find sideways or past the seat.
 _LIFTING, _ROOM, _PROUD = 1.5, 0.5, 0.1
+_FLOAT = 1.0  # with less room than half of this, a part takes along what it is about to meet
 _TWISTING = math.radians(25)
 
 
@@ -22,29 +23,48 @@ def stretch_on(part: LivePart, now: float) -> Vector:
     return stretch
 
 
-def strained_fits(part: LivePart, held: list[LivePart], now: float) -> tuple[list[MateInstance], bool]:
+def strained_fits(
+    part: LivePart, held: list[LivePart], now: float, can_leave: CanLeave
+) -> tuple[dict[MateInstance, bool], bool]:
     """The fits that the pull on a held part would break, and whether anything is known to hold them back.
 
     Fits that do not give way in that direction drag their other part along. The pull ends at those that do.
+    Each is given with whether it is pulled past its seat, where it guides no longer.
     """
     retained = [fit for fit in part.fits if fit.retained]
     if part.immobile or not retained:
-        return [], False
+        return {}, False
     stretch = stretch_on(part, now)
     # Only a fit of the held part itself starts a break, so a pin pulled sideways does not tear its host off.
     overstretched = [fit for fit in retained if _overstretched(fit, part, stretch)]
     if is_twisted_off(retained[0], now):
-        return retained, True
+        return dict.fromkeys(retained, False), True
     if not overstretched:
-        return [], False
+        return {}, False
     direction = unit(stretch)
-    cut = _cut(_movers(part, held, now), lambda fit, member: fit.gives_way(member, direction))[1]
+    cut = _cut(
+        _movers(part, held, now),
+        lambda fit, member: fit.gives_way(member, direction) or _floats(fit, member, direction, can_leave),
+    )[1]
     if not any(fit in cut for fit in overstretched):
-        return [], False
+        return {}, False
     holding = [fit for fit, beyond in cut.items() if fit.retained and _is_held_back(beyond, cut)]
     # What nothing holds back comes along, until it is caught on something.
     breaking = holding or [fit for fit in cut if fit.retained]
-    return (breaking, bool(holding)) if any(fit in breaking for fit in overstretched) else ([], False)
+    if not any(fit in breaking for fit in overstretched):
+        return {}, False
+    return {fit: not fit.gives_way(fit.other(cut[fit]), direction) for fit in breaking}, bool(holding)
+
+
+def _floats(fit: MateInstance, part: LivePart, direction: Vector, can_leave: CanLeave) -> bool:
+    """Whether it is drawn far short of the face that ends its way, as a piston is of its end cap."""
+    along = dot(direction, fit.axis())
+    if not (fit.found and fit.slides and fit.seated and fit.mate.breakable and abs(along) > 0.7):
+        return False
+    if (key := (along > 0) == (part is fit.second)) not in fit.floats:
+        move = scale(fit.axis(), math.copysign(_FLOAT * fit.break_stretch, along))
+        fit.floats[key] = can_leave([part], [fit.other(part)], move)
+    return fit.floats[key]
 
 
 def is_twisted_off(fit: MateInstance, now: float, share: float = 1.0) -> bool:

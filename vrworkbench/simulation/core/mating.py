@@ -346,19 +346,19 @@ class Mating:
         if large and (step // _MATING_STEPS + part.id) % _MATING_STEPS:
             return
         now = step * STEP_SECONDS
-        fits, held_back = strained_fits(part, held, now)
+        fits, held_back = strained_fits(part, held, now, self._overlaps.can_leave)
         lifting = not fits and is_pulled_aside(part, now)
         if not (fits or lifting):
             self._strained.pop(part, None)
         elif held_back or step - self._strained.setdefault(part, step) >= _SUSTAINED_STEPS:
             if lifting:
                 del self._strained[part]
-                if not (fits := lifted_fits(part, held, now, self._overlaps.can_leave)):
+                if not (fits := dict.fromkeys(lifted_fits(part, held, now, self._overlaps.can_leave), True)):
                     return
-            for fit in fits:
+            for fit, lifted in fits.items():
                 fit.broken = True
                 self._advance(fit, Cause.PULLED, step)
-                if lifting or not fit.slides:
+                if lifted or not fit.slides:
                     self._part_ways(fit, step)
             self.free_from_jig(part)
 

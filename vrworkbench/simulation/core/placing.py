@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from vrworkbench.physics.world import World
-from vrworkbench.protocol.events import Event, Notice, PartFrozen, PartRested
+from vrworkbench.protocol.events import Event, MateChanged, Notice, PartFrozen, PartRested
 from vrworkbench.scene.model import Scene
 from vrworkbench.scene.state import FitState, PartState
 from vrworkbench.simulation.core.islands import Islands
@@ -72,12 +72,14 @@ class Placing:
                 self._events.append(PartFrozen(part.id, state.frozen))
             part.frozen, part.stays = state.frozen, state.stays
         self._world.settle()
+        told = len(self._events)
         if fits is None:
             self._mating.engage_own(parts, step)
         else:
             self._mating.resume(fits, step)
         if make_room:
             self._clear_of_others(parts)
+            self._events[told:] = _lasting(self._events[told:])
         self._events += [PartRested(part.id, step, part.body.pose) for part in parts]
 
     def send_home(self, parts: Sequence[LivePart], step: int) -> None:
@@ -142,6 +144,15 @@ class Placing:
             if all(other in group for _, other in self._overlaps.crossed(group)):
                 return
             rise *= 1.1
+
+
+def _lasting(events: list[Event]) -> list[Event]:
+    """Nobody is told of a seat that its part was lifted off again."""
+    changes = [each for each in events if isinstance(each, MateChanged)]
+    opened = {(each.mate, each.ids) for each in changes if each.state == "open"}
+    return [
+        each for each in events if not (isinstance(each, MateChanged) and (each.mate, each.ids) in opened)
+    ]
 
 
 def _joins(parts: set[LivePart], fit: MateInstance) -> bool:
