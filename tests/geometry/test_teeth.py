@@ -90,3 +90,8 @@ def test_grooves_are_no_thread():
             4, (0, 0, 3 * groove), 2
         )
     assert find_threads(askew(solid)) == []
+
+
+def test_a_sector_with_an_uncut_rim_is_counted_about_its_bore():
+    solid = gear(30, phase=0.5) + (rod(32, (0, 0, 0), 10, sides=96) ^ block((5, -40, 0), (40, 40, 10)))
+    assert [ring.teeth for ring in find_toothed_rings(askew(solid))] == [30]

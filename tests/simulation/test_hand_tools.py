@@ -12,6 +12,7 @@ from support.solids import block, rod, write_assembly
 from vrworkbench.cad.fasteners.tool_shapes import far_tip
 from vrworkbench.protocol.commands import Grab, MoveHand, Release
 from vrworkbench.protocol.events import MateChanged, Notice
+from vrworkbench.protocol.findings import Jammed
 from vrworkbench.protocol.hand_tools import PutToolsAway, TakeTool
 from vrworkbench.protocol.snapshot import STEP_RATE
 from vrworkbench.scene.controls import without_controls
@@ -103,7 +104,10 @@ def test_a_socket_stops_on_a_well_that_is_too_narrow(tmp_path, width, turns):
     with Simulation(imported(tmp_path, {"base": plate() + well(width, 20), "bolt": bolt()})) as simulation:
         fitter = Fitter(simulation)
         fitter.take("bolt")
-        fitter.bring_to(0.0)
+        fitter.bring_to(-0.005)
+        fitter.send(seconds=1)
+        jams = [each for each in fitter.events if isinstance(each, Jammed) and each.obstacles]
+        assert [jam.obstacles[0].moving == jam.id for jam in jams] == [True] * (not turns)
         fitter.turn(60)
         assert simulation.pose(fitter.tool).position[2] == pytest.approx(0.001 if turns else 0.02, abs=0.001)
         assert fitter.angle("bolt") == pytest.approx(60 * turns, abs=5)

@@ -24,6 +24,7 @@ _LEAST_DEPTH = 0.2  # of the pitch: a standard tooth has 0.72, and a hexagon's c
 _LEAST_WIDTH = 0.1  # of the pitch, along the axis
 _LEAST_CHEVRON = 0.05  # of the pitch
 _FLANK = 0.3  # the cosine between a flank's normal and its way round the axis
+_GUESSED = 0.8
 _MAX_AXES = 8
 _SEEDS = 24
 _LEVELS, _RADII = 13, 20
@@ -188,10 +189,16 @@ def _rings(mesh: Mesh) -> list[ToothedRing]:
         for ring in _Flanks(facets, point, direction, free).rings():
             found.append((ring, ring.holds(facets.centres, 0.01 * ring.radii[1])))
             free = free & ~found[-1][1] if ring.coverage == math.tau else free
+
+    def trust(ring: ToothedRing) -> float:
+        """The middle of a part with a sector lies a little off its axis, which a bore gives."""
+        bored = any(ring.origin is point for point, _ in axes if point is not facets.middle)
+        return 1.0 if bored or ring.coverage == math.tau else _GUESSED
+
     # About another axis, a few teeth of a ring may look like a sector.
     rings: list[ToothedRing] = []
     taken = np.zeros(len(free), bool)
-    for ring, faces in sorted(found, key=lambda each: -each[0].coverage):
+    for ring, faces in sorted(found, key=lambda each: -each[0].coverage * trust(each[0])):
         if taken[faces].sum() < 0.3 * faces.sum():
             rings.append(ring)
             taken |= faces

@@ -30,6 +30,9 @@ AidName = Literal["none", "faces", "plane"]
 AIDS: tuple[AidName, ...] = get_args(AidName)
 
 
+TOOL_PREFIX = "tool: "  # of a tool's name, by which it is known again in a save
+
+
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     """One rigid part, with exactly one of `mesh` (an absolute path), `box` and `sphere`."""
 
@@ -61,6 +64,10 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_furniture(self) -> bool:
         """A bench or a floor, which is no part of the work."""
         return self.finish == "bench"
+
+    @property
+    def is_hand_tool(self) -> bool:
+        return self.control and self.name.startswith(TOOL_PREFIX)
 
     @property
     def shape_key(self) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ import math
 import pytest
 from msgspec.structs import replace
 from pytest import approx
-from support import designs, workshop
+from support import designs, mechanisms, workshop
 from support.bench import FLOOR, WEIGHTLESS, Bench, at, cube
 from support.designs import MM, Design, box, imported, rod
 from support.storm import storm
@@ -181,6 +181,15 @@ def test_a_piston_slides_up_to_its_cap_and_takes_along_only_what_it_is_against(t
     }
     design = Design(imported(tmp_path, solids)[0]).take("piston", z=40).lead(60).wait(0.3)
     assert (design.height("piston"), design.height("cap")) == approx((piston, cap), abs=0.3)
+
+
+@pytest.mark.parametrize(("flange", "lift"), [(0, 20), (2, 0)])
+def test_teeth_that_are_out_of_phase_slide_but_not_through_a_flange(tmp_path, flange, lift):
+    solids = mechanisms.gear_pair(phase=0)
+    solids["wheel"] += rod(83, 10, 10 + flange, x=60) - rod(6, 0, 20, x=60) if flange else solids["wheel"]
+    scene, report = imported(tmp_path, solids)
+    assert [each["kind"] for each in report["overlaps"]] == ["gear mesh"]
+    assert Design(scene).take("pinion", z=5).lead(20).wait(0.2).height("pinion") == approx(lift, abs=0.1)
 
 
 def test_a_screw_stops_at_the_floor_of_a_short_tap_hole_and_on_the_face_beside_it(tmp_path):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vrworkbench.geometry.allowances import Ring, Triangle, Zone
+from vrworkbench.geometry.flanges import within_flanges
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.odd_teeth import in_phase, odd_faces
 from vrworkbench.scene.mechanisms import Band, Coupling
@@ -23,8 +24,12 @@ def teeth_zone(coupling: Coupling, meshes: Sequence[Mesh], drawn: Sequence[Pose]
     """`meshes` are its two parts', and `drawn` their assembled poses."""
     if not coupling.bands:
         return None
-    first, second = map(ring_of, coupling.frames, coupling.bands)
-    return Zone((first, second), (_stops(coupling, 0, meshes, drawn), _stops(coupling, 1, meshes, drawn)))
+    rings, liners = [], []
+    for side, ring in enumerate(map(ring_of, coupling.frames, coupling.bands)):
+        ring, flanges = within_flanges(meshes[side], ring) if coupling.kind == "gear" else (ring, ())
+        rings.append(ring)
+        liners.append(flanges + _stops(coupling, side, meshes, drawn))
+    return Zone((rings[0], rings[1]), (liners[0], liners[1]))
 
 
 def _stops(

@@ -14,6 +14,7 @@ from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
 from vrworkbench.cad.overlaps.tapers import taper_thread
 from vrworkbench.geometry.allowances import Ring, Zone
+from vrworkbench.geometry.flanges import within_flanges
 from vrworkbench.geometry.gearing import find_gearing
 from vrworkbench.geometry.surface import across, extents_about
 from vrworkbench.geometry.tooth_play import tooth_play
@@ -55,9 +56,9 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
     features = []
     for bands in found.halves():
         one, other = bands[::-1] if found.swapped else bands
-        features.append(
-            Feature("gear mesh", Zone((one.moved(first.pose.inverse()), other.moved(second.pose.inverse()))))
-        )
+        rings = one.moved(first.pose.inverse()), other.moved(second.pose.inverse())
+        (one, own), (other, theirs) = map(within_flanges, (first.form.mesh, second.form.mesh), rings)
+        features.append(Feature("gear mesh", Zone((one, other), (own, theirs))))
     return features
 
 

@@ -89,11 +89,12 @@ def work_of(plan: Plan, bodies: Sequence[Body], source: str) -> Work:
     pieces = [members for _, step, members, *_ in reversed(removals) if not step.is_sub_assembly]
     items = _items([*((body,) for body in stuck), *pieces], reach)
     item_of = {piece: item for item in items for piece in item.pieces}
+    numbers_of = {body: item.number for piece, item in item_of.items() for body in piece}
     steps: list[list[Fitting]] = []
     for index, step, members, before, access, is_screwed in reversed(removals):
         item = None if step.is_sub_assembly else item_of[members]
         turned = (bodies[use.fastener] for use in access.uses if use.turns)
-        tightened = tuple(body.name for body in turned if body not in members)
+        tightened = tuple(f"{body.name} (item {numbers_of[body]})" for body in turned if body not in members)
         is_screwed = is_screwed or bool(step.unscrews_from)
         fitting = Fitting(index, step, members, before, access, item, is_screwed, tightened)
         if steps and len(steps[-1]) < _MOST_ALIKE and fitting.is_like(steps[-1][0]):

@@ -105,7 +105,7 @@ class Sequencer:
         self._habits = Habits(self._obstacles, self._searches, self._groups, self._steps.screwed, nuts)
         self._fasteners, self._mated = piece_of(fasteners), [mate.parts for mate in scene.mates]
         pieces = [*fits.assumed.units, *((body,) for body in bodies if body not in in_units)]
-        # Nuts go first, then screws, then what is on top, and what is small: people build in the reverse order.
+        # Nuts go first, then screws, what is on top, and what is small: people build in the reverse order.
         self._loose = sorted(
             (piece for piece in pieces if not any(body.part.fixed for body in piece)),
             key=lambda piece: (

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Body, Mask
+from vrworkbench.geometry.surface import unit
 from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.fasteners.reach import Access, ToolReach
 from vrworkbench.review.planning.assumptions import Piece
@@ -23,7 +24,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
 _FALL = 0.1  # of its size: a part that gravity moves so far has left its place
-_STANDING = 0.01
+_STANDING, _BELOW = 0.01, 0.7
 
 
 class Steps:
@@ -114,7 +115,7 @@ class Steps:
             unit=group in fits.assumed.units,
             tool=access.tool,
             holding_tool=access.holding,
-            needs_holding=not gripped and self._falls(group, rest),
+            needs_holding=not gripped and self._falls(group, rest, np.array(moves[-1].shift)),
             clearance=clearance if clearance < math.inf else None,
         )
 
@@ -131,12 +132,13 @@ class Steps:
         clear = None if any(last.turn) else mover.exit(frame, np.array(last.shift) / math.hypot(*last.shift))
         return Exit(group, [*moves, clear]) if clear else None
 
-    def _falls(self, group: Piece, rest: Mask) -> bool:
+    def _falls(self, group: Piece, rest: Mask, way_out: Floats) -> bool:
         """Whether, with no friction, it would drop or topple. What is lowest stands on the bench."""
         if not self._down.any() or not rest.any():
             return False
         size, depths = group[0].size, (self._obstacles.corners @ self._down).max(axis=1)
-        if max(depths[body.number] for body in group) > depths[rest].max() - _STANDING * size:
+        lowest = max(depths[body.number] for body in group) > depths[rest].max() - _STANDING * size
+        if lowest and unit(way_out) @ self._down < _BELOW:  # else the rest is lifted to put it in
             return False
         if self._obstacles.run(group, self._down, rest, enough=_FALL * size)[0] >= _FALL * size:
             return True

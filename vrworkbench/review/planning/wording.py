@@ -10,6 +10,7 @@ from vrworkbench.review.planning.paths import Move, moves_of
 from vrworkbench.scene.guide import Plan, Shift, Step
 from vrworkbench.spatial.vectors import Vector, dot, length, unit
 
+_LEAST_TURN = math.radians(3)
 _MOST_NAMES = 6
 _MOST_MOVES = 5
 
@@ -52,6 +53,10 @@ def remarks(step: Step) -> list[str]:
     if step.turns_with:
         degrees = math.degrees(length(moves_of(step)[0].turn))
         said.append(f"It passes with {listed(step.turns_with)} turned {degrees:.0f}°, and they turn together")
+    elif (
+        not step.unscrews_from and (turned := sum(length(move.turn) for move in moves_of(step))) > _LEAST_TURN
+    ):
+        said.append(f"It turns {math.degrees(turned):.0f}° on its way in")
     said += [f"For the tool, {shift_text(shift)}" for shift in step.tool_shifts if shift not in step.shifts]
     if step.springs_past:
         said.append(f"It is sprung past {listed(step.springs_past)}")

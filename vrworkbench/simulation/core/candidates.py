@@ -66,7 +66,7 @@ class Candidates:
             key = (mate.name, first.id, second.id, flipped)
             if key not in self._fits or self._fits[key].mate is not mate:
                 self._fits[key] = MateInstance(mate, first, second, flipped, self._scale)
-                self._fits[key].found = self._is_found(mate)
+                self._fits[key].found = self._is_found(mate) and not second.part.is_hand_tool
             yield self._fits[key]
 
     def own(self, part: LivePart) -> Iterator[MateInstance]:

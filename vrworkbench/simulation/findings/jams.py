@@ -76,13 +76,16 @@ class Jams:
     def obstacles(self, held: LivePart, step: int) -> tuple[Obstacle, ...]:
         core, found = self._core, []
         island, motions = core.islands.of.get(held), core.world.contacts.motions
-        for part in island.parts if island else ():
+        # A tool is meant to press its fastener home.
+        for part in (held,) if held.part.is_hand_tool else island.parts if island else ():
             pressed: dict[LivePart, list[Gap]] = {}
             for other, gap in core.islands.pressed(part):
                 pressed.setdefault(other, []).append(gap)
             for other, gaps in pressed.items():
                 within = core.islands.of.get(other) is island
                 in_hand = [motions.get(each.body) is motions[held.body] for each in (part, other)]
+                if held.part.is_hand_tool and any(fit.other(held) is other for fit in held.fits):
+                    continue
                 if other.part.is_furniture or (within and (in_hand[1], -other.id) > (in_hand[0], -part.id)):
                     continue
                 direction, blocking = None, [gap for gap in gaps if gap.force > 0]

@@ -17,15 +17,13 @@ from vrworkbench.protocol.hand_tools import PutToolsAway, TakeTool
 from vrworkbench.scene.fasteners import Drive
 from vrworkbench.scene.hand_tools import TOOLS_FILE, Tool, tool_library, tools_for
 from vrworkbench.scene.mesh_store import stored
-from vrworkbench.scene.model import Part
+from vrworkbench.scene.model import TOOL_PREFIX, Part
 from vrworkbench.simulation.core.extension import Core, Extension
 from vrworkbench.simulation.core.parts import LivePart
 from vrworkbench.simulation.hand_tools.seats import seats, tool_mates
 from vrworkbench.simulation.hand_tools.turning import Turning
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Z, add_scaled, length, subtract
-
-PREFIX = "tool: "  # of a tool's name, by which it is known again in a save
 
 _MOST_EACH = 2  # one for each end of a nut and bolt
 _COLOR = "#3f7fd0"
@@ -44,11 +42,7 @@ class _Loan:
 class HandTools(Extension):
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._loans = {
-            part: _Loan()
-            for part in core.parts.values()
-            if part.part.control and part.name.startswith(PREFIX)
-        }
+        self._loans = {part: _Loan() for part in core.parts.values() if part.part.is_hand_tool}
         self._offered = {part for part in self._loans if part.frozen}
         self._shapes: dict[object, Fastener | None] = {}
         self._turning = Turning(core, self._shape_of)
@@ -97,7 +91,7 @@ class HandTools(Extension):
         else:
             number = next((row for row, tool in enumerate(tools) if tool.name == command.tool), 0)
         tool = tools[number]
-        name = f"{PREFIX}{tool.name}" + (f" ({command.person})" if command.person else "")
+        name = f"{TOOL_PREFIX}{tool.name}" + (f" ({command.person})" if command.person else "")
         kept = [part for part in own if part is not last and part.name != name][1 - _MOST_EACH :]
         for part in list(self._loans):
             if part not in kept and (part in own or part.name == name):

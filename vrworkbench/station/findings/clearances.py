@@ -98,9 +98,11 @@ class Clearances(AddOn):
             case Jammed():
                 ids = {id for each in event.obstacles for id in (each.moving, each.other)}
                 self._jams.pop(event.id, None)
-                if ids and not ids & proxies.spared and min(ids) >= 0 and max(ids) < len(proxies.poses):
-                    self._jams[event.id] = event
-                    self._last_jam = event.obstacles[0]
+                if ids and min(ids) >= 0 and max(ids) < len(proxies.poses):
+                    if all(proxies.scenery.parts[id].is_hand_tool for id in ids & proxies.spared):
+                        self._jams[event.id] = event
+                    if not ids & proxies.spared:
+                        self._last_jam = event.obstacles[0]
 
     def _switch_gaps(self) -> None:
         wanted = ShowClearances(gaps=not self._shown.gaps)
@@ -177,7 +179,7 @@ class Clearances(AddOn):
         """The jammed part of whoever asks, if they hold one."""
         holders, person = self._context.proxies.holders, self._context.person
         own = [id for hand, id in holders.items() if id in self._jams and hand.rpartition("/")[0] == person]
-        if jammed := own or list(self._jams):
+        if jammed := [id for id in own or self._jams if id not in self._context.proxies.spared]:
             self._board.send(ForcePast(self._name(jammed[0])))
         else:
             self._board.news.append("Hold a part against what stops it, until it shows red. Then force it.")

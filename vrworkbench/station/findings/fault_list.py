@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
 from vrworkbench.protocol.events import Rejoined
@@ -21,6 +22,7 @@ from vrworkbench.station.findings.marks import ALARMING, MEASURED, pin, shortene
 _LISTED = 6
 _WIDTH = 56
 _MOST_GHOSTS = 12
+_AT_FAULT, _AROUND = (ALARMING, 0.85), (MEASURED, 0.1)
 
 
 class FaultList(AddOn):
@@ -65,7 +67,7 @@ class FaultList(AddOn):
             self.verdict, self.chosen = reply.verdict, -1
             tick.news.append(reply.verdict.headline if reply.verdict else f"No verdict: {reply.problem}")
         elif self._checking:
-            tick.troubles.append("Checking whether it can be built.")
+            tick.troubles.append(f"Checking whether it can be built. {self._checking.news}".strip())
         if self.verdict:
             show_list(tick, self._list(self.verdict))
             if 0 <= self.chosen < len(self.verdict.faults):
@@ -121,16 +123,23 @@ class FaultList(AddOn):
         goals = {name: parts[id].goal or parts[id].pose for name, id in ids.items()}
         anchor = next((name for name in ids if name not in fault.poses), None)
         moved = tick.proxies.shown_pose(ids[anchor]) @ goals[anchor].inverse() if anchor else Pose()
+        # What is at fault is mostly within the others.
+        sizes = {
+            name: float(np.ptp(tick.proxies.scenery.meshes[id].bounds(), axis=0).max())
+            for name, id in ids.items()
+        }
+        faulty = min(list(ids)[: 1 if fault.kind in ("tool", "trapped") else 2], key=sizes.__getitem__)
         self._ghosts = tuple(
-            Ghost(id, moved @ fault.poses.get(name, goals[name]), MEASURED if row else ALARMING, 0.3)
-            for row, (name, id) in enumerate(ids.items())
+            Ghost(id, moved @ fault.poses.get(name, goals[name]), *(_AT_FAULT if name == faulty else _AROUND))
+            for name, id in ids.items()
         )
         point, size = moved.apply(fault.point), 1 / tick.placement.scale
         glyphs, tag = pin(point, f"{self.chosen + 1}  {fault.kind}", size, ALARMING)
         tick.glyphs += glyphs
         tick.tags.append(tag)
         if self._going:
-            go_to(self._context.site, tick, add_scaled(point, tick.head.turn(Y), -0.4 * size), point)
+            distance = min(max(0.4 * size, 3 * sizes[faulty]), 1.5 * size)
+            go_to(self._context.site, tick, add_scaled(point, tick.head.turn(Y), -distance), point)
 
 
 def _rows(verdict: Verdict) -> list[tuple[str, str]]:

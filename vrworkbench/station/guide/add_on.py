@@ -47,6 +47,7 @@ class Guide(AddOn):
         self._last_held: int | None = None
         self._reordering = False
         self._news: list[str] = []
+        self._refusal = ""  # it was waited for, so it stays until a part is taken
         self.progress: Progress | None = None
         context.stack.callback(self._stop_planning)
 
@@ -71,14 +72,16 @@ class Guide(AddOn):
                     if event.guidance.plan:
                         self._plan, self._follower = event.guidance.plan, None
                 case Grabbed():
-                    self._last_held = event.id
+                    self._last_held, self._refusal = event.id, ""
                 case MateChanged():
                     (self._seated.add if event.state == "seated" else self._seated.discard)(
                         (event.mate, event.ids)
                     )
                     self._judged = b""
         if self._planning:
+            self._refusal = ""
             self._await_plan(self._planning, tick)
+        tick.troubles += filter(None, [self._refusal])
         tick.news += self._news
         self._news, self._ghosts = [], ()
         if not (self._on and self._plan):
@@ -94,6 +97,7 @@ class Guide(AddOn):
         return replace(frame, ghosts=(*frame.ghosts, *self._ghosts)) if self._ghosts else frame
 
     def _toggle(self, _hand: str | None) -> None:
+        self._refusal = ""
         if self._planning:
             self._stop_planning()
         elif self._on or (self._plan and self._plan.steps):
@@ -125,7 +129,9 @@ class Guide(AddOn):
     def _reorder(self, index: int, past: int | None) -> None:
         if past in (None, index):
             self._news.append("There is no step for it to change places with.")
-        elif self._plan and past is not None and not self._planning:
+        elif self._planning:
+            self._news.append("Another order is still being tried. Wait for that.")
+        elif self._plan and past is not None:
             job = Job(self._context.work(), with_step_moved(self._plan, index, past))
             self._planning, self._reordering = Checking(job), True
 
@@ -136,13 +142,12 @@ class Guide(AddOn):
 
     def _await_plan(self, planning: Checking, tick: FrameContext) -> None:
         if (reply := planning.outcome) is None:
-            tick.troubles.append(
-                "Trying that order." if self._reordering else "Looking for an order of assembly."
-            )
+            doing = "Trying that order" if self._reordering else "Looking for an order of assembly"
+            tick.troubles.append(f"{doing}. {planning.news}".strip())
             return
         self._stop_planning()
         if (plan := reply.plan) is None:
-            tick.news.append(
+            self._refusal = (
                 f"{'That order fails' if self._reordering else 'No plan was made'}: {reply.problem}"
             )
         elif not plan.steps:
