@@ -22,7 +22,7 @@ class Assumption(msgspec.Struct, frozen=True):
 
 def read_assumptions(scene_file: Settings, names: Collection[str]) -> tuple[Assumption, ...]:
     """`names` are those of the parts and the groups."""
-    found = []
+    found: list[Assumption] = []
     for table in scene_file.tables("assume"):
         table.allow(("kind", "parts"))
         kind, parts = table.choice("kind", ASSUMPTION_KINDS), table.texts("parts")
@@ -31,5 +31,8 @@ def read_assumptions(scene_file: Settings, names: Collection[str]) -> tuple[Assu
         for name in parts:
             if name not in names:
                 raise table.error(unknown("part or group", name, names))
+        opposite = {"flexible": "rigid", "rigid": "flexible"}.get(kind)
+        if both := [name for each in found if each.kind == opposite for name in each.parts if name in parts]:
+            raise table.error(f'"{both[0]}" is said to be both flexible and rigid. Take it out of one.')
         found.append(Assumption(kind, parts))
     return tuple(found)

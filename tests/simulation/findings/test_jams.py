@@ -5,7 +5,7 @@ from support.bench import FLOOR, WEIGHTLESS, Bench, at, cube
 from support.fits import MM, drill, mesh_of, peg, slab
 
 from vrworkbench.cad import mesh_files
-from vrworkbench.protocol.commands import RemovePart
+from vrworkbench.protocol.commands import Freeze, RemovePart, SendHome
 from vrworkbench.protocol.findings import ForcePast, Jammed, ShowClearances
 from vrworkbench.scene.model import Part, Placement
 
@@ -106,6 +106,14 @@ def test_other_peoples_pegs_at_a_hole_of_8_mm(samples, peg_name, jammed):
     pin = Part("peg", mesh=str(folder / f"factory_round_peg_{peg_name}.obj"), pose=at(z=0.012))
     bench = Bench(hole, pin, gravity=WEIGHTLESS).grab("peg", at(z=0.04)).go(at(z=0.028), 0.3, then=0.7)
     assert bool(jams(bench)) == jammed
+
+
+def test_a_part_that_is_forced_in_and_left_there_stays_red():
+    wall = Part("wall", box=(0.01, 0.2, 0.2), pose=at(0.05), fixed=True)
+    bench = Bench(cube(), wall, gravity=WEIGHTLESS).grab("cube", at()).go(at(0.05), 0.2, then=0.6)
+    bench.send(ForcePast("cube")).wait(0.2).send(Freeze("cube")).release().wait(0.3)
+    assert jams(bench)[-1].obstacles[0].forced
+    assert jams(bench.send(SendHome("cube")).wait(0.1))[-1] == Jammed(0)
 
 
 def test_a_part_is_forced_past_what_stops_it_once_and_that_leaves_a_finding():

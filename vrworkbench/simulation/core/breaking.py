@@ -42,10 +42,14 @@ def strained_fits(
     if not overstretched:
         return {}, False
     direction = unit(stretch)
+    movers = _movers(part, held, now)
     cut = _cut(
-        _movers(part, held, now),
+        movers,
         lambda fit, member: fit.gives_way(member, direction) or _floats(fit, member, direction, can_leave),
     )[1]
+    # Only what is fastened stays behind: a loose shaft comes along with its bearing.
+    left = {fit for fit, beyond in cut.items() if _is_held_back(beyond, cut, fastened=True)}
+    cut = _cut(movers, lambda fit, member: fit.gives_way(member, direction) or fit in left)[1]
     if not any(fit in cut for fit in overstretched):
         return {}, False
     holding = [fit for fit, beyond in cut.items() if fit.retained and _is_held_back(beyond, cut)]
@@ -172,10 +176,10 @@ def _cut(
     return queue, {fit: other for fit, other in ends if other not in dragged}
 
 
-def _is_held_back(start: LivePart, cut: Collection[MateInstance]) -> bool:
+def _is_held_back(start: LivePart, cut: Collection[MateInstance], fastened: bool = False) -> bool:
     found = set(queue := [start])
     for part in queue:
-        if part.grounded or part.tools:
+        if (part.immobile if fastened else part.grounded) or part.tools:
             return True
         queue += (more := {fit.other(part) for fit in part.fits if fit not in cut} - found)
         found |= more

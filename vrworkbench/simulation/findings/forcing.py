@@ -16,10 +16,11 @@ class _Forced:
     since: int
     once: bool
     entered: bool = False
+    let_go: bool = False
 
 
 class Forcing:
-    """The two have no contact until they are clear again, or the hands let go."""
+    """The two have no contact until they are clear again, or the hands let go. Red lasts while it is in."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -35,7 +36,10 @@ class Forcing:
         for (moving, other), forced in list(self.pairs.items()):
             point = core.world.contacts.pairs.crossing(moving.body, other.body)
             over = forced.entered or core.steps() > forced.since + _PATIENCE
-            if not forced.held.tools or (point is None and over and forced.once):
+            if not (forced.held.tools or forced.let_go):
+                forced.let_go = True
+                core.overlaps.excuse(moving, other, False)
+            if point is None and (forced.let_go or (over and forced.once)):
                 self._end(moving, other)
             elif point:
                 forced.entered, back = True, other.body.pose.inverse()
