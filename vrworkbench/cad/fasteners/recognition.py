@@ -37,6 +37,7 @@ _HEAD = 1.15  # a head is at least this much wider than its shank
 _WIDEST_HEAD, _THUMB_HEAD = 3.2, 2.3
 _BLIND = 0.7  # of a part's length
 _SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
+_SIXTEENTH = 0.0254 / 16
 _LARGEST_SQUARE_NUT = 0.0245
 _WIDEST_FLANGE = 2.0  # in widths across flats
 _METRIC = (1, 1.2, 1.4, 1.6, 2, 2.5, 3, 3.5, 4, 5, 6, 7, *range(8, 25, 2), *range(27, 49, 3))
@@ -356,7 +357,11 @@ def nut_threads(nut: Fastener | None) -> list[float]:
 
 def thread_text(diameter: float) -> str:
     nearest = min(_METRIC, key=lambda size: abs(size - 1000 * diameter))
-    if (text := size_text(diameter)).endswith("in"):
+    inches = _SIXTEENTH * round(diameter / _SIXTEENTH)  # facets make a shank a little thinner
+    metric = 0.996 < 1000 * diameter / nearest < 1.004
+    if (
+        text := size_text(inches if not metric and 0.996 * inches < diameter < inches else diameter)
+    ).endswith("in"):
         return text
     # The crest of a modelled thread is a little under its size.
     return f"M{nearest:g}" if 0.97 < 1000 * diameter / nearest < 1.004 else f"Ø{1000 * diameter:.3g}"

@@ -40,11 +40,13 @@ class Illustrator:
         self._view = 0
 
     def of_parts(self, bodies: Sequence[Body], size: tuple[int, int], ink: Ink = Ink.OLD) -> bytes:
-        """Several are seen from where most of each shows."""
+        """From where most of their corners show, and so their holes."""
         view = 0
-        if 1 < len(bodies) <= _SAMPLES:
+        if len(bodies) <= _SAMPLES:
             own = (_points([body]) for body in bodies)
-            points = np.vstack([each[np.linspace(0, len(each) - 1, 20, dtype=int)] for each in own])
+            points = np.vstack(
+                [each[np.linspace(0, len(each) - 1, 20 + _SAMPLES // len(bodies), dtype=int)] for each in own]
+            )
             view = int(self._seen(points, bodies).sum(axis=1).argmax())
         camera = Camera(self._views[view], self._up, _points(bodies), size)
         return draw(camera, [_solid(body, ink) for body in bodies])
