@@ -19,6 +19,7 @@ _SHIFT = 0.3  # of a tooth's depth: how far a profile may be shifted
 _PARALLEL = math.cos(math.radians(2))
 _SPOKES = 180
 _MARGIN = 0.25  # of a tooth's depth, past its tip and its ends. There is none past its root.
+_ROOT = 0.03  # but a spline may be centred on that, and its facets then reach so far
 _APEX = 0.05  # of a tooth's depth, past a herringbone's middle
 
 Placed = tuple[Mesh, Pose]
@@ -111,17 +112,18 @@ def _spline(one: ToothedRing, other: ToothedRing) -> Gearing | None:
         return None
     hub, shaft = (one, other) if one.internal else (other, one)
     return (
-        Gearing("spline", other.internal, (_band(hub), _band(shaft)))
+        Gearing("spline", other.internal, (_band(hub, _ROOT), _band(shaft, _ROOT)))
         if hub.holds(_swept(shaft)).any()
         else None
     )
 
 
-def _band(ring: ToothedRing) -> Ring:
+def _band(ring: ToothedRing, root: float = 0.0) -> Ring:
     (inner, outer), (low, high) = ring.radii, ring.heights
     margin = _MARGIN * float(np.median(ring.outline[:, 2] - ring.outline[:, 1]))
     half, middle = (high - low) / 2 + margin, ring.origin + ring.axis * (low + high) / 2
-    radii = (max(inner - margin, 0.0), outer) if ring.internal else (inner, outer + margin)
+    past = root * (outer - inner)
+    radii = (max(inner - margin, 0.0), outer + past) if ring.internal else (inner - past, outer + margin)
     return Ring(vector(middle), vector(ring.axis), radii, (-half, half))
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vrworkbench.geometry.allowances import Allowance, Ring, Zone
 from vrworkbench.geometry.mesh import Indices
-from vrworkbench.geometry.sunk import Sunk, sunk_parts
+from vrworkbench.geometry.sunk import Sunk, cuts_of, sunk_parts
 from vrworkbench.geometry.surface import across, dots, groups, members, unit
 from vrworkbench.geometry.surface_links import Link, crossing_points
 from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, PROBE_PLAY
@@ -58,10 +58,10 @@ class _Reading(NamedTuple):
 
 
 def plugs_in(link: Link, relative: Pose) -> list[Plug]:
-    crossed = link.crossed_faces(relative).T
+    crossed, ends = cuts_of(link, relative)
     if not crossed.size:
         return []
-    one, other = sunk_parts(link, relative, crossed)
+    one, other = sunk_parts(link, relative, crossed, ends)
     found = [*_plugs(one, crossed[0], other, 1), *_plugs(other, crossed[1], one, 0)]
     first, second = (side.surface for side in link.sides)
     outward = (first.mesh_from_tree @ relative.inverse(), second.mesh_from_tree)

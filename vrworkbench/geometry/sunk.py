@@ -9,6 +9,7 @@ from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.surface import crosses
 from vrworkbench.geometry.surface_links import Link
+from vrworkbench.geometry.tuning import GIVE
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 
 
@@ -32,11 +33,22 @@ class Sunk(NamedTuple):
         return self._replace(faces=self.faces[rows], points=self.points[rows], normals=self.normals[rows])
 
 
-def sunk_parts(link: Link, relative: Pose, crossed: Indices) -> tuple[Sunk, Sunk]:
-    """`crossed` has a row of the first surface's faces, and one of the second's that they cut."""
+def cuts_of(link: Link, relative: Pose) -> tuple[Indices, Floats]:
+    """A row of the first surface's faces, one of the second's that they cut, and the two ends of each cut."""
+    crossed, (first, second) = link.crossed_faces(relative).T, (side.surface for side in link.sides)
+    own = relative.apply_all(first.tree.points)[first.faces[crossed[0]]]
+    ends = _cuts(own, second.tree.points[second.faces[crossed[1]]])
+    # Where faces are flush, an edge lies in the other's plane, and could seem to cut it anywhere.
+    points = ends.reshape(-1, 3)
+    off = np.abs([first.heights(relative.inverse().apply_all(points))[0], second.heights(points)[0]])
+    true = (off.max(axis=0) < GIVE / 4).reshape(-1, 2)
+    kept = true.any(axis=1)
+    return crossed[:, kept], np.where(true[..., None], ends, ends[:, ::-1])[kept]
+
+
+def sunk_parts(link: Link, relative: Pose, crossed: Indices, ends: Floats) -> tuple[Sunk, Sunk]:
     first, second = (side.surface for side in link.sides)
     places, back = relative.apply_all(first.tree.points), relative.inverse().apply_all(second.tree.points)
-    ends = _cuts(places[first.faces[crossed[0]]], second.tree.points[second.faces[crossed[1]]])
     one = _sunk(first, relative, _inside(second, places), crossed[0], ends)
     other = _sunk(second, IDENTITY, _inside(first, back), crossed[1], ends)
     return one, other

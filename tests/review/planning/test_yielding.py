@@ -281,6 +281,13 @@ def test_hooks_need_room_behind_them_whichever_way_they_point(cell, buildable, u
     assert (found.verdict == "buildable") == buildable
 
 
+def test_a_pip_on_a_solid_post_is_no_snap_fit():
+    post = (
+        block((-20, 20), (-20, 20), (-9, 0)) + rod(6, -1, 60) + Manifold.sphere(2, 24).translate((5, 0, 45))
+    )
+    assert checked(post=post, collar=rod(12, 0, 10) - rod(6.05, -1, 11)).verdict != "buildable"
+
+
 def test_a_plug_is_screwed_in_with_its_o_ring_on():
     block_ = block((-20, 20), (-20, 20), (-20, 0)) - rod(5.1, -21, 1) - rod(7, -2, 1)
     plug = hexagon(17, 0, 6) + rod(4.85, -3, 1) + rod(6, -11, -2.5)

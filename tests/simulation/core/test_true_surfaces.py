@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from manifold3d import CrossSection, Manifold
 from msgspec.structs import replace
 from pytest import approx
 from support import designs, mechanisms, workshop
@@ -183,13 +184,42 @@ def test_a_piston_slides_up_to_its_cap_and_takes_along_only_what_it_is_against(t
     assert (design.height("piston"), design.height("cap")) == approx((piston, cap), abs=0.3)
 
 
-@pytest.mark.parametrize(("flange", "lift"), [(0, 20), (2, 0)])
+@pytest.mark.parametrize(("flange", "lift"), [(0, 20), (83, 0), (78, 0)])
 def test_teeth_that_are_out_of_phase_slide_but_not_through_a_flange(tmp_path, flange, lift):
     solids = mechanisms.gear_pair(phase=0)
-    solids["wheel"] += rod(83, 10, 10 + flange, x=60) - rod(6, 0, 20, x=60) if flange else solids["wheel"]
+    solids["wheel"] += rod(flange, 10, 12, x=60) - rod(6, 0, 20, x=60) if flange else solids["wheel"]
     scene, report = imported(tmp_path, solids)
     assert [each["kind"] for each in report["overlaps"]] == ["gear mesh"]
     assert Design(scene).take("pinion", z=5).lead(20).wait(0.2).height("pinion") == approx(lift, abs=0.1)
+
+
+@pytest.mark.parametrize("pressed", [False, True])
+def test_a_rounded_pip_in_a_bore_stops_a_pin_that_is_pressed_in_too(tmp_path, pressed):
+    pip = Manifold.sphere(3, 32).translate((11.5, 0, -27))
+    block = box((-20, -20, -40), (20, 20, 0)) - rod(20, -41, 1) + pip
+    design = Design(imported(tmp_path, {"block": block, "pin": rod(20 + 0.08 * pressed, -20, 30)})[0])
+    assert design.take("pin").lead(-30).wait(0.4).height("pin") == approx(-4.4, abs=0.2)
+
+
+def test_a_modelled_nut_stops_where_its_studs_thread_ends(tmp_path):
+    def rings(least, most, count):
+        turns = [
+            (radius / 2, 1.75 * (n + at)) for n in range(count) for radius, at in ((least, 0), (most, 0.5))
+        ]
+        return CrossSection([[(0, 0), *turns, (least / 2, 1.75 * count), (0, 1.75 * count)]]).revolve(32)
+
+    stud = box((-20, -20, -25), (20, 20, -15)) + rod(12, -16, 0.01) + rings(10.1, 11.9, 16)
+    nut = rod(20.8, 5.25, 15.75, sides=6) - rings(10.2, 12.1, 14)
+    design = Design(imported(tmp_path, {"stud": stud, "nut": nut})[0]).take("nut", z=10)
+    assert design.lead(-15).wait(0.4).height("nut") == approx(-5.25, abs=0.5)
+
+
+def test_a_finger_joint_that_is_a_little_tight_comes_apart(tmp_path):
+    fingers = [box((x - 0.19, 0, 0), (x + 25, 3, 3)) for x in (25, 75)]
+    base = box((0, 3, 0), (125, 60, 3)) + fingers[0] + fingers[1]
+    side = box((0, 0, 0), (125, 3, 60)) - box((25, -1, -1), (50, 4, 3)) - box((75, -1, -1), (100, 4, 3))
+    design = Design(imported(tmp_path, {"base": base, "side": side}, accept_clashes=True)[0])
+    assert out_and_back(design, "side") == approx((60, 0), abs=0.1)
 
 
 def test_a_screw_stops_at_the_floor_of_a_short_tap_hole_and_on_the_face_beside_it(tmp_path):

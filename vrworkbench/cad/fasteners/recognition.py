@@ -34,6 +34,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 _DIAMETERS = (0.001, 0.25)  # of a head or a nut, in metres
 _MOST_SLENDER = 60  # its length, in those diameters
 _HEAD = 1.15  # a head is at least this much wider than its shank
+_SHANK_WAIST = 1.1
 _WIDEST_HEAD, _THUMB_HEAD = 3.2, 2.3
 _BLIND = 0.7  # of a part's length
 _SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
@@ -90,6 +91,7 @@ class Fastener:
     # A fitting has a body over its hexagon, or is a tube. Only its hole tells which end is screwed in.
     fitting: bool = False
     others: tuple["Fastener", ...] = ()  # that the same part may be
+    waisted: bool = False  # as a captive screw is
     flats: float | None = None  # the width of a head that has two for a spanner, and no other drive
 
 
@@ -140,12 +142,30 @@ def _upright(spindle: Spindle) -> list[Fastener | None]:
     flats = max(heads, key=lambda drive: (drive.kind == "hexagon", drive.size), default=None)
     if not flats or flats.kind == "hexagon":
         return _with_head(spindle, sections, flats) if flats else [_screw(spindle, sections, None)]
+    if plug := _pipe_plug(spindle, sections, flats):
+        return [plug]
     above = [each.radii for each in sections if each.height > flats.frame.position[2]]
     corners = 0.505 * HEADS[flats.kind] * flats.size
     if np.max(above, initial=0) < corners and any(found := _with_head(spindle, sections, flats)):
         return found
     # It is the neck of a carriage bolt, or a knurl; or the part is no more than a block.
     return [] if flats.kind == "square" and spindle.radius < corners else [_screw(spindle, sections, None)]
+
+
+def _pipe_plug(spindle: Spindle, sections: list[Section], flats: Drive) -> Fastener | None:
+    """With a square that is narrower than its thread."""
+    top, diameter = flats.frame.position[2], 2 * spindle.radius
+    under = top - flats.depth
+    shank = [each for each in sections if each.height < under]
+    if flats.kind != "square" or not (shank and taper_size(diameter)) or spindle.high - top > flats.depth / 3:
+        return None
+    round_ = np.mean([each.radii.min() > 0.85 * spindle.radius for each in shank]) > 0.8
+    if not (round_ and 0.5 < flats.size / diameter < 0.8 and under - spindle.low < 1.5 * diameter):
+        return None
+    frame, drives = Pose.from_matrix(spindle.part_from_axis), (_in_part(spindle, flats),)
+    return Fastener(
+        "screw", f"{thread_text(diameter)} pipe plug", frame, drives, diameter, (spindle.low, under)
+    )
 
 
 def _with_head(spindle: Spindle, sections: list[Section], flats: Drive) -> list[Fastener | None]:
@@ -176,6 +196,10 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         in_head = widths > 1.08 * flats.size  # a pipe plug's hexagon is hardly wider than its thread
     below = int(in_head.argmax())
     diameter = float(np.percentile(widths[:below], 40)) if below else 0.0
+    tip = float(np.median(widths[: max(below // 5, 1)]))
+    waist = float(np.percentile(widths[:below], 15)) if below > 9 else tip
+    waisted = _SHANK_WAIST * waist < tip < widths.max() / _HEAD and is_thread_diameter(tip)
+    diameter = tip if waisted else diameter
     neck = sections[below].height
     # What is long for its width, over a short stub, is a set screw with a point.
     pointed = spindle.high - neck > max(0.75 * widths.max(), 1.5 * (neck - spindle.low))
@@ -233,6 +257,7 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         (under, spindle.high) if flats and len(drives) == 1 and _bore(spindle, under, spindle.high) else None,
         (float(widths.max()), spindle.high),
         fitting,
+        waisted=waisted,
         flats=None if drives else two_flats(sections[-2]),
     )
 

@@ -30,6 +30,11 @@ _TAPERED = {
     0.405: 27, 0.54: 18, 0.675: 18, 0.84: 14, 1.05: 14, 1.315: 11.5, 1.66: 11.5, 1.9: 11.5,
     2.375: 11.5, 0.383: 28, 0.518: 19, 0.656: 19, 0.825: 14, 1.041: 14, 1.309: 11,
 }  # fmt: skip
+# A diameter and its pitches (ISO 2902), with the 2 mm that printers have on 8.
+_TRAPEZOIDAL = {
+    8: (1.5, 2), 10: (2, 3), 12: (2, 3), 14: (3, 4), 16: (4,), 18: (4,), 20: (4,), 22: (5,), 24: (5,),
+    30: (6,), 36: (6,), 40: (7,),
+}  # fmt: skip
 _WIDEST_CORE = 0.9  # of the diameter
 # Pitches under the diameter: the tap drill, the nut's minor diameter, and the screw's.
 _HOLES = (1.0, 1.0825, 1.2269)
@@ -68,6 +73,11 @@ def thread_size(shank: float, hole: float, fastener: bool) -> Size | None:
         if abs(shank / _MM / diameter - 1) <= 0.006 and minor <= hole / _MM + 0.01 <= _WIDEST_CORE * diameter:
             return Size(diameter * _MM, pitch * _MM, False)
     return None
+
+
+def is_trapezoidal(shank: float, hole: float) -> bool:
+    pitches = _TRAPEZOIDAL.get(round(shank / _MM), ()) if abs(shank / _MM - round(shank / _MM)) < 0.03 else ()
+    return any(0.8 < (shank - hole) / _MM / pitch < 1.3 for pitch in pitches)
 
 
 def taper_size(shank: float) -> Size | None:

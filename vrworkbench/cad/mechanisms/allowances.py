@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vrworkbench.geometry.allowances import Ring, Triangle, Zone
-from vrworkbench.geometry.flanges import within_flanges
+from vrworkbench.geometry.flanges import rack_flanges, within_flanges
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.odd_teeth import in_phase, odd_faces
 from vrworkbench.scene.mechanisms import Band, Coupling
@@ -27,6 +27,9 @@ def teeth_zone(coupling: Coupling, meshes: Sequence[Mesh], drawn: Sequence[Pose]
     rings, liners = [], []
     for side, ring in enumerate(map(ring_of, coupling.frames, coupling.bands)):
         ring, flanges = within_flanges(meshes[side], ring) if coupling.kind == "gear" else (ring, ())
+        if side and coupling.kind == "rack":
+            axis = (drawn[1].inverse() @ drawn[0] @ coupling.frames[0]).turn(Z)
+            flanges = rack_flanges(meshes[1], ring, axis)
         rings.append(ring)
         liners.append(flanges + _stops(coupling, side, meshes, drawn))
     return Zone((rings[0], rings[1]), (liners[0], liners[1]))

@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import Fastener, nut_threads, recognise
-from vrworkbench.cad.fasteners.thread_sizes import is_clearance, thread_size
-from vrworkbench.cad.overlaps.liners import Bore, lined_zone
+from vrworkbench.cad.fasteners.thread_sizes import is_clearance, is_trapezoidal, thread_size
+from vrworkbench.cad.overlaps.liners import Bore, lined_zone, run_outs
 from vrworkbench.cad.overlaps.model import Called, Kind, called
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
-from vrworkbench.cad.overlaps.tapers import taper_thread
+from vrworkbench.cad.overlaps.tapers import taper_threads
 from vrworkbench.geometry.allowances import Ring, Zone
-from vrworkbench.geometry.flanges import within_flanges
+from vrworkbench.geometry.flanges import rack_flanges, within_flanges
 from vrworkbench.geometry.gearing import find_gearing
 from vrworkbench.geometry.surface import across, extents_about
 from vrworkbench.geometry.tooth_play import tooth_play
@@ -58,6 +58,10 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
         one, other = bands[::-1] if found.swapped else bands
         rings = one.moved(first.pose.inverse()), other.moved(second.pose.inverse())
         (one, own), (other, theirs) = map(within_flanges, (first.form.mesh, second.form.mesh), rings)
+        if found.kind == "rack" and found.swapped:
+            own = rack_flanges(first.form.mesh, one, first.pose.inverse().turn(bands[0].axis))
+        elif found.kind == "rack":
+            theirs = rack_flanges(second.form.mesh, other, second.pose.inverse().turn(bands[0].axis))
         features.append(Feature("gear mesh", Zone((one, other), (own, theirs))))
     return features
 
@@ -147,6 +151,22 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form, named: bool) 
     return not is_head and thread_size(diameter, 2 * hole.radii[1], fastener=named) is not None
 
 
+def _is_captive(guest: Form, shaft: Round, shared: float) -> bool:
+    """Whether a hole that it has been screwed through is now on its waist."""
+    screw = _screw_at(guest, shaft)
+    waist = np.ptp(screw.thread) - np.ptp(shaft.heights) if screw and screw.waisted else 0.0
+    return bool(-shared < waist)
+
+
+def holds_captive(first: Body, second: Body) -> bool:
+    pairs = ((first, second), (second, first))
+    return any(
+        hole.radii[1] < shaft.radii[0] and _is_captive(guest.form, shaft, shared)
+        for host, guest in pairs
+        for hole, shaft, _, shared in _coaxial(host.form, guest.form, host.pose.inverse() @ guest.pose)
+    )
+
+
 def _is_coil(form: Form, helix: Round) -> bool:
     """A spring has air between its turns at every radius. A thread is nearly solid at its root."""
     (inner, outer), side = helix.radii, across(helix.axis)[0]
@@ -175,21 +195,33 @@ def _is_misfit(hole: Round, shaft: Round, host: Form, guest: Form, host_from_gue
 def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
     """The guest's ring comes first. A tap hole that it only passes counts if it sits in one alike."""
     host_from_guest = host.pose.inverse() @ guest.pose
-    found, seated, named = [], set(), Called.THREADED in (called(host.name), called(guest.name))
+    found, seated, names = [], set(), (called(host.name), called(guest.name))
     for hole, shaft, offset, shared in _coaxial(host.form, guest.form, host_from_guest):
-        kind = _kind(hole, shaft, offset, touch, (host.form, guest.form), named)
+        kind = _kind(hole, shaft, offset, touch, (host.form, guest.form), max(names) >= Called.THREADED)
+        if (
+            Called.LEAD_SCREW in names
+            and offset < touch
+            and is_trapezoidal(2 * shaft.radii[1], 2 * hole.radii[1])
+        ):
+            kind = kind or "thread"
         if kind == "thread" and _is_misfit(hole, shaft, host.form, guest.form, host_from_guest):
             continue
         if kind and not (kind == "thread" and called(guest.name) is Called.PIN and is_plain(guest, host)):
             key = (shaft.radii, round(hole.radii[1] / touch))
             found.append((key, kind, hole, shaft, offset))
-            seated |= {key} if shared > 0 else set()
-    for end in () if seated else _screws(guest.form):
-        if tapered := taper_thread(host.form, guest.form, end, host_from_guest):
-            yield Feature("thread", _zone(host.form, *tapered, 0.0, close=False))
+            seated |= {key} if shared > 0 or _is_captive(guest.form, shaft, shared) else set()
+    for tapered in (
+        () if seated else taper_threads(host.form, guest.form, _screws(guest.form), host_from_guest)
+    ):
+        yield Feature("thread", _zone(host.form, *tapered, 0.0, close=False))
     for key, kind, hole, shaft, offset in found:
         if key in seated or kind == "press fit":
             zone = _zone(host.form, hole, shaft, offset, close=kind == "press fit")
+            if hole.lead and shaft.lead:
+                zone = Zone(
+                    zone.rings,
+                    (run_outs(guest.form, zone.rings[0], *shaft.radii, abs(shaft.lead)), zone.liners[1]),
+                )
             if zone.liners[1] or kind == "press fit":  # else the thread would cut the whole wall away
                 yield Feature(kind, zone)
 
@@ -238,7 +270,7 @@ def _kind(
     hole: Round, shaft: Round, offset: float, touch: float, forms: tuple[Form, Form], named: bool
 ) -> Kind | None:
     radius = shaft.radii[1]
-    if hole.lead and shaft.shank:
+    if (hole.lead and shaft.shank) or (hole.shank and shaft.lead):
         return None
     if hole.lead or shaft.lead:
         depth = max(each.radii[1] - each.radii[0] for each in (hole, shaft) if each.lead)

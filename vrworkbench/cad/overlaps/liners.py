@@ -16,7 +16,7 @@ from vrworkbench.spatial.vectors import vector
 
 _LEAD_IN = 4.0  # a chamfer of 15° is this much longer than it is deep
 _PLAY = 10e-6  # that a press fit's liner has for being a polygon
-_SIDES = (24, 128)
+_SIDES, _STATIONS = (24, 128), 40
 
 
 class Bore(NamedTuple):
@@ -75,15 +75,35 @@ def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
     return Zone((wider, hole), ((), tuple(triangles)))
 
 
+def run_outs(guest: Form, shank: Ring, root: float, crest: float, pitch: float) -> tuple[Triangle, ...]:
+    """Where a modelled thread gives way to a plain shank, on which no modelled nut goes on."""
+    angles = np.arange(_SIDES[0]) * math.tau / _SIDES[0]
+    spokes = np.column_stack([np.cos(angles), np.sin(angles)]) @ across(np.array(shank.axis))
+    triangles: list[Triangle] = []
+    for end, inward in zip(shank.heights, (1, -1), strict=True):
+        centres = shank.origin + np.outer(end + inward * np.linspace(0, 2 * pitch, _STATIONS), shank.axis)
+        around = centres[:, None] + (0.3 * root + 0.7 * crest) * spokes
+        solid = np.asarray(guest.contains(around.reshape(-1, 3)).reshape(_STATIONS, -1).all(axis=1))
+        if solid[: _STATIONS // 5].all():
+            centre = centres[max(int(np.append(solid, False).argmin()) - 2, 0)]
+            rims = [
+                list(map(vector, centre + radius * spokes)) for radius in (root, 0.1 * root + 0.9 * crest)
+            ]
+            for here in range(len(spokes)):
+                a, b, c, d = rims[0][here - 1], rims[0][here], rims[1][here], rims[1][here - 1]
+                triangles += [(a, b, c), (a, c, d)]
+    return tuple(triangles)
+
+
 def _ledges(host: Form, hole: Ring, floors: list[float], sides: int, inset: float) -> list[Triangle]:
-    """What a flat or a web has within the bore. Its corners are all in the wall, so it would meet nothing."""
+    """What a flat, a web or a pip has within the bore. Its leading corners are in the wall, and excused."""
     surface, plane, inner = host.surface, across(np.array(hole.axis)), hole.radii[0]
     arms = surface.vertices - hole.origin
     flat, heights = (arms @ plane.T @ (1, 1j))[surface.faces], (arms @ hole.axis)[surface.faces]
     near = (heights.max(axis=1) > hole.heights[0]) & (heights.min(axis=1) < hole.heights[1])
     for floor in floors:
         near &= np.abs(heights - floor).max(axis=1) > SKIN
-    rows = np.flatnonzero(near & (np.abs(flat) > inner).all(axis=1))
+    rows = np.flatnonzero(near & (np.abs(flat) > inner).any(axis=1))
     starts, spans = flat[rows], np.roll(flat[rows], 1, axis=1) - flat[rows]
     shares = (-(starts * spans.conj()).real / (np.abs(spans) ** 2 + 1e-300)).clip(0, 1)
     turns = np.sign((starts * spans.conj()).imag)
@@ -93,9 +113,11 @@ def _ledges(host: Form, hole: Ring, floors: list[float], sides: int, inset: floa
     vertices = surface.vertices - inset_moves(surface, np.full(len(surface.faces), inset))
     angles = np.arange(sides) * math.tau / sides
     triangles: list[Triangle] = []
+    spokes = np.column_stack([np.cos(angles), np.sin(angles)]) @ plane
+    reaches = spokes @ hole.origin + inner * math.cos(math.pi / sides)
     for corners in vertices[surface.faces[rows]]:
-        for spoke in np.column_stack([np.cos(angles), np.sin(angles)]) @ plane:
-            corners = _clipped(corners, (corners - hole.origin) @ spoke - inner * math.cos(math.pi / sides))
+        for side in np.flatnonzero((corners @ spokes.T > reaches).any(axis=0)):
+            corners = _clipped(corners, corners @ spokes[side] - reaches[side])
         triangles += [(vector(corners[0]), vector(b), vector(c)) for b, c in pairwise(corners[1:])]
     return triangles
 

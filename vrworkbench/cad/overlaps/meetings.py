@@ -10,6 +10,7 @@ from vrworkbench.cad.overlaps.features import (
     faceted_fits,
     features_between,
     have_threads,
+    holds_captive,
     stated_press,
 )
 from vrworkbench.cad.overlaps.model import Kind, MeasuredOverlap, Meeting
@@ -80,7 +81,7 @@ def _light_press(first: Body, second: Body) -> MeasuredOverlap | None:
 
 def meeting(first: Body, second: Body) -> Meeting:
     overlap, zones = classify(first, second)
-    if overlap is None and have_threads(first, second):
+    if overlap is None and (have_threads(first, second) or holds_captive(first, second)):
         zones += [each.zone for each in features_between(first, second, touching_depth(first, second, None))]
     interferes = overlap is not None and overlap.kind == "interference"
     relieved = [

@@ -16,6 +16,10 @@ _PIN = re.compile(
     r"|(pass|zylinder)stift|goupille",
     re.IGNORECASE,
 )
+_LEAD_SCREW = re.compile(
+    r"lead[\W_]*screw|trapez|acme|(?<![a-z])tr?[ _]?(8|[1-4]\d)(?![\d.])(x|[\W_]*(nut|screw|rod))",
+    re.IGNORECASE,
+)
 _THREADED = re.compile(
     r"(?<![a-z])((lock|ring|cap|union|slotted)?nuts?|gland|threaded|screw[\W_]*cap|\w*mutter|écrou|tuerca)(?![a-z])"
     r"(?![\W_]*(holder|block|housing|bracket|mount|plate|trap))",
@@ -29,9 +33,12 @@ class Called(IntEnum):
     ANYTHING = 0
     PIN = 1
     THREADED = 2
+    LEAD_SCREW = 3
 
 
 def called(name: str) -> Called:
+    if _LEAD_SCREW.search(name):
+        return Called.LEAD_SCREW
     return Called.PIN if _PIN.search(name) else Called.THREADED if _THREADED.search(name) else Called.ANYTHING
 
 

@@ -29,7 +29,7 @@ class Round(NamedTuple):
     heights: tuple[float, float]
     inside: bool
     lead: float | None = None  # of a modelled thread
-    shank: bool = False  # it is the plain part of a bolt whose thread is modelled, so it has none
+    shank: bool = False  # it is the plain part of a bolt or a hole whose thread is modelled, so it has none
 
 
 _ROUNDS: WeakKeyDictionary[Form, list[Round]] = WeakKeyDictionary()
@@ -51,10 +51,13 @@ def _rounds(form: Form) -> list[Round]:
     plain = []
     for each in find_cylinders(form.mesh):
         crest = form.mesh.vertices[form.mesh.faces[each.faces]].mean(axis=1)
-        threaded = any(thread.holds(crest, 0.02 * each.radius).mean() > 0.9 for thread in threads)
+        threaded = any(
+            thread.holds(crest, 0.02 * each.radius).mean() > 0.9 or _is_land(each, thread)
+            for thread in threads
+        )
         if each.coverage >= _LEAST_WRAP and not threaded:
             radii, heights = (each.facet_radius, each.radius), (-each.length / 2, each.length / 2)
-            shank = not each.inside and any(_continues(each, thread) for thread in threads)
+            shank = any(_continues(each, thread) for thread in threads)
             plain.append(Round(each.centre, each.direction, radii, heights, each.inside, None, shank))
     return [
         *(
@@ -66,9 +69,22 @@ def _rounds(form: Form) -> list[Round]:
     ]
 
 
+def _is_land(face: Cylinder, thread: ToothedRing) -> bool:
+    """The crest of a ring that is cut short at the thread's end."""
+    arm, pitch = face.centre - thread.origin, math.tau / abs(thread.twist)
+    near = thread.heights[0] - pitch < arm @ thread.axis < thread.heights[1] + pitch
+    on_it = max(
+        float(np.linalg.norm(np.cross(arm, thread.axis))), abs(face.radius - thread.radii[not face.inside])
+    )
+    return bool(
+        near and face.inside == thread.internal and face.length < pitch / 2 and on_it < 0.02 * face.radius
+    )
+
+
 def _continues(shaft: Cylinder, thread: ToothedRing) -> bool:
     aside = np.linalg.norm(np.cross(shaft.ends - thread.origin, thread.axis), axis=1).max()
-    return not thread.internal and max(aside, abs(shaft.radius - thread.radii[1])) < 0.05 * shaft.radius
+    crest = thread.radii[not thread.internal]
+    return thread.internal == shaft.inside and max(aside, abs(shaft.radius - crest)) < 0.05 * shaft.radius
 
 
 def _square_rings(plain: list[Round]) -> Iterator[Round]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import Fastener
 from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter
+from vrworkbench.cad.overlaps.meetings import classify
 from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.spatial.pose import Floats, Pose
@@ -19,7 +20,7 @@ from vrworkbench.spatial.vectors import ZERO, Z, dot
 _TAP_HOLE, _CLEARANCE, _LOOSE_HOLE = 0.88, 1.04, 1.5
 _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
-_SUNK = 0.96
+_SUNK, _NOMINAL = 0.96, 1.006
 _CORE = 0.74  # no tap hole is smaller
 _SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
 _HELD_WORDS = re.compile(r"carriage|coach|stud|weld|clinch|press|plou?[gw]|schloss|DIN ?603", re.IGNORECASE)
@@ -190,8 +191,13 @@ class Surroundings:
         if not holes:
             return [min(beside)[1]] if beside and screw.drives else []
         least = min(width for width, _ in holes.values())
-        if least > _CLEARANCE and (screw.fitting or not screw.drives):
+        if least > _CLEARANCE and not screw.drives:
             return []
+        if screw.others or screw.fitting or screw.bore:  # an axle or a bush may have a hexagon too
+            met = (classify(self._bodies[number], self._bodies[other])[0] for other in holes)
+            loose = least > _NOMINAL and (screw.others or screw.fitting)
+            if loose or any(each and each.kind == "press fit" for each in met):
+                return []
         if least > _CLEARANCE and not beside:
             self.loose[number] = walled.mean() > _WALLED
         tightest = [other for other, (width, _) in holes.items() if width < least + 0.02]

@@ -1,6 +1,7 @@
 """Ways out for parts that give: rings that are spread or squeezed, springs, and the hooks of a snap fit."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -65,13 +66,19 @@ def gives_way(
     if len(lumps) > _MOST_HOOKS:
         return None
     way = unit(np.array(move.shift))
+
+    def has_room(lump: Lump, hooked: Body, point: Floats) -> bool:
+        """Also from the part that it passes: a post does not bend aside within its own collar."""
+        passed, motion = (other, lump.motion) if hooked is body else (body, lump.motion.inverse())
+        return not passed.contains(motion.apply_all(point[None]))[0] and is_free(hooked, point)
+
     for each, sense in ((body, 1), (other, -1)):
         if each in assumed.flexible:
             stretch = assumed.give(each) * (_RUBBER if says_rubber(each.name) else 1)
             if assumed.flexible[each] is None and max(lump.thickness for lump in lumps) < stretch:
                 return None if is_linked(each, other if each is body else body) else each
         elif each not in assumed.rigid and all(
-            _is_barb(each, _on(lump, each is body), sense * way, is_free) for lump in lumps
+            _is_barb(each, _on(lump, each is body), sense * way, partial(has_room, lump)) for lump in lumps
         ):
             return each
     return None
