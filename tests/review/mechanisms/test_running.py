@@ -104,6 +104,18 @@ def test_an_eccentric_that_a_key_turns_is_a_clamp(tmp_path, floor, faults):
     assert len(run.collisions) == faults
 
 
+@pytest.mark.parametrize(("straight", "faults"), [(0, 0), (25, 1)], ids=["elbow", "wire crank"])
+def test_a_pipe_that_is_bent_in_its_hole_is_no_crank(tmp_path, straight, faults):
+    angles = np.radians(np.linspace(0, 115, 40))
+    bend = np.column_stack((25 * (1 - np.cos(angles)), 0 * angles, 25 * np.sin(angles) + straight))
+    pipe = hard_pairs.wire(np.vstack(([(0, 0, 0)][:straight], bend)) if straight else bend, 5, 32) + cyl(
+        9, -3, 0
+    )
+    wall = box((-60, 60), (-60, 60), (0, 6 if straight else 1.5)) + box((-60, -25), (-60, 60), (0, 70))
+    runs = drawn_runs(tmp_path, {"wall": wall - cyl(5.1 if straight else 5.5, -1, 9), "pipe": pipe}).runs
+    assert sum(len(run.collisions) for run in runs) == faults
+
+
 def _stepped(knob):
     """It has room to swing one way."""
     return knob ^ (rod(7, (0, 0, 0), 9) + block((0, -7, 0), (13, 7, 9)))

@@ -443,3 +443,10 @@ def test_a_tap_hole_does_not_put_a_lip_in_doubt(screw, hole, height, tight, wide
     shut = planned(_under_a_lip(screw, hole, height, tight), ["housing"], ASKEW, growth=0, effort=0.3)
     assert shut.trapped == ("screw",)
     assert planned(_under_a_lip(screw, hole, height, wide), ["housing"], ASKEW, growth=0).order == ["screw"]
+
+
+@pytest.mark.long
+def test_a_rotor_a_twentieth_over_its_mouth_is_trapped_in_a_cramped_housing_too():
+    housing = rod(80, -25, 71, 20) - rod(58, 0, 60, 20) - rod(47.2, 59, 72, 20) - rod(9.4, -26, 1, 20)
+    rotor = rod(50, 0, 30, 96) + rod(9.25, -22, 1, 96)
+    assert find_plan(*assembly({"housing": housing, "rotor": rotor}, ["housing"], ASKEW), effort=0.3).trapped

@@ -27,7 +27,7 @@ from vrworkbench.cad.fasteners.sections import (
 )
 from vrworkbench.cad.fasteners.standards import threads_for
 from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter, taper_size
-from vrworkbench.geometry.surface import Surface, across
+from vrworkbench.geometry.surface import Surface
 from vrworkbench.scene.fasteners import HEADS, Drive, DriveKind, size_text
 from vrworkbench.spatial.pose import Floats, Pose
 
@@ -113,10 +113,8 @@ def recognise(surface: Surface) -> Fastener | None:
     return plain
 
 
-def has_socket(surface: Surface, point: Floats, axis: Floats) -> bool:
-    """Whether either end of any part has a blind socket for a key, on this axis."""
-    frame = np.eye(4)
-    frame[:3] = np.column_stack((*across(axis), axis, point))
+def has_socket(surface: Surface, frame: Floats) -> bool:
+    """Whether either end of any part has a blind socket for a key, on the z of this 4×4 frame."""
     for spindle in (Spindle(surface, way) for way in (frame, frame * (1, -1, -1, 1))):
         found = _recess(spindle)
         if (

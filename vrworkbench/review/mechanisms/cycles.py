@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import has_socket
+from vrworkbench.cad.fasteners.sections import Spindle
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import Joint
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.surface import areas_of, surface_of
+from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of
+from vrworkbench.spatial.pose import Floats
 
 _DISC = 0.45  # a wheel or a cam reaches at least this share of its most in every direction
 _FULL = 0.85  # of a disc's two faces
 _PLATE = 0.2  # of its radius: a valve's half thickness, and by how much it may be oval
+_BEND_HEIGHTS, _BENT = (1.2, 2.0), 0.03  # in radii: where a pipe is looked at, and how far off centre it is
 _MOST_TURNS = 100
 _MOST_STATES = 720
 
@@ -127,7 +130,7 @@ def _is_meant_to_go_round(freedom: Freedom, states: list[State]) -> bool:
     on_host = (kinematics.ends == host).any(axis=1)
     if (rocking & on_host).any():
         return True  # it works a rocker or a piston
-    return not _is_adjuster(freedom) and all(
+    return not (_is_adjuster(freedom) or _is_elbow(freedom)) and all(
         _is_rotor(freedom, int(kinematics.ends[number].sum()) - host, kinematics.joints[number])
         for number in np.flatnonzero(circling & on_host)
     )
@@ -144,16 +147,36 @@ def _is_servo(freedom: Freedom) -> bool:
     return any(not whole.outline([n], freedom.joint).balanced for n in motors if whole.link_of[n] != driven)
 
 
-def _is_adjuster(freedom: Freedom) -> bool:
-    """Whether it is a lone eccentric that a key turns, as a cam clamp is."""
+def _alone(freedom: Freedom) -> tuple[Surface, Floats] | None:
+    """If its link is one part that is geared to none: that, and a frame whose z is its axis."""
     whole, joint = freedom.kinematics.whole, freedom.joint
     parts = whole.parts_of(freedom.kinematics.links[freedom.link])
     if len(parts) > 1 or freedom.kinematics.couplings:
+        return None
+    mesh, frame = whole.meshes[parts[0]], np.eye(4)
+    frame[:3] = np.column_stack((*across(joint.axis), joint.axis, joint.point))
+    return surface_of(Mesh(whole.poses[parts[0]].apply_all(mesh.vertices), mesh.faces)), frame
+
+
+def _is_adjuster(freedom: Freedom) -> bool:
+    """Whether it is a lone eccentric that a key turns, as a cam clamp is."""
+    return bool((alone := _alone(freedom)) and has_socket(*alone))
+
+
+def _is_elbow(freedom: Freedom) -> bool:
+    """Whether it is bent even in its hole. A crank of bent wire is straight there."""
+    if not (alone := _alone(freedom)):
         return False
-    surface = surface_of(
-        Mesh(whole.poses[parts[0]].apply_all(whole.meshes[parts[0]].vertices), whole.meshes[parts[0]].faces)
-    )
-    return has_socket(surface, joint.point, joint.axis)
+    radius, spindle = max(mate.radius for mate in freedom.joint.mates), Spindle(*alone)
+    for sign in (1, -1):
+        near, far = (each.radii for each in spindle.outside(sign * radius * np.array(_BEND_HEIGHTS)))
+        if np.isfinite([near, far]).all() and all(
+            abs(each.mean() / radius - 1) < 0.2 for each in (near, far)
+        ):
+            first, second = (2 * abs(np.fft.rfft(each)[1]) / len(each) for each in (near, far))
+            if second > 1.5 * first > 1.5 * _BENT * radius:
+                return True
+    return False
 
 
 def _is_valve(freedom: Freedom) -> bool:

@@ -21,6 +21,7 @@ from vrworkbench.scene.guide import MAX_MOVES
 _TURN = SECOND // 2
 _HEAD_START = 2 * SECOND  # before any widening
 _UNAIMED = SECOND  # before it looks for slits and thin places
+_CRAMPED = 4 * SECOND  # after which openings are tried even with little room, where pushes are slow
 _FINENESS = (-1, 0, 1, 1, 2)  # of each attempt with no widening
 _WIDEST, _MOST_WIDENING = 0.12, 0.04  # of the parts' thickness, and of the group's radius
 _LESS = 0.7
@@ -89,7 +90,7 @@ class Explorer:
             self.work += budget.spent - before
 
     def _is_time_for_openings(self) -> bool:
-        return self._plain.is_roomy and not self._openings_tried
+        return (self._plain.is_roomy or self.work > _CRAMPED) and not self._openings_tried
 
     def _by_openings(self) -> Iterator[list[Move]]:
         """Pushes seldom hit on the opening of a roomy housing, and never run out of places in it."""
