@@ -21,17 +21,15 @@ _SIDES, _BRIDGED = 72, np.radians(15)
 Flanged = tuple[Ring, tuple[Triangle, ...]]
 
 _KNOWN: WeakKeyDictionary[Mesh, dict[Ring, Flanged]] = WeakKeyDictionary()
+_RACKS: WeakKeyDictionary[Mesh, dict[tuple[Ring, Vector], tuple[Triangle, ...]]] = WeakKeyDictionary()
 
 
 def within_flanges(mesh: Mesh, band: Ring) -> Flanged:
     """Cut short at any faces near one of its ends that look along the teeth; and those faces, as a liner."""
     known = _KNOWN.setdefault(mesh, {})
     if band not in known:
-        (corners, facing), ends, liner = (
-            _faces_in(mesh, band, band.axis),
-            list(band.heights),
-            list[Triangle](),
-        )
+        corners, facing = _faces_in(mesh, band, band.axis)
+        ends, liner = list(band.heights), list[Triangle]()
         heights, areas = (corners.mean(axis=1) - band.origin) @ band.axis, areas_of(corners)
         reach = _END * min(np.ptp(band.radii), np.ptp(ends))
         for end, outward in enumerate((-1, 1)):
@@ -47,6 +45,13 @@ def within_flanges(mesh: Mesh, band: Ring) -> Flanged:
 
 def rack_flanges(mesh: Mesh, band: Ring, along_teeth: Vector) -> tuple[Triangle, ...]:
     """The same for a rack, whose band is a cylinder about its length."""
+    known = _RACKS.setdefault(mesh, {})
+    if (band, along_teeth) not in known:
+        known[band, along_teeth] = _strips(mesh, band, along_teeth)
+    return known[band, along_teeth]
+
+
+def _strips(mesh: Mesh, band: Ring, along_teeth: Vector) -> tuple[Triangle, ...]:
     import shapely  # only here, since a scene opens sooner without it
 
     corners, facing = _faces_in(mesh, band, along_teeth)

@@ -37,8 +37,7 @@ def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
     wall = (bore.reach + SKIN / 2 + GIVE) / math.cos(math.pi / sides)
     margin = wall - bore.reach + 3 * SKIN + 1e-5 * host.size
     inner, outer = bore.radii[0] - margin, max(bore.radii[1], wall) + margin
-    angles = (np.arange(sides) + 0.37) * math.tau / sides
-    spokes = np.column_stack([np.cos(angles), np.sin(angles)]) @ across(bore.axis)
+    spokes = _spokes(across(bore.axis), sides, 0.37)
     middle = sum(bore.heights) / 2
     centre = bore.origin + middle * bore.axis
     half, lead_in = bore.heights[1] - middle, _LEAD_IN * (outer - inner)
@@ -77,8 +76,7 @@ def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
 
 def run_outs(guest: Form, shank: Ring, root: float, crest: float, pitch: float) -> tuple[Triangle, ...]:
     """Where a modelled thread gives way to a plain shank, on which no modelled nut goes on."""
-    angles = np.arange(_SIDES[0]) * math.tau / _SIDES[0]
-    spokes = np.column_stack([np.cos(angles), np.sin(angles)]) @ across(np.array(shank.axis))
+    spokes = _spokes(across(np.array(shank.axis)), _SIDES[0])
     triangles: list[Triangle] = []
     for end, inward in zip(shank.heights, (1, -1), strict=True):
         centres = shank.origin + np.outer(end + inward * np.linspace(0, 2 * pitch, _STATIONS), shank.axis)
@@ -111,15 +109,19 @@ def _ledges(host: Form, hole: Ring, floors: list[float], sides: int, inset: floa
     if not len(rows):
         return []
     vertices = surface.vertices - inset_moves(surface, np.full(len(surface.faces), inset))
-    angles = np.arange(sides) * math.tau / sides
     triangles: list[Triangle] = []
-    spokes = np.column_stack([np.cos(angles), np.sin(angles)]) @ plane
+    spokes = _spokes(plane, sides)
     reaches = spokes @ hole.origin + inner * math.cos(math.pi / sides)
     for corners in vertices[surface.faces[rows]]:
         for side in np.flatnonzero((corners @ spokes.T > reaches).any(axis=0)):
             corners = _clipped(corners, corners @ spokes[side] - reaches[side])
         triangles += [(vector(corners[0]), vector(b), vector(c)) for b, c in pairwise(corners[1:])]
     return triangles
+
+
+def _spokes(plane: Floats, count: int, start: float = 0.0) -> Floats:
+    angles = (np.arange(count) + start) * math.tau / count
+    return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) @ plane)
 
 
 def _clipped(corners: Floats, heights: Floats) -> Floats:

@@ -11,7 +11,6 @@ from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, l
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
 # In break stretches: a hard pull, and the room that it must find sideways or past the seat.
 _LIFTING, _ROOM, _PROUD = 1.5, 0.5, 0.1
-_FLOAT = 1.0  # with less room than half of this, a part takes along what it is about to meet
 _TWISTING = math.radians(25)
 
 
@@ -47,9 +46,11 @@ def strained_fits(
         movers,
         lambda fit, member: fit.gives_way(member, direction) or _floats(fit, member, direction, can_leave),
     )[1]
+    floated = {fit for fit, beyond in cut.items() if not fit.gives_way(fit.other(beyond), direction)}
     # Only what is fastened stays behind: a loose shaft comes along with its bearing.
-    left = {fit for fit, beyond in cut.items() if _is_held_back(beyond, cut, fastened=True)}
-    cut = _cut(movers, lambda fit, member: fit.gives_way(member, direction) or fit in left)[1]
+    if loose := {fit for fit in floated if not _is_held_back(cut[fit], cut, fastened=True)}:
+        floated -= loose
+        cut = _cut(movers, lambda fit, member: fit.gives_way(member, direction) or fit in floated)[1]
     if not any(fit in cut for fit in overstretched):
         return {}, False
     holding = [fit for fit, beyond in cut.items() if fit.retained and _is_held_back(beyond, cut)]
@@ -57,7 +58,7 @@ def strained_fits(
     breaking = holding or [fit for fit in cut if fit.retained]
     if not any(fit in breaking for fit in overstretched):
         return {}, False
-    return {fit: not fit.gives_way(fit.other(cut[fit]), direction) for fit in breaking}, bool(holding)
+    return {fit: fit in floated for fit in breaking}, bool(holding)
 
 
 def _floats(fit: MateInstance, part: LivePart, direction: Vector, can_leave: CanLeave) -> bool:
@@ -66,7 +67,7 @@ def _floats(fit: MateInstance, part: LivePart, direction: Vector, can_leave: Can
     if not (fit.found and fit.slides and fit.seated and fit.mate.breakable and abs(along) > 0.7):
         return False
     if (key := (along > 0) == (part is fit.second)) not in fit.floats:
-        move = scale(fit.axis(), math.copysign(_FLOAT * fit.break_stretch, along))
+        move = scale(fit.axis(), math.copysign(fit.break_stretch, along))
         fit.floats[key] = can_leave([part], [fit.other(part)], move)
     return fit.floats[key]
 
