@@ -8,7 +8,7 @@ import numpy as np
 from vrworkbench.files.cache import DiskCache
 from vrworkbench.geometry.mesh import Mesh, Rounds
 
-CACHE_VERSION = 6  # raise it when reading or repair gives another result
+CACHE_VERSION = 7  # raise it when reading or repair gives another result
 MESHES = DiskCache("meshes", CACHE_VERSION)
 FOLDER = "meshes"  # of an imported scene
 RECORD_FILE = f"{FOLDER}/imported.json"

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ from vrworkbench.scene.mesh_store import (
     with_files,
     with_meshes,
 )
+from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.scene.objects.meshes import converted_objects
 from vrworkbench.scene.objects.state import Kind
@@ -37,17 +39,20 @@ class PortableMeshes:
         self.contents: dict[str, bytes] = {}
         self._digests: dict[object, str] = {}
 
-    def part(self, part: Part, source: str = "scene") -> Part:
+    def part(self, part: Part, source: str = "scene", mesh: Mesh | None = None) -> Part:
         if part.mesh is None:
             return part
         if part.shape_key not in self._digests:
-            content = mesh_files.encode(load_meshes([part], source)[0])
+            content = mesh_files.encode(mesh or load_meshes([part], source)[0])
             digest = self._digests[part.shape_key] = digest_of(content)
             self.contents[digest] = content
         return replace(part, mesh=self._digests[part.shape_key], unit="m")
 
     def scene(self, scene: Scene) -> Scene:
-        parts = tuple(self.part(part, scene.source) for part in scene.parts)
+        # Loaded together, since its neighbours tell a cup from a solid.
+        fresh = any(part.mesh and part.shape_key not in self._digests for part in scene.parts)
+        meshes = load_meshes(scene.parts, scene.source) if fresh else [None] * len(scene.parts)
+        parts = tuple(map(self.part, scene.parts, repeat(scene.source), meshes))
         avatars = replace(scene.avatars, characters=tuple(map(self.character, scene.avatars.characters)))
         objects = converted_objects(scene.objects, lambda part: self.part(part, scene.source))
         return replace(scene, parts=parts, objects=objects, avatars=avatars, source=scene_title(scene.source))

@@ -1,4 +1,4 @@
-"""A band of teeth has a margin past their ends, which must not take in a flange there."""
+"""A band of teeth must not take in a flange past their ends, or a second row that is staggered."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from vrworkbench.geometry.allowances import Ring, Triangle
+from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import across, areas_of, crosses, unit
 from vrworkbench.geometry.tuning import GIVE, PROBE_PLAY, SKIN
@@ -15,32 +16,56 @@ from vrworkbench.spatial.vectors import Vector, vector
 
 _END = 0.3  # of the band's depth, and at most of its length
 _LEAST = 0.002  # of the band's section
+_ASTRAY = 0.1  # of the faces' area
+_PARALLEL = 0.999
 _LEAST_CORNERS = 12
 _SIDES, _BRIDGED = 72, np.radians(15)
 
 Flanged = tuple[Ring, tuple[Triangle, ...]]
 
-_KNOWN: WeakKeyDictionary[Mesh, dict[Ring, Flanged]] = WeakKeyDictionary()
+_KNOWN: WeakKeyDictionary[Mesh, dict[tuple[Ring, tuple[float, float]], Flanged]] = WeakKeyDictionary()
 _RACKS: WeakKeyDictionary[Mesh, dict[tuple[Ring, Vector], tuple[Triangle, ...]]] = WeakKeyDictionary()
 
 
-def within_flanges(mesh: Mesh, band: Ring) -> Flanged:
-    """Cut short at any faces near one of its ends that look along the teeth; and those faces, as a liner."""
-    known = _KNOWN.setdefault(mesh, {})
-    if band not in known:
+def within_flanges(mesh: Mesh, band: Ring, partner: Ring) -> Flanged:
+    """Cut short at any faces that the partner's teeth would slide into; and those faces, as a liner.
+
+    `partner` is the other's band, in this mesh's frame.
+    """
+    known, working = _KNOWN.setdefault(mesh, {}), _working_heights(band, partner)
+    if (band, working) not in known:
         corners, facing = _faces_in(mesh, band, band.axis)
         ends, liner = list(band.heights), list[Triangle]()
         heights, areas = (corners.mean(axis=1) - band.origin) @ band.axis, areas_of(corners)
-        reach = _END * min(np.ptp(band.radii), np.ptp(ends))
+        reach = _END * min(np.ptp(band.radii), np.ptp(working))
+        least = _LEAST * np.pi * (band.radii[1] ** 2 - band.radii[0] ** 2)
         for end, outward in enumerate((-1, 1)):
-            flange = (outward * facing < -0.999) & (np.abs(heights - ends[end]) < reach)
-            if areas[flange].sum() > _LEAST * np.pi * (band.radii[1] ** 2 - band.radii[0] ** 2):
-                ends[end] = outward * (float((outward * heights[flange]).min()) + PROBE_PLAY)
-                liner += _ring_over(
-                    corners[flange], band, ends[end] + outward * (GIVE + SKIN / 2 - PROBE_PLAY)
-                )
-        known[band] = Ring(band.origin, band.axis, band.radii, (ends[0], ends[1])), tuple(liner)
-    return known[band]
+            flange = (outward * facing < -0.999) & (outward * (heights - working[end]) > -reach)
+            if areas[flange].sum() > least and not _over_teeth(mesh, corners[flange], band, sum(working) / 2):
+                nearest = float((outward * heights[flange]).min())
+                ends[end] = outward * (nearest + PROBE_PLAY)
+                flange &= outward * heights < nearest + reach
+                liner += _ring_over(corners[flange], band, outward * (nearest + GIVE + SKIN / 2))
+        known[band, working] = Ring(band.origin, band.axis, band.radii, (ends[0], ends[1])), tuple(liner)
+    return known[band, working]
+
+
+def _working_heights(band: Ring, partner: Ring) -> tuple[float, float]:
+    """Those of the band at which the partner has teeth too."""
+    if abs(cosine := np.dot(band.axis, partner.axis)) < _PARALLEL:
+        return band.heights
+    start = np.subtract(partner.origin, band.origin) @ band.axis
+    low, high = np.sort(np.clip(start + cosine * np.array(partner.heights), *band.heights)).round(7)
+    return (float(low), float(high)) if low < high else band.heights
+
+
+def _over_teeth(mesh: Mesh, faces: Floats, band: Ring, height: float) -> bool:
+    """Whether they only take up again, past a groove, the straight teeth that are at this height."""
+    surface, points, areas = contact_surface(mesh), faces.mean(axis=1), areas_of(faces)
+    if not surface.solid:
+        return False
+    points += np.outer(height - (points - band.origin) @ band.axis, band.axis)
+    return bool(areas @ (surface.heights(surface.tree.inward(points))[0] > SKIN) < _ASTRAY * areas.sum())
 
 
 def rack_flanges(mesh: Mesh, band: Ring, along_teeth: Vector) -> tuple[Triangle, ...]:

@@ -193,6 +193,16 @@ def test_teeth_that_are_out_of_phase_slide_but_not_through_a_flange(tmp_path, fl
     assert Design(scene).take("pinion", z=5).lead(20).wait(0.2).height("pinion") == approx(lift, abs=0.1)
 
 
+@pytest.mark.parametrize(("stagger", "groove", "lift"), [(0.5, 0, 0), (0.25, 0, 0), (0, 0.5, 25)])
+def test_nor_through_a_second_row_that_is_staggered(tmp_path, stagger, groove, lift):
+    solids, waist = mechanisms.gear_pair(phase=0), rod(76 - 2 * bool(stagger), 9, 11) - rod(6, 0, 20)
+    row = mechanisms.gear(40, phase=stagger).translate((0, 0, 10 + groove))
+    solids["wheel"] += (row + waist).translate((60, 0, 0))
+    scene, report = imported(tmp_path, solids)
+    assert [each["kind"] for each in report["overlaps"]] == ["gear mesh"]
+    assert Design(scene).take("pinion", z=5).lead(25).wait(0.2).height("pinion") == approx(lift, abs=0.1)
+
+
 @pytest.mark.parametrize("pressed", [False, True])
 def test_a_rounded_pip_in_a_bore_stops_a_pin_that_is_pressed_in_too(tmp_path, pressed):
     pip = Manifold.sphere(3, 32).translate((11.5, 0, -27))

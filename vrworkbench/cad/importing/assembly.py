@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from vrworkbench.cad import mesh_files
-from vrworkbench.cad.importing.cups import cups
+from vrworkbench.cad.cups import cups
 from vrworkbench.cad.importing.sources import Source
 from vrworkbench.cad.importing.twins import Twins
 from vrworkbench.cad.progress import counted

@@ -25,8 +25,10 @@ def teeth_zone(coupling: Coupling, meshes: Sequence[Mesh], drawn: Sequence[Pose]
     if not coupling.bands:
         return None
     rings, liners = [], []
-    for side, ring in enumerate(map(ring_of, coupling.frames, coupling.bands)):
-        ring, flanges = within_flanges(meshes[side], ring) if coupling.kind == "gear" else (ring, ())
+    bands = list(map(ring_of, coupling.frames, coupling.bands))
+    for side, ring in enumerate(bands):
+        partner = bands[1 - side].moved(drawn[side].inverse() @ drawn[1 - side])
+        ring, flanges = within_flanges(meshes[side], ring, partner) if coupling.kind == "gear" else (ring, ())
         if side and coupling.kind == "rack":
             axis = (drawn[1].inverse() @ drawn[0] @ coupling.frames[0]).turn(Z)
             flanges = rack_flanges(meshes[1], ring, axis)

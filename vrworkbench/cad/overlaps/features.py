@@ -56,8 +56,10 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
     features = []
     for bands in found.halves():
         one, other = bands[::-1] if found.swapped else bands
-        rings = one.moved(first.pose.inverse()), other.moved(second.pose.inverse())
-        (one, own), (other, theirs) = map(within_flanges, (first.form.mesh, second.form.mesh), rings)
+        (one, own), (other, theirs) = (
+            within_flanges(body.form.mesh, *(ring.moved(body.pose.inverse()) for ring in rings))
+            for body, rings in ((first, (one, other)), (second, (other, one)))
+        )
         if found.kind == "rack" and found.swapped:
             own = rack_flanges(first.form.mesh, one, first.pose.inverse().turn(bands[0].axis))
         elif found.kind == "rack":

@@ -16,7 +16,7 @@ from vrworkbench.geometry.pairs import Pair
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import Pose
 
-_SURVEYS = DiskCache("overlaps", 29)
+_SURVEYS = DiskCache("overlaps", 30)
 _HEAP = (2000, 25)  # pairs whose boxes meet, in all and for each part
 
 # Two parts by number, and the second's pose in the first's frame.
