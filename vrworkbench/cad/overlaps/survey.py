@@ -10,7 +10,7 @@ import numpy as np
 from vrworkbench.cad.overlaps.model import MeasuredOverlap, Meeting, called
 from vrworkbench.cad.progress import counted
 from vrworkbench.files.cache import DiskCache, content_key
-from vrworkbench.geometry.allowances import NO_ALLOWANCE, Allowance
+from vrworkbench.geometry.allowances import NO_ALLOWANCE, Allowance, Zone
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.pairs import Pair
 from vrworkbench.scene.model import Scene
@@ -18,6 +18,7 @@ from vrworkbench.spatial.pose import Pose
 
 _SURVEYS = DiskCache("overlaps", 30)
 _HEAP = (2000, 25)  # pairs whose boxes meet, in all and for each part
+_ALONGSIDE = 0.8  # of a ring's height
 
 # Two parts by number, and the second's pose in the first's frame.
 _Placing = tuple[int, int, Pose]
@@ -159,4 +160,25 @@ def _joined(allowances: list[Allowance]) -> Allowance:
         for zone in allowance.zones
     }
     first, second = (any(allowance.relieved[side] for allowance in allowances) for side in (0, 1))
-    return Allowance(tuple(zones.values()), (first, second))
+    return Allowance(tuple(_widest(list(zones.values()))), (first, second))
+
+
+def _widest(zones: list[Zone]) -> Iterator[Zone]:
+    """A shaft that is drawn off centre has a wider liner than its like, whose own would stop it."""
+    fits: dict[object, list[Zone]] = {}
+    for zone in zones:
+        in_hole = min(ring.radii[0] for ring in zone.rings) == 0 and any(zone.liners)
+        fits.setdefault(tuple((r.origin, r.axis) for r in zone.rings) if in_hole else zone, []).append(zone)
+    for alike in fits.values():
+        alike.sort(key=lambda zone: max(ring.radii for ring in zone.rings)[1])
+        for number, zone in enumerate(alike):
+            covered = any(_is_alongside(zone, wider) for wider in alike[number + 1 :])
+            yield Zone(zone.rings) if covered else zone
+
+
+def _is_alongside(zone: Zone, other: Zone) -> bool:
+    for one, two in zip(zone.rings, other.rings, strict=True):
+        low, high = one.heights
+        if min(high, two.heights[1]) - max(low, two.heights[0]) < _ALONGSIDE * (high - low):
+            return False
+    return True

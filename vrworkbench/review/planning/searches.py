@@ -214,8 +214,7 @@ class Searches:
         )
 
     def shifted(self, shifter: Shifter, work: int) -> Iterator[Exit]:
-        if found := shifter.search(work):
-            yield Exit(found[0], found[1].moves or [], shifts=found[1].shifts)
+        return (Exit(piece, found.moves or [], shifts=found.shifts) for piece, found in shifter.search(work))
 
     def _once(
         self, group: Piece, present: Mask, kind: object, search: Callable[[Mask], Search]

@@ -234,6 +234,15 @@ class Sequencer:
                 if self._work_left > self._budget.spent - before:
                     yield from search(group)
 
+        def turning(search: Callable[[Piece, Mask], Iterator[Exit]]) -> Iterator[Exit]:
+            return each(
+                lambda group: iter(()) if self._is_screwed(group, present) else search(group, present)
+            )
+
+        def shifting() -> Iterator[Exit]:
+            level.shifter = level.shifter or Shifter(self._obstacles, blocks, present)
+            return searches.shifted(level.shifter, int(min(_FIRST_ROUND * len(blocks), self._work_left)))
+
         def cranking() -> Iterator[Exit]:
             """A mechanism is worked to give their tools room."""
             return iter(list(level.out_of_reach.values()))
@@ -254,7 +263,7 @@ class Sequencer:
         ]
         harder: list[Callable[[], Iterator[Exit]]] = [
             lambda: each(lambda group: searches.detour(group, present, QUICK)),
-            lambda: each(lambda group: searches.turn(group, present)),
+            lambda: turning(searches.turn),
             lambda: self._together(level),
             lambda: (out for block in blocks for out in searches.forced(block, present)),
             lambda: self._backed_off(blocks, present),
@@ -264,7 +273,7 @@ class Sequencer:
             lambda: each(lambda group: searches.detour(group, present, QUICK), groups=True),
             cranking,
             lambda: self._bind_links(level, blocks),
-            lambda: each(lambda group: searches.winding(group, present)),
+            lambda: turning(searches.winding),
             lambda: each(lambda group: searches.cranked(group, present)),
             lambda: self._round(level, blocks, 0),
             regardless,
@@ -272,6 +281,7 @@ class Sequencer:
         ]
         if len(blocks) > _FEW:  # among many parts, splitting them is far quicker than a search for each
             plain += [harder.pop(2), harder.pop(2)]
+            harder.insert(1, shifting)
         number, before, listed_ = level.failures, self._budget.spent, [*plain, *harder]
         level.failures += 1
         search = listed_[number] if number < len(listed_) else None
@@ -287,6 +297,13 @@ class Sequencer:
         if number >= len(plain):
             self._work_left -= self._budget.spent - before
         return found
+
+    def _is_screwed(self, group: Piece, present: Mask) -> bool:
+        """A screw and its nut, whose thread lets them go at any angle, so that no turn would help."""
+        partners = (other for other in self._ways.near[group[0]] if present[other.number])
+        return group[0] in self._fasteners and any(
+            other in self._fasteners and self._fits.is_threaded(group[0], other) for other in partners
+        )
 
     def _blocks(self, loose: list[Piece], present: Mask) -> list[Piece]:
         """The least sets that may move: pieces, with those that can never be parted from them."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from vrworkbench.spatial.vectors import vector
 _WAYS, _STOPS = 6, 3
 _DEGREES = 15
 _PLAY = 10  # least moves: any less frees nothing
+
+_History = tuple[tuple[Piece, Move], ...]
+_Stopped = dict[tuple[Piece, int], Body]  # for each piece and way, what stopped it in the arrangement before
 
 
 class Shifter:
@@ -39,26 +42,28 @@ class Shifter:
         self._obstacles, self._pieces, self._present = obstacles, pieces, present.copy()
         self._others = {piece: present & ~obstacles.mask(piece) for piece in pieces}
         self._ways = {piece: obstacles.ways.every(piece)[:ways] for piece in pieces}
-        # Of each piece and way, what stopped it in the arrangement before.
-        self._waiting: deque[tuple[tuple[tuple[Piece, Move], ...], dict[tuple[Piece, int], Body]]] = deque()
+        self._waiting: deque[tuple[_History, _Stopped]] = deque()
         self._waiting += [((), {})] * (len(pieces) > 1)
         self._seen: set[object] = set()
+        self._turning: tuple[set[Body | None], _Stopped] | None = None
 
     @property
     def exhausted(self) -> bool:
-        return not self._waiting
+        return not (self._waiting or self._turning)
 
-    def search(self, work: int) -> tuple[Piece, Search] | None:
+    def search(self, work: int) -> Iterator[tuple[Piece, Search]]:
         budget = self._obstacles.fits.budget
         until = budget.spent + work
-        while self._waiting and budget.spent < until:
-            if found := self._try(*self._waiting.popleft()):
-                return found
-        return None
+        while not self.exhausted and budget.spent < until:
+            # Turns cost far more to find, so they follow the single shifts.
+            if self._turning and not (self._waiting and len(self._waiting[0][0]) < 2):
+                (holding, stopped), self._turning = self._turning, None
+                self._waiting.extendleft(reversed(list(self._unseen((), self._turns(holding), stopped))))
+            else:
+                yield from self._try(*self._waiting.popleft())
 
-    def _try(
-        self, history: tuple[tuple[Piece, Move], ...], before: dict[tuple[Piece, int], Body]
-    ) -> tuple[Piece, Search] | None:
+    def _try(self, history: _History, before: _Stopped) -> Iterator[tuple[Piece, Search]]:
+        """Every piece that can leave, since the first may be one that no tool turns."""
         obstacles, motions = self._obstacles, _motions(history)
         moved = {body: motion for piece, motion in motions.items() for body in piece}
         last = history[-1][0] if history else ()
@@ -73,7 +78,8 @@ class Shifter:
                 holding.add(stopper)
                 if stopper is None and history and self._wanted in (None, piece):
                     out = obstacles.way_clear(piece, direction, others, motion, moved)
-                    return piece, _search_of(piece, (*history, (piece, out)))
+                    yield piece, _search_of(piece, (*history, (piece, out)))
+                    break
                 if stopper and run < _PLAY * least:
                     stopped[piece, way] = stopper
                     continue
@@ -85,7 +91,15 @@ class Shifter:
                     onward += [
                         (piece, Move(vector(stop * direction))) for stop in stops if stop > _PLAY * least
                     ]
-        for each in (*onward, *(() if history else self._turns(holding))):
+        self._waiting += self._unseen(history, onward, stopped)
+        if not history:
+            self._turning = holding, stopped
+
+    def _unseen(
+        self, history: _History, onward: Iterable[tuple[Piece, Move]], stopped: _Stopped
+    ) -> Iterator[tuple[_History, _Stopped]]:
+        obstacles = self._obstacles
+        for each in onward:
             key = frozenset(
                 (
                     piece,
@@ -97,8 +111,7 @@ class Shifter:
             )
             if key not in self._seen:
                 self._seen.add(key)
-                self._waiting.append(((*history, each), stopped))
-        return None
+                yield (*history, each), stopped
 
     def _turns(self, holding: set[Body | None]) -> Iterator[tuple[Piece, Move]]:
         """Of the pieces that hold others, from their places."""

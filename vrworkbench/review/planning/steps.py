@@ -77,7 +77,8 @@ class Steps:
         backed = {name for shift in out.shifts for name in shift.parts}
         turning = (pair for pair in pairs if pair[0].name not in backed)
         if threads := {other: found for body, other in turning if (found := engagement(fits, body, other))}:
-            mover = Mover(self._obstacles, group, rest & ~self._obstacles.mask(list(threads)))
+            passed = [*threads, *(other for _, other in out.forced)]
+            mover = Mover(self._obstacles, group, rest & ~self._obstacles.mask(passed))
             turned = unscrewed(mover, moves, list(threads.values()))
             if turned.moves is None or out.carried:
                 self._searches.fail(out.attempt, [*turned.stoppers, *threads])
