@@ -23,6 +23,8 @@ from vrworkbench.geometry.kernels.trees import Node, descend, highest
 from vrworkbench.native.records import Array, Index, Record, record, stack
 from vrworkbench.spatial.vectors import ZERO, Vector, add, dot, length, scale, subtract
 
+_GLANCING = 0.4  # a face that looks at a point less than this may be a sliver, and a ray decides
+
 
 @record
 class Triangles(Record):
@@ -53,6 +55,29 @@ def _rate(share: float) -> float:
     return 1 / share if abs(share) > 1e-100 else 1e100
 
 
+def _first_hit(mesh: Triangles, origin: Vector, direction: Vector) -> tuple[int, float]:
+    waiting, best, found, top = stack(), math.inf, -1, 1
+    rates = (_rate(direction[0]), _rate(direction[1]), _rate(direction[2]))
+    waiting[0] = 0
+    while top:
+        top -= 1
+        child = mesh.nodes[waiting[top]].child
+        if child < 0:
+            distance = meeting(origin, direction, corners_of(mesh, ~child))
+            if 0 <= distance < best:
+                best, found = distance, ~child
+            continue
+        one, other = (
+            _entering(mesh.nodes[child], origin, rates),
+            _entering(mesh.nodes[child + 1], origin, rates),
+        )
+        if max(one, other) < best:
+            waiting[top], top = child + (one <= other), top + 1
+        if min(one, other) < best:
+            waiting[top], top = child + (one > other), top + 1
+    return found, best
+
+
 @LIBRARY.entry
 def cast(
     mesh: Triangles,
@@ -62,28 +87,8 @@ def cast(
     faces: Array[int],
     distances: Array[float],
 ) -> None:
-    waiting = stack()
     for ray in range(count):
-        origin, direction, best, found, top = origins[ray], directions[ray], math.inf, -1, 1
-        rates = (_rate(direction[0]), _rate(direction[1]), _rate(direction[2]))
-        waiting[0] = 0
-        while top:
-            top -= 1
-            child = mesh.nodes[waiting[top]].child
-            if child < 0:
-                distance = meeting(origin, direction, corners_of(mesh, ~child))
-                if 0 <= distance < best:
-                    best, found = distance, ~child
-                continue
-            one, other = (
-                _entering(mesh.nodes[child], origin, rates),
-                _entering(mesh.nodes[child + 1], origin, rates),
-            )
-            if max(one, other) < best:
-                waiting[top], top = child + (one <= other), top + 1
-            if min(one, other) < best:
-                waiting[top], top = child + (one > other), top + 1
-        faces[ray], distances[ray] = found, best
+        faces[ray], distances[ray] = _first_hit(mesh, origins[ray], directions[ray])
 
 
 def _from_box(node: Node, point: Vector) -> float:
@@ -124,6 +129,10 @@ def height_over(mesh: Triangles, point: Vector, hint: int) -> tuple[float, Vecto
     face, on_face = nearest_to(mesh, point, within)
     away, normal = subtract(point, on_face), direction_of(normal_of(corners_of(mesh, max(face, 0))))
     height = math.copysign(length(away), dot(away, normal))
+    if abs(dot(away, normal)) < _GLANCING * abs(height) and abs(height) > 1e-9:
+        hit = _first_hit(mesh, point, away)[0]
+        inside = hit >= 0 and dot(away, normal_of(corners_of(mesh, hit))) > 0
+        height = -abs(height) if inside else abs(height)
     return height, normal if abs(height) < 1e-9 else scale(away, 1 / height), face
 
 
