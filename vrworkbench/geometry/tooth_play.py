@@ -1,7 +1,7 @@
 """Whether two sets of teeth would clear each other in some phase, and in which.
 
 Teeth are often drawn simplified, so that their flanks cut into each other in every phase. That is no fault
-of the real gears. A tip in a root is, and so are a wrong helix and true flanks that are too thick.
+of the real gears. A tip in a root is, and so are a wrong helix and true flanks that overlap.
 """
 
 import math
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from vrworkbench.geometry.allowances import Ring
 from vrworkbench.geometry.contact_surface import contact_surface
+from vrworkbench.geometry.flanks import base_pitch
 from vrworkbench.geometry.gearing import Gearing, Placed, find_gearing
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import across, crosses, dots, unit
@@ -32,6 +33,10 @@ _NEAR_CENTRES = 0.55  # pitches to each side, which take in a flank that looks e
 _STRAIGHT = 0.02  # the tangent of a helix that is none
 _POINTS_A_TOOTH, _MOST_POINTS = 600, 1000
 _PHASES, _HALVINGS = 12, 4
+_FLANK_POINTS = 3000
+_OTHER_PITCH = 0.07  # the next standard module is 0.1 or more away
+_FEW_TEETH, _UNDERCUT = 25, 0.97  # and the share of their middle radius within which the base circle lies
+_PARALLEL, _CONICAL = 0.999, 0.1
 
 
 class ToothFit(NamedTuple):
@@ -58,16 +63,17 @@ class ToothPlay:
         for side, ring in self.rings.items():  # what lies past the ends of the teeth is no tooth
             half = (ring.heights[1] - ring.heights[0]) / 2
             self._bands[side] = replace(self._bands[side], heights=(-_FACE * half, _FACE * half))
+        self._placed = (one, other)
         self.turned = max(self.rings, key=lambda side: self.rings[side].teeth)
         self._ring = ring = self.rings[self.turned]
         self.module = float(np.median(ring.outline[:, 1:].sum(axis=1))) / ring.teeth
         self.tolerance = _BINDING * self.module
         counts = [max(self.rings.get(side, ring).teeth, 20) * _POINTS_A_TOOTH for side in (0, 1)]
-        self._points = [_samples(*each, self._bands[n], counts[n]) for n, each in enumerate((one, other))]
+        self._points = [_samples(*each, self._bands[n], counts[n])[0] for n, each in enumerate((one, other))]
         self.sense = math.copysign(1, gearing.rate)  # the pitches that one gear turns for one of the other
         # A worm's wheel is often drawn with straight teeth.
-        worm = min(each.teeth for each in self.rings.values()) < LEAST_TEETH
-        self._straight_wheel = worm and abs(ring.twist) * ring.radii[1] < _STRAIGHT
+        self._worm = min(each.teeth for each in self.rings.values()) < LEAST_TEETH
+        self._straight_wheel = self._worm and abs(ring.twist) * ring.radii[1] < _STRAIGHT
 
     def misfit(self, pose: Pose) -> ToothFit | None:
         """Where they bind, however they are turned into mesh."""
@@ -81,6 +87,34 @@ class ToothPlay:
             return None
         true = self.leftover(pose).depth < _EVEN * fit.depth
         return fit if true or fit.depth > _SKETCHED * self.module else None
+
+    def is_fouled(self, pose: Pose) -> bool:
+        """Whether true flanks overlap in every phase, as those of two modules do, or a ring's that is too small."""
+        if len(self.rings) < 2 or (fit := self.leftover(pose)).depth < self.tolerance / 2:
+            return False
+        one, other = self._base_pitches()
+        if not (one and other):
+            return False
+        if abs(math.log(one / other)) > _OTHER_PITCH:
+            return fit.depth > self.tolerance
+        if self._worm:  # its wheel is seldom cut as it would be
+            crossed = math.prod(ring.twist for ring in self.rings.values()) < 0
+            return not self._straight_wheel and (crossed or fit.depth > _SKETCHED * self.module)
+        point = np.array(self._homes[1].apply(fit.point))
+        undercut = any(_is_undercut(ring, point) for ring in self.rings.values())
+        return fit.depth > (_SKETCHED * self.module if undercut else self.tolerance)
+
+    def _base_pitches(self) -> Iterator[float | None]:
+        one, other = self.rings.values()
+        ways = np.column_stack((one.axis, -other.axis))
+        nearest = np.linalg.lstsq(ways, other.origin - one.origin)[0]
+        bevel = all(map(_is_conical, (one, other))) and abs(one.axis @ other.axis) < _PARALLEL
+        reach = np.linalg.norm(self._points[self.turned] - one.origin - nearest[0] * one.axis, axis=1).mean()
+        for (side, ring), height in zip(self.rings.items(), nearest, strict=True):
+            apex = ring.origin + height * ring.axis
+            points, normals = _samples(*self._placed[side], self._bands[side], _FLANK_POINTS, evenly=True)
+            scales = reach / np.linalg.norm(points - apex, axis=1) if bevel else 1.0
+            yield base_pitch(ring, points, normals, self.module, scales)
 
     def tightness(self, pose: Pose) -> ToothFit | None:
         """At the pitch line, in the best phase; but only of true flanks."""
@@ -196,15 +230,30 @@ def _least(measure: Callable[[float], ToothFit]) -> ToothFit:
     return best
 
 
-def _samples(mesh: Mesh, pose: Pose, band: Ring, count: int) -> Floats:
-    """Points on the teeth, in no order. Many are near corners and edges, which go deepest."""
+def _is_undercut(ring: ToothedRing, point: Floats) -> bool:
+    """Whether it is where a cutter takes more from a small pinion than is usually drawn."""
+    height, radius = (
+        (point - ring.origin) @ ring.axis,
+        np.linalg.norm(crosses(ring.axis, point - ring.origin)),
+    )
+    middle = np.interp(height, ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1))
+    return bool(not ring.internal and ring.teeth < _FEW_TEETH and radius < _UNDERCUT * middle)
+
+
+def _is_conical(ring: ToothedRing) -> bool:
+    return bool(abs(np.polyfit(ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1), 1)[0]) > _CONICAL)
+
+
+def _samples(mesh: Mesh, pose: Pose, band: Ring, count: int, evenly: bool = False) -> tuple[Floats, Floats]:
+    """Points on the teeth, in no order, and their normals. Unless `evenly`, many are near corners and edges."""
     vertices, random = pose.apply_all(mesh.vertices), np.random.default_rng(0)
     corners = vertices[mesh.faces]
     corners = corners[band.holds(corners.mean(axis=1)) | band.holds(vertices)[mesh.faces].any(axis=1)]
     if not len(corners):
-        return np.empty((0, 3))
-    areas = np.linalg.norm(crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
-    rows = random.choice(len(areas), count, p=0.8 * areas / areas.sum() + 0.2 / len(areas))
-    points = np.einsum("ij,ijk->ik", random.dirichlet((0.4, 0.4, 0.4), count), corners[rows])
-    within: Floats = points[band.holds(points)]
-    return within
+        return np.empty((0, 3)), np.empty((0, 3))
+    normals = crosses(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas, (small, spread) = np.linalg.norm(normals, axis=1), (0.0, 1.0) if evenly else (0.2, 0.4)
+    rows = random.choice(len(areas), count, p=(1 - small) * areas / areas.sum() + small / len(areas))
+    points = np.einsum("ij,ijk->ik", random.dirichlet([spread] * 3, count), corners[rows])
+    within = band.holds(points)
+    return points[within], unit(normals[rows[within]])

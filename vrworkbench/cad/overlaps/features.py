@@ -16,6 +16,7 @@ from vrworkbench.cad.overlaps.tapers import taper_threads
 from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.geometry.flanges import rack_flanges, within_flanges
 from vrworkbench.geometry.gearing import find_gearing
+from vrworkbench.geometry.roots import root_liner
 from vrworkbench.geometry.surface import across, extents_about
 from vrworkbench.geometry.tooth_play import tooth_play
 from vrworkbench.spatial.pose import Floats, Pose
@@ -25,7 +26,7 @@ PRESS_SHARE, PRESS_DEPTH = 0.005, 50e-6  # of the diameter, and across it
 _MEASURED = 1.02  # sizes that are fitted to triangles come out a little off
 _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
-_OVERSIZE = 1.025
+_OVERSIZE, _PARALLEL = 1.025, 0.999
 _SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
 _SHANK, _POINT, _LONGEST_HEAD, _LEAST_NUT = 1.08, 0.8, 1.2, 0.35  # in diameters
@@ -51,7 +52,8 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
     found = find_gearing(*placed)
     if found is None:
         return []
-    if (play := tooth_play(*placed, found)) and play.misfit(second.pose.inverse() @ first.pose):
+    play, pose = tooth_play(*placed, found), second.pose.inverse() @ first.pose
+    if play and (play.misfit(pose) or play.is_fouled(pose)):
         return []
     features = []
     for bands in found.halves():
@@ -60,7 +62,10 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
             within_flanges(body.form.mesh, *(ring.moved(body.pose.inverse()) for ring in rings))
             for body, rings in ((first, (one, other)), (second, (other, one)))
         )
-        if found.kind == "rack" and found.swapped:
+        if play and abs(np.dot(*(band.axis for band in bands))) < _PARALLEL and found.kind == "gear":
+            own += root_liner(first.form.mesh, one, play.module)
+            theirs += root_liner(second.form.mesh, other, play.module)
+        elif found.kind == "rack" and found.swapped:
             own = rack_flanges(first.form.mesh, one, first.pose.inverse().turn(bands[0].axis))
         elif found.kind == "rack":
             theirs = rack_flanges(second.form.mesh, other, second.pose.inverse().turn(bands[0].axis))

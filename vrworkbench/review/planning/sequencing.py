@@ -39,6 +39,7 @@ SEARCH_WORK = 90 * SECOND  # for all that takes more than one straight move
 PAIR_WORK = 330 * SECOND  # more for two parts alone, which are a puzzle; but hardly any in a quick look
 
 _FIRST_ROUND, _GROWTH = SECOND // 8, 3  # each group's work in six freedoms
+_SHIFTING = SECOND // 2  # for each of many parts, before turns are tried
 _LONG_ROUND = 4  # from which a part must get clear of each stopper alone, before anything else is tried
 _USUAL_PARTS = 110  # more parts get a budget in proportion
 _MOST_BUDGETS = 2.5  # so that the work ends before the default time limit does
@@ -241,7 +242,7 @@ class Sequencer:
 
         def shifting() -> Iterator[Exit]:
             level.shifter = level.shifter or Shifter(self._obstacles, blocks, present)
-            return searches.shifted(level.shifter, int(min(_FIRST_ROUND * len(blocks), self._work_left)))
+            return searches.shifted(level.shifter, int(min(_SHIFTING * len(blocks), self._work_left / 4)))
 
         def cranking() -> Iterator[Exit]:
             """A mechanism is worked to give their tools room."""

@@ -1,0 +1,73 @@
+"""The roots of teeth that do not lie on a cylinder: a bevel gear's cone, or the throat of a worm's wheel.
+
+The band of such teeth takes in much of the gear's body, which the other's tips enter in no phase.
+"""
+
+import math
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from vrworkbench.geometry.allowances import Ring, Triangle
+from vrworkbench.geometry.contact_surface import contact_surface
+from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.surface import across
+from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.vectors import vector
+
+_SUNK = 0.14  # modules: past that by which a tip may be in a root, and the liner's own facets
+_MOST_FACES = 3000
+_SIDES = (24, 96)
+_ODD_TURNS = (0.3, 1.7, 2.9, 4.4, 5.6)
+
+_KNOWN: WeakKeyDictionary[Mesh, dict[tuple[Ring, float], tuple[Triangle, ...]]] = WeakKeyDictionary()
+
+
+def root_liner(mesh: Mesh, band: Ring, module: float) -> tuple[Triangle, ...]:
+    """A surface of revolution just under all that the band has of the mesh."""
+    known = _KNOWN.setdefault(mesh, {})
+    if (band, module) not in known:
+        known[band, module] = _liner(mesh, band, _SUNK * module) if contact_surface(mesh).solid else ()
+    return known[band, module]
+
+
+def _liner(mesh: Mesh, band: Ring, sunk: float) -> tuple[Triangle, ...]:
+    sides = int(np.clip(math.pi / math.acos(max(1 - sunk / 4 / band.radii[1], 0)), *_SIDES))
+    angles, surface = np.linspace(0, math.tau, sides + 1), contact_surface(mesh)
+    triangles: list[Triangle] = []
+    for ends in _outline(mesh, band, sunk):
+        tried = _turned(band, ends.mean(axis=0), np.array(_ODD_TURNS))
+        if (surface.heights(surface.tree.inward(tried))[0] < 0).all():
+            one, other = (list(map(vector, _turned(band, end, angles))) for end in ends)
+            for (a, b), (d, c) in zip(pairwise(one), pairwise(other), strict=True):
+                triangles += [(a, b, c), (a, c, d)]
+    return tuple(triangles)
+
+
+def _turned(band: Ring, place: Floats, angles: Floats) -> Floats:
+    spokes = np.column_stack((np.cos(angles), np.sin(angles))) @ across(np.array(band.axis))
+    return np.asarray(band.origin + place[1] * np.array(band.axis) + place[0] * spokes)
+
+
+def _outline(mesh: Mesh, band: Ring, sunk: float) -> list[Floats]:
+    """Segments, by radius and height, that lie so far off all that the faces sweep as they turn."""
+    import shapely  # only here, since a scene opens sooner without it
+
+    corners = (mesh.vertices - band.origin)[mesh.faces]
+    points = np.concatenate((corners, (corners + corners[:, [1, 2, 0]]) / 2), axis=1)
+    heights = points @ band.axis
+    flat = np.stack((np.linalg.norm(np.cross(points, band.axis), axis=2), heights), axis=2)
+    low, high = np.array([band.radii, band.heights]).T
+    flat = flat[((flat.max(axis=1) > low - sunk) & (flat.min(axis=1) < high + sunk)).all(axis=1)]
+    # All the teeth are alike, and so are most facets of a small one.
+    grain = sunk / 8
+    while (
+        len(rows := np.unique(np.sort((flat / grain).round() @ (1, 1j)), axis=0, return_index=True)[1])
+        > _MOST_FACES
+    ):
+        grain *= 2
+    hulls = shapely.convex_hull(shapely.multipoints(flat[rows]))
+    swept = shapely.union_all(shapely.buffer(hulls, sunk, quad_segs=2)).simplify(sunk / 4)
+    lines = shapely.get_parts(shapely.clip_by_rect(swept.boundary, *low, *high)) if len(rows) else ()
+    return [np.array(ends) for line in lines for ends in pairwise(line.coords)]
