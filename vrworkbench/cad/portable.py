@@ -12,6 +12,7 @@ from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.errors import InputError, WorkbenchError, warn
 from vrworkbench.files.text import read_bytes
 from vrworkbench.geometry.character import MAX_PACKED_BYTES
+from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.protocol.avatars import CharacterAdded
 from vrworkbench.protocol.checks import checked
 from vrworkbench.protocol.commands import AddPart, Command
@@ -26,7 +27,6 @@ from vrworkbench.scene.mesh_store import (
     with_files,
     with_meshes,
 )
-from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.scene.model import Part, Scene
 from vrworkbench.scene.objects.meshes import converted_objects
 from vrworkbench.scene.objects.state import Kind

@@ -89,7 +89,7 @@ class ToothPlay:
         return fit if true or fit.depth > _SKETCHED * self.module else None
 
     def is_fouled(self, pose: Pose) -> bool:
-        """Whether true flanks overlap in every phase, as those of two modules do, or a ring's that is too small."""
+        """Whether true flanks overlap in every phase, as those of two modules do, or in a small ring."""
         if len(self.rings) < 2 or (fit := self.leftover(pose)).depth < self.tolerance / 2:
             return False
         one, other = self._base_pitches()
@@ -245,7 +245,7 @@ def _is_conical(ring: ToothedRing) -> bool:
 
 
 def _samples(mesh: Mesh, pose: Pose, band: Ring, count: int, evenly: bool = False) -> tuple[Floats, Floats]:
-    """Points on the teeth, in no order, and their normals. Unless `evenly`, many are near corners and edges."""
+    """Points on the teeth, in no order, and their normals. Unless `evenly`, many are near edges."""
     vertices, random = pose.apply_all(mesh.vertices), np.random.default_rng(0)
     corners = vertices[mesh.faces]
     corners = corners[band.holds(corners.mean(axis=1)) | band.holds(vertices)[mesh.faces].any(axis=1)]

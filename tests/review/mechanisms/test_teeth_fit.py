@@ -62,6 +62,34 @@ def test_the_kind_of_an_overlap_of_teeth(solids, kind):
     assert [clash.kind for clash in find_clashes(*scene_of(solids()))] == [kind]
 
 
+def in_ring(teeth, module=2.0):
+    ring = rod(58, (0, 0, 0), 10) - drawn.ring_gap(48, width=12).translate((0, 0, -1))
+    return {"ring": ring, "pinion": at(gear(teeth, module, phase=0.5), 48 - module * teeth / 2)}
+
+
+def on_worm(module=2.0, helix=5.7):
+    worm = drawn.thread(8 + module, module * np.pi, 12 * np.pi, depth=2.2 * module, sides=32)
+    wheel = involute(30, 2.0, backlash=0.3).extrude(8, 4, np.degrees(8 * np.tan(np.radians(helix)) / 30))
+    return {"wheel": wheel - BORE, "worm": at(worm.rotate((-90, 0, 0)), 38, -17.3, 4)}
+
+
+@pytest.mark.parametrize(
+    ("solids", "kind"),
+    [
+        (lambda: in_ring(36), "gear mesh"),
+        (lambda: in_ring(45), "interference"),
+        (lambda: in_ring(18, 2.25), "interference"),
+        (lambda: pair(gear(9), gear(50, phase=0.2), 59), "gear mesh"),
+        (lambda: on_worm(), "gear mesh"),
+        (lambda: on_worm(module=2.25), "interference"),
+        (lambda: on_worm(helix=-12), "interference"),
+    ],
+    ids=["ring", "tips foul", "two modules", "no undercut", "worm", "worm's module", "worm's hand"],
+)
+def test_true_flanks_may_not_overlap_away_from_the_pitch_line_either(solids, kind):
+    assert [clash.kind for clash in find_clashes(*scene_of(solids()))] == [kind]
+
+
 @pytest.mark.parametrize(("apart", "pin", "faults"), [(59.9, 2.98, 0), (59.6, 2.98, 1), (59.6, 2.75, 0)])
 def test_gears_that_are_a_little_too_close_bind_unless_their_bearings_are_loose(apart, pin, faults):
     solids = pair(thick(20, 0.0), thick(40, 0.0), apart) | {"plate": plate((0, 0), (apart, 0), radius=pin)}

@@ -203,6 +203,25 @@ def test_nor_through_a_second_row_that_is_staggered(tmp_path, stagger, groove, l
     assert Design(scene).take("pinion", z=5).lead(25).wait(0.2).height("pinion") == approx(lift, abs=0.1)
 
 
+def test_a_bevel_gear_that_is_out_of_phase_stops_at_the_others_roots(tmp_path):
+    solids = mechanisms.bevel_pair() | {"crown": mechanisms.bevel(30, 15, phase=0.75)}
+    scene, report = imported(tmp_path, solids)
+    assert [each["kind"] for each in report["overlaps"]] == ["gear mesh"]
+    assert 0 < Design(scene).take("crown", z=-15).lead(20).wait(0.2).height("crown") < 1.5
+
+
+@pytest.mark.parametrize(("throat", "least", "most"), [(False, 19.9, 20.1), (True, 0, 3)])
+def test_a_worms_wheel_slides_off_unless_it_has_a_throat(tmp_path, throat, least, most):
+    solids = mechanisms.worm_drive()
+    solids["frame"] += rod(16, -2, 0)
+    if throat:
+        outline = CrossSection.square((25, 10)).translate((5, 0))
+        rim = (outline - CrossSection.circle(10.3, 48).translate((38, 5))).revolve(90)
+        solids["wheel"] += rim
+    design = Design(imported(tmp_path, solids)[0])
+    assert least < design.take("wheel", z=5).lead(20).wait(0.2).height("wheel") < most
+
+
 @pytest.mark.parametrize("pressed", [False, True])
 def test_a_rounded_pip_in_a_bore_stops_a_pin_that_is_pressed_in_too(tmp_path, pressed):
     pip = Manifold.sphere(3, 32).translate((11.5, 0, -27))

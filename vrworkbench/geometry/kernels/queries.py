@@ -20,10 +20,12 @@ from vrworkbench.geometry.kernels.transforms import (
     turn_back,
 )
 from vrworkbench.geometry.kernels.trees import Node, descend, highest
+from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.native.records import Array, Index, Record, record, stack
 from vrworkbench.spatial.vectors import ZERO, Vector, add, dot, length, scale, subtract
 
-_GLANCING = 0.4  # a face that looks at a point less than this may be a sliver, and a ray decides
+_GLANCING = (-0.99, 0.4)  # the cosines between which a face does not tell a point's side
+_SLIVER = 5 * SKIN
 
 
 @record
@@ -118,6 +120,14 @@ def nearest_to(mesh: Triangles, point: Vector, within: float) -> tuple[int, Vect
     return found, nearest
 
 
+def _is_doubtful(corners: Corners, cosine: float) -> bool:
+    """Drawing a surface in folds it at its sharp edges, and turns its slivers over."""
+    if cosine > _GLANCING[0]:
+        return cosine < _GLANCING[1]
+    longest = max(length(subtract(corners[1], corners[0])), length(subtract(corners[2], corners[0])))
+    return length(normal_of(corners)) < _SLIVER * longest
+
+
 def height_over(mesh: Triangles, point: Vector, hint: int) -> tuple[float, Vector, int]:
     """The distance to a solid, below 0 within it; the way in which that grows; and the nearest face.
 
@@ -127,9 +137,10 @@ def height_over(mesh: Triangles, point: Vector, hint: int) -> tuple[float, Vecto
     if hint >= 0:
         within = length(subtract(point, nearest_on_triangle(point, corners_of(mesh, hint)))) + 1e-9
     face, on_face = nearest_to(mesh, point, within)
-    away, normal = subtract(point, on_face), direction_of(normal_of(corners_of(mesh, max(face, 0))))
+    corners = corners_of(mesh, max(face, 0))
+    away, normal = subtract(point, on_face), direction_of(normal_of(corners))
     height = math.copysign(length(away), dot(away, normal))
-    if abs(dot(away, normal)) < _GLANCING * abs(height) and abs(height) > 1e-9:
+    if abs(height) > 1e-9 and _is_doubtful(corners, dot(away, normal) / abs(height)):
         hit = _first_hit(mesh, point, away)[0]
         inside = hit >= 0 and dot(away, normal_of(corners_of(mesh, hit))) > 0
         height = -abs(height) if inside else abs(height)
