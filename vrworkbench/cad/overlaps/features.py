@@ -62,7 +62,7 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
             within_flanges(body.form.mesh, *(ring.moved(body.pose.inverse()) for ring in rings))
             for body, rings in ((first, (one, other)), (second, (other, one)))
         )
-        if play and abs(np.dot(*(band.axis for band in bands))) < _PARALLEL and found.kind == "gear":
+        if play and abs(np.dot(bands[0].axis, bands[1].axis)) < _PARALLEL and found.kind == "gear":
             own += root_liner(first.form.mesh, one, play.module)
             theirs += root_liner(second.form.mesh, other, play.module)
         elif found.kind == "rack" and found.swapped:
