@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from rtree import index
 
 from vrworkbench.cad.overlaps.model import called
+from vrworkbench.geometry.booleans import manifold_of
 from vrworkbench.geometry.cylinders import FLAT
 from vrworkbench.geometry.faceting import facet_sag
 from vrworkbench.geometry.mesh import Indices, Mesh
@@ -201,3 +202,9 @@ def neighbours(bodies: Sequence[Body], reach: float = 0.0) -> Iterator[tuple[Bod
     for body in bodies:
         rows = sorted(tree.intersection((body.box + np.array([[-reach], [reach]]) * body.size).ravel()))
         yield body, [bodies[row] for row in rows if bodies[row] is not body]
+
+
+def solid_of(form: Form) -> Any:
+    """For booleans. None if it has no inside."""
+    solid = manifold_of(form.surface.vertices, form.surface.faces)
+    return solid if solid.volume() > 0 and not form.is_sheet else None

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vrworkbench.cad.overlaps.solids import Body, Form
+from vrworkbench.cad.overlaps.solids import Body, Form, solid_of
 from vrworkbench.geometry.allowances import Ring
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.planning.fits import Fits
 from vrworkbench.review.planning.unscrewing import engagement
-from vrworkbench.review.planning.verifying import ring_solid, solid_of
+from vrworkbench.review.planning.verifying import ring_solid
 
 
 def tight_holes(fits: Fits, body: Body, others: Iterable[Body]) -> tuple[Ring, ...]:

@@ -24,13 +24,14 @@ from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.planning.assumptions import Piece, assumed_threads, find_assumptions, piece_of
 from vrworkbench.review.planning.caging import caging
 from vrworkbench.review.planning.cavities import sealed_in
+from vrworkbench.review.planning.collars import find_collars
 from vrworkbench.review.planning.flexible import surface_points, thickness_of
 from vrworkbench.review.planning.openings import find_openings
 from vrworkbench.review.planning.thinning import drawn_in
 from vrworkbench.review.planning.wording import listed
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
-from vrworkbench.spatial.vectors import ZERO, Vector, Z, vector
+from vrworkbench.spatial.vectors import ZERO, Z, vector
 
 _TOUCHING = 5e-5
 _EVERYWHERE = Ring(ZERO, Z, (0.0, 1e9), (-1e9, 1e9))
@@ -72,7 +73,7 @@ class Fits:
         self.caging = lru_cache(None)(self._caging)
         self.openings = lru_cache(None)(lambda form: list(find_openings(form)))
         self._handles = lru_cache(None)(lambda form: handles_of(form.surface))
-        self.linked: dict[frozenset[Body], Vector | None] = {}  # of the pairs that were tried, where
+        self.linked: dict[frozenset[Body], Fault | None] = {}  # the pairs that were tried
         self.threads = lru_cache(None)(self._threads)
         self._survey = survey = Survey(scene, [body.form.mesh for body in bodies])
         found = {(bodies[one], bodies[other]): overlap for one, other, overlap in survey.overlaps()}
@@ -116,18 +117,38 @@ class Fits:
             self.bound[other].append(one)
 
     def find_link(self, body: Body, other: Body) -> None:
-        """Bind two that are linked as a chain is."""
+        """Bind two that are linked as a chain is, or of which one lies between two collars of the other."""
         pair = frozenset((body, other))
-        if pair in self.linked or pair in self._kinds or other in self.bound[body]:
+        if pair in self.linked or other in self.bound[body]:
             return
-        self.linked[pair] = None
-        if body.form.is_clean and other.form.is_clean:
-            loops = ([each.outward(loop) for loop in self._handles(each.form)] for each in (body, other))
-            margin = 2 * (float(body.form.sag.max() + other.form.sag.max()) + _TOUCHING)
-            if (point := link_between(next(loops), next(loops), margin)) is not None:
-                self.linked[pair] = vector(point)
-                self.bound[body].append(other)
-                self.bound[other].append(body)
+        self.linked[pair] = (
+            self._chained(*piece_of(pair)) or self._collared(body, other) or self._collared(other, body)
+        )
+        if self.linked[pair]:
+            self.bound[body].append(other)
+            self.bound[other].append(body)
+
+    def _chained(self, host: Body, body: Body) -> Fault | None:
+        if frozenset((body, host)) in self._kinds or not (body.form.is_clean and host.form.is_clean):
+            return None
+        loops = ([each.outward(loop) for loop in self._handles(each.form)] for each in (body, host))
+        margin = 2 * (float(body.form.sag.max() + host.form.sag.max()) + _TOUCHING)
+        if (point := link_between(next(loops), next(loops), margin)) is None:
+            return None
+        text = f"{body.name} and {host.name} are closed loops through each other, as in a chain."
+        return Fault("trapped", (body.name, host.name), vector(point), body.size, text)
+
+    def _collared(self, shaft: Body, hub: Body) -> Fault | None:
+        kind = self._kinds.get(frozenset((shaft, hub)))
+        rigid = not (self.assumed.give(shaft) or self.assumed.give(hub) or shaft in self.assumed.rivets)
+        plain = kind == "press fit" or not (kind or self.allowance(shaft, hub).zones)
+        if not (rigid and plain and (found := find_collars(shaft, hub))):
+            return None
+        text = (
+            f"{hub.name} cannot get on or off {shaft.name}: its hole is {metric(found.hole)} across, and "
+            f"{shaft.name} is {metric(found.collar - found.hole)} or more wider than that on both sides."
+        )
+        return Fault("trapped", (hub.name, shaft.name), vector(found.point), found.collar - found.hole, text)
 
     def faults(self) -> list[Fault]:
         return list(self._interferences.values())

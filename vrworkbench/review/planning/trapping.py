@@ -153,11 +153,8 @@ class _Holds:
                         "trapped", (body.name, host.name), vector(body.box.mean(axis=0)), body.size, text
                     )
 
-        for pair, point in self._obstacles.fits.linked.items():
-            if point and pair.issubset(block):
-                host, body = piece_of(pair)
-                text = f"{body.name} and {host.name} are closed loops through each other, as in a chain."
-                yield Fault("trapped", (body.name, host.name), point, body.size, text)
+        linked = self._obstacles.fits.linked.items()
+        yield from (fault for pair, fault in linked if fault and pair.issubset(block))
 
     def _fault(self, block: Piece, behind: Sequence[Body]) -> Fault:
         """Where it is stopped on its longest straight way."""

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import manifold3d
 import numpy as np
 
-from vrworkbench.cad.overlaps.solids import Body, Form, Mask
+from vrworkbench.cad.overlaps.solids import Body, Form, Mask, solid_of
 from vrworkbench.geometry.allowances import Ring
-from vrworkbench.geometry.booleans import manifold_of
 from vrworkbench.geometry.surface import across
 from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.review.planning.obstacles import Obstacles
@@ -194,12 +193,6 @@ class Verifier:
         if form not in self._solids:
             self._solids[form] = solid_of(form)
         return self._solids[form]
-
-
-def solid_of(form: Form) -> Any:
-    """None if it has no inside."""
-    solid = manifold_of(form.surface.vertices, form.surface.faces)
-    return solid if solid.volume() > 0 and not form.is_sheet else None
 
 
 def _sag_near(form: Form, points: Floats) -> float:
