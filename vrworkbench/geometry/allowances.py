@@ -1,15 +1,16 @@
 """Where two parts may overlap. An allowance belongs to one feature of each, and is given in their frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from vrworkbench.geometry.surface import dots
+from vrworkbench.geometry.surface import across, dots
 from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.spatial.pose import Floats, Pose
-from vrworkbench.spatial.vectors import Vector, scale
+from vrworkbench.spatial.vectors import Vector, scale, vector
 
 
 class Ring(msgspec.Struct, frozen=True, array_like=True):
@@ -33,6 +34,10 @@ class Ring(msgspec.Struct, frozen=True, array_like=True):
         )
         return Ring(scale(self.origin, factor), self.axis, radii, heights)
 
+    def circle(self, radius: float, height: float, angles: Floats) -> Floats:
+        spokes = np.column_stack((np.cos(angles), np.sin(angles))) @ across(np.array(self.axis))
+        return np.asarray(self.origin + height * np.array(self.axis) + radius * spokes)
+
     def holds(self, points: Floats) -> NDArray[np.bool_]:
         offsets = points - self.origin
         heights = offsets @ self.axis
@@ -42,6 +47,17 @@ class Ring(msgspec.Struct, frozen=True, array_like=True):
 
 
 Triangle = tuple[Vector, Vector, Vector]
+
+
+def revolved(ring: Ring, outline: Iterable[tuple[float, float]], sides: int) -> Iterator[Triangle]:
+    """About its axis. The outline's points are radii and heights."""
+    rims = (
+        list(map(vector, ring.circle(radius, height, np.linspace(0, 2 * np.pi, sides + 1))))
+        for radius, height in outline
+    )
+    for one, other in pairwise(rims):
+        for (a, b), (d, c) in zip(pairwise(one), pairwise(other), strict=True):
+            yield from ((a, b, c), (a, c, d))
 
 
 class Zone(msgspec.Struct, frozen=True, array_like=True):

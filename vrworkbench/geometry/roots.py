@@ -9,12 +9,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vrworkbench.geometry.allowances import Ring, Triangle
+from vrworkbench.geometry.allowances import Ring, Triangle, revolved
 from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.surface import across
-from vrworkbench.spatial.pose import Floats
-from vrworkbench.spatial.vectors import vector
 
 _SUNK = 0.14  # modules: past that by which a tip may be in a root, and the liner's own facets
 _MOST_FACES = 3000
@@ -34,23 +31,15 @@ def root_liner(mesh: Mesh, band: Ring, module: float) -> tuple[Triangle, ...]:
 
 def _liner(mesh: Mesh, band: Ring, sunk: float) -> tuple[Triangle, ...]:
     sides = int(np.clip(math.pi / math.acos(max(1 - sunk / 4 / band.radii[1], 0)), *_SIDES))
-    angles, surface = np.linspace(0, math.tau, sides + 1), contact_surface(mesh)
-    triangles: list[Triangle] = []
+    surface, triangles = contact_surface(mesh), list[Triangle]()
     for ends in _outline(mesh, band, sunk):
-        tried = _turned(band, ends.mean(axis=0), np.array(_ODD_TURNS))
-        if (surface.heights(surface.tree.inward(tried))[0] < 0).all():
-            one, other = (list(map(vector, _turned(band, end, angles))) for end in ends)
-            for (a, b), (d, c) in zip(pairwise(one), pairwise(other), strict=True):
-                triangles += [(a, b, c), (a, c, d)]
+        radius, height = np.mean(ends, axis=0)
+        tried = surface.tree.inward(band.circle(radius, height, np.array(_ODD_TURNS)))
+        triangles += revolved(band, ends, sides) if (surface.heights(tried)[0] < 0).all() else ()
     return tuple(triangles)
 
 
-def _turned(band: Ring, place: Floats, angles: Floats) -> Floats:
-    spokes = np.column_stack((np.cos(angles), np.sin(angles))) @ across(np.array(band.axis))
-    return np.asarray(band.origin + place[1] * np.array(band.axis) + place[0] * spokes)
-
-
-def _outline(mesh: Mesh, band: Ring, sunk: float) -> list[Floats]:
+def _outline(mesh: Mesh, band: Ring, sunk: float) -> list[tuple[tuple[float, float], ...]]:
     """Segments, by radius and height, that lie so far off all that the faces sweep as they turn."""
     import shapely  # only here, since a scene opens sooner without it
 
@@ -70,4 +59,4 @@ def _outline(mesh: Mesh, band: Ring, sunk: float) -> list[Floats]:
     hulls = shapely.convex_hull(shapely.multipoints(flat[rows]))
     swept = shapely.union_all(shapely.buffer(hulls, sunk, quad_segs=2)).simplify(sunk / 4)
     lines = shapely.get_parts(shapely.clip_by_rect(swept.boundary, *low, *high)) if len(rows) else ()
-    return [np.array(ends) for line in lines for ends in pairwise(line.coords)]
+    return [ends for line in lines for ends in pairwise(line.coords)]

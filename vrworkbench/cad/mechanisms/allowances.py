@@ -6,14 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vrworkbench.geometry.allowances import Ring, Triangle, Zone
+from vrworkbench.geometry.allowances import Ring, Triangle, Zone, revolved
+from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.flanges import rack_flanges, within_flanges
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.odd_teeth import in_phase, odd_faces
+from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.scene.mechanisms import Band, Coupling
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Z, vector
+
+_STATIONS, _SIDES = 32, 48
 
 
 def ring_of(frame: Pose, band: Band) -> Ring:
@@ -71,6 +75,23 @@ def belt_zone(pulley: Mesh, belt: Mesh) -> Zone:
     return Zone((_whole(pulley), _whole(belt)))
 
 
+def spindle_zone(shaft: Ring, meshes: Sequence[Mesh], other_from_motor: Pose, is_hub: bool) -> Zone | None:
+    """Between a motor, whose shaft in truth turns, and a part that is on that. A hub bears on a liner."""
+    ring = shaft.moved(other_from_motor)
+    if not is_hub:
+        wide = Ring(ring.origin, ring.axis, (0.0, 3 * ring.radii[1]), ring.heights)
+        return Zone((shaft, ring)) if wide.holds(meshes[1].vertices).any() else None
+    arms = meshes[0].vertices[shaft.holds(meshes[0].vertices)] - shaft.origin
+    if not len(arms):
+        return Zone((shaft, ring))
+    heights, bore = arms @ shaft.axis, contact_surface(meshes[1])
+    line = shaft.origin + np.outer(np.linspace(heights.min(), heights.max(), _STATIONS), shaft.axis)
+    room = bore.heights(bore.tree.inward(other_from_motor.apply_all(line)))[0].min()
+    radius = min(room, np.linalg.norm(np.cross(arms, shaft.axis), axis=1).max()) - 3 * SKIN
+    liner = revolved(shaft, [(radius, heights.min()), (radius, heights.max())], _SIDES) if radius > 0 else ()
+    return Zone((shaft, ring), (tuple(liner), ()))
+
+
 def _whole(mesh: Mesh) -> Ring:
     low, high = mesh.bounds()
     size = math.dist(low, high)
@@ -101,15 +122,14 @@ class RunningAllowances:
                     _add(self._zones, pulley, belt, belt_zone(meshes[pulley], meshes[belt]))
         for mate in scene.mates:
             if mate.spindle and numbers.keys() >= set(mate.parts):
-                motor = numbers[mate.parts[1]]
+                hub, motor = (numbers[name] for name in mate.parts)
                 shaft = ring_of(mate.frames[1], mate.spindle)
                 for other, mesh in enumerate(meshes):
-                    ring = shaft.moved(poses[other].inverse() @ poses[motor])
-                    wide = Ring(ring.origin, ring.axis, (0.0, 3 * ring.radii[1]), ring.heights)
-                    if other == numbers[mate.parts[0]] or (
-                        other != motor and wide.holds(mesh.vertices).any()
+                    placed = (meshes[motor], mesh), poses[other].inverse() @ poses[motor]
+                    if other != motor and (
+                        zone := spindle_zone(shaft, *placed, other == numbers[mate.parts[0]])
                     ):
-                        _add(self._zones, motor, other, Zone((shaft, ring)))
+                        _add(self._zones, motor, other, Zone(zone.rings))
 
     def in_one_bearing(self, first: int, second: int) -> bool:
         """But for its two rings, which may be a whole housing and a whole rotor."""

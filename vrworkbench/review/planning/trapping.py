@@ -11,7 +11,7 @@ import numpy as np
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
 from vrworkbench.review.checking.verdict import Fault
-from vrworkbench.review.planning.assumptions import Piece, piece_of
+from vrworkbench.review.planning.assumptions import Piece
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.searches import Searches
 from vrworkbench.review.planning.wording import listed

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from vrworkbench.cad.mechanisms.allowances import belt_zone, pin_zone, ring_of, teeth_zone
+from vrworkbench.cad.mechanisms.allowances import belt_zone, pin_zone, ring_of, spindle_zone, teeth_zone
 from vrworkbench.geometry.allowances import Ring, Zone
 from vrworkbench.scene.mechanisms import Bearing, Coupling
 from vrworkbench.simulation.core.couplings import CouplingInstance, Mesh
@@ -170,12 +170,12 @@ class Gearing:
         assert fit.mate.spindle
         shaft = ring_of(fit.mate.frames[1], fit.mate.spindle)
         for part in dict.fromkeys((fit.first, *self._core.islands.neighbours(motor, 0.0))):
-            ring = shaft.moved(part.body.pose.inverse() @ motor.body.pose)
-            wide = Ring(ring.origin, ring.axis, (0.0, 3 * ring.radii[1]), ring.heights)
-            if part is fit.first or wide.holds(part.body.form.mesh.vertices).any():
-                self._core.world.contacts.set_zones(
-                    motor.body, part.body, (fit, "spindle"), [Zone((shaft, ring))]
-                )
+            meshes, pose = (
+                (motor.body.form.mesh, part.body.form.mesh),
+                part.body.pose.inverse() @ motor.body.pose,
+            )
+            if zone := spindle_zone(shaft, meshes, pose, part is fit.first):
+                self._core.world.contacts.set_zones(motor.body, part.body, (fit, "spindle"), [zone])
                 yield part
 
 
