@@ -126,9 +126,7 @@ class RunningAllowances:
                 shaft = ring_of(mate.frames[1], mate.spindle)
                 for other, mesh in enumerate(meshes):
                     placed = (meshes[motor], mesh), poses[other].inverse() @ poses[motor]
-                    if other != motor and (
-                        zone := spindle_zone(shaft, *placed, other == numbers[mate.parts[0]])
-                    ):
+                    if other != motor and (zone := spindle_zone(shaft, *placed, other == hub)):
                         _add(self._zones, motor, other, Zone(zone.rings))
 
     def in_one_bearing(self, first: int, second: int) -> bool:
