@@ -42,9 +42,9 @@ def find_collars(guest: Body, host: Body) -> Collars | None:
 def _widest(guest: Body, start: Floats, way: Floats) -> tuple[float, Floats]:
     """The diameter and the middle of the largest solid disc that it has along this line."""
     length = float(guest.cast(start[None], way[None]).distance[0])
-    if not np.isfinite(length):
-        return 0.0, start
     levels = np.unique(((guest.outward(guest.form.surface.vertices) - start) @ way).clip(0, length).round(7))
+    if not np.isfinite(length) or len(levels) < 2:
+        return 0.0, start
     levels = (levels[1:] + levels[:-1])[np.argsort(-np.diff(levels), kind="stable")[:_STATIONS]] / 2
     angles = np.arange(_RAYS) * 2 * np.pi / _RAYS
     spokes = np.column_stack((np.cos(angles), np.sin(angles))) @ across(way)

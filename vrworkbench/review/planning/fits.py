@@ -246,13 +246,13 @@ class Fits:
     def _threads(self, form: Form) -> list[ToothedRing]:
         return find_threads(form.mesh) if form.may_be_threaded else []
 
-    def block_of(self, piece: Piece, present: Mask) -> Piece:
-        """It, with all that it can never be parted from."""
+    def block_of(self, piece: Piece, present: Mask, shifting: bool = False) -> Piece:
+        """It, with all that it can never be parted from. For `shifting`, less what is only linked."""
         found = dict.fromkeys(waiting := list(piece))
         while waiting:
-            more = [
-                other for other in self.bound[waiting.pop()] if present[other.number] and other not in found
-            ]
+            body = waiting.pop()
+            more = [other for other in self.bound[body] if present[other.number] and other not in found]
+            more = [other for other in more if not (shifting and self.linked.get(frozenset((body, other))))]
             found |= dict.fromkeys(more)
             waiting += more
         return piece if len(found) == len(piece) else piece_of(found)

@@ -77,6 +77,13 @@ def _steps_of(whole: _Level) -> tuple[Step, ...]:
     return tuple(steps)
 
 
+def _unmirrored(blocks: list[Piece], present: Mask) -> list[Piece]:
+    """Of the last two, only the smaller need move."""
+    if len(blocks) == 2 and sum(map(len, blocks)) == present.sum():
+        blocks.remove(max(blocks[::-1], key=lambda block: round(block[0].size, 6)))
+    return blocks
+
+
 class Sequencer:
     def __init__(
         self, scene: Scene, bodies: list[Body], budget: Budget, effort: float, forcing: bool
@@ -224,11 +231,8 @@ class Sequencer:
 
     def _search(self, level: _Level) -> tuple[Exit, Step] | None:
         """The next of the searches, which are in order from the simplest."""
-        searches, present, blocks = self._searches, level.present, self._blocks(level.loose, level.present)
-        if len(blocks) == 2 and sum(map(len, blocks)) == present.sum():
-            blocks.remove(
-                max(blocks[::-1], key=lambda block: round(block[0].size, 6))
-            )  # it would only mirror the other
+        searches, present = self._searches, level.present
+        blocks = _unmirrored(self._blocks(level.loose, present), present)
 
         def each(search: Callable[[Piece], Iterator[Exit]], groups: bool = False) -> Iterator[Exit]:
             for group in self._loose_groups(level) if groups else blocks:
@@ -241,8 +245,9 @@ class Sequencer:
             )
 
         def shifting() -> Iterator[Exit]:
-            level.shifter = level.shifter or Shifter(self._obstacles, blocks, present)
-            return searches.shifted(level.shifter, int(min(_SHIFTING * len(blocks), self._work_left / 4)))
+            return searches.shifted(
+                self._shifter(level), int(min(_SHIFTING * len(blocks), self._work_left / 4))
+            )
 
         def cranking() -> Iterator[Exit]:
             """A mechanism is worked to give their tools room."""
@@ -306,17 +311,23 @@ class Sequencer:
             other in self._fasteners and self._fits.is_threaded(group[0], other) for other in partners
         )
 
-    def _blocks(self, loose: list[Piece], present: Mask) -> list[Piece]:
+    def _blocks(self, loose: list[Piece], present: Mask, shifting: bool = False) -> list[Piece]:
         """The least sets that may move: pieces, with those that can never be parted from them."""
         blocks: dict[Piece, None] = {}
         movable = {body for piece in loose for body in piece if present[body.number]}
         for piece in loose:
-            block = self._fits.block_of(piece, present)
+            block = self._fits.block_of(piece, present, shifting)
             if movable.issuperset(block):
                 blocks[block] = None
         if len(loose) > 1:
             return [block for block in blocks if len(block) < present.sum()]
         return list(blocks)
+
+    def _shifter(self, level: _Level) -> Shifter:
+        if not level.shifter:
+            pieces = _unmirrored(self._blocks(level.loose, level.present, shifting=True), level.present)
+            level.shifter = Shifter(self._obstacles, pieces, level.present)
+        return level.shifter
 
     def _together(self, level: _Level) -> Iterator[Exit]:
         for group, way in self._groups.straight(level.bodies, level.present):
@@ -349,7 +360,7 @@ class Sequencer:
         """Shift parts aside, and search in six freedoms, with more work in each round."""
         searches, present, work = self._searches, level.present, _FIRST_ROUND * _GROWTH**number
         until, couples = self._budget.spent + self._work_left, self._couples
-        level.shifter = level.shifter or Shifter(self._obstacles, blocks, present)
+        level.shifter = self._shifter(level)
         if number < _LONG_ROUND:
             yield from searches.shifted(level.shifter, int(min(work * len(blocks) // 2, self._work_left)))
         for block in blocks if number else ():
