@@ -6,7 +6,7 @@ of the real gears. A tip in a root is, and so are a wrong helix and true flanks 
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ _STRAIGHT = 0.02  # the tangent of a helix that is none
 _POINTS_A_TOOTH, _MOST_POINTS = 600, 1000
 _PHASES, _HALVINGS = 12, 4
 _FLANK_POINTS = 3000
-_OTHER_PITCH = 0.07  # the next standard module is 0.1 or more away
+_OTHER_PITCH = (0.04, 0.07)  # by which base pitches differ: on parallel axes, and as measured on others
 _FEW_TEETH, _UNDERCUT = 25, 0.97  # and the share of their middle radius within which the base circle lies
 _PARALLEL, _CONICAL = 0.999, 0.1
 
@@ -80,6 +80,8 @@ class ToothPlay:
         near = self._near(pose)
         if (root := self._rooted(pose, near)).depth > self.tolerance:
             return root
+        if self._pitches_differ and (fit := self.leftover(pose)).depth > self.tolerance / 8:
+            return fit
         at_pitch = partial(self._fit, pose, near, True)
         if self._straight_wheel or at_pitch(0.0).depth <= self.tolerance:
             return None
@@ -89,14 +91,9 @@ class ToothPlay:
         return fit if true or fit.depth > _SKETCHED * self.module else None
 
     def is_fouled(self, pose: Pose) -> bool:
-        """Whether true flanks overlap in every phase, as those of two modules do, or in a small ring."""
-        if len(self.rings) < 2 or (fit := self.leftover(pose)).depth < self.tolerance / 2:
+        """Whether true flanks overlap in every phase, as they do in a ring that is too small."""
+        if not all(self._base_pitches) or (fit := self.leftover(pose)).depth < self.tolerance / 2:
             return False
-        one, other = self._base_pitches()
-        if not (one and other):
-            return False
-        if abs(math.log(one / other)) > _OTHER_PITCH:
-            return fit.depth > self.tolerance
         if self._worm:  # its wheel is seldom cut as it would be
             crossed = math.prod(ring.twist for ring in self.rings.values()) < 0
             return not self._straight_wheel and (crossed or fit.depth > _SKETCHED * self.module)
@@ -104,8 +101,17 @@ class ToothPlay:
         undercut = any(_is_undercut(ring, point) for ring in self.rings.values())
         return fit.depth > (_SKETCHED * self.module if undercut else self.tolerance)
 
-    def _base_pitches(self) -> Iterator[float | None]:
-        one, other = self.rings.values()
+    @cached_property
+    def _pitches_differ(self) -> bool:
+        one, other = self._base_pitches
+        parallel = abs(self._bands[0].axis @ np.array(self._bands[1].axis)) > _PARALLEL
+        return bool(one and other and abs(math.log(one / other)) > _OTHER_PITCH[not parallel])
+
+    @cached_property
+    def _base_pitches(self) -> list[float | None]:
+        if len(self.rings) < 2:
+            return [None, None]
+        (one, other), pitches = self.rings.values(), []
         ways = np.column_stack((one.axis, -other.axis))
         nearest = np.linalg.lstsq(ways, other.origin - one.origin)[0]
         bevel = all(map(_is_conical, (one, other))) and abs(one.axis @ other.axis) < _PARALLEL
@@ -114,7 +120,8 @@ class ToothPlay:
             apex = ring.origin + height * ring.axis
             points, normals = _samples(*self._placed[side], self._bands[side], _FLANK_POINTS, evenly=True)
             scales = reach / np.linalg.norm(points - apex, axis=1) if bevel else 1.0
-            yield base_pitch(ring, points, normals, self.module, scales)
+            pitches.append(base_pitch(ring, points, normals, self.module, scales))
+        return pitches
 
     def tightness(self, pose: Pose) -> ToothFit | None:
         """At the pitch line, in the best phase; but only of true flanks."""

@@ -23,6 +23,12 @@ def test_the_verdict(end, journal):
     )
 
 
+def test_a_tube_is_held_too_in_a_wall_that_is_wider_than_its_bore():
+    scene, meshes = assembly({"tube": shaft(10.3) - rod(5, -40, 50), "hub": HUB}, ["hub"], ASKEW)
+    found = find_collars(*bodies_of(scene.parts, meshes, [part.pose for part in scene.parts]))
+    assert (found.hole, found.collar) == pytest.approx((0.02, 0.0206), abs=2e-5)
+
+
 @pytest.mark.parametrize(
     ("guest", "hub"),
     [

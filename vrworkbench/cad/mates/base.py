@@ -13,13 +13,14 @@ from vrworkbench.cad.mates.roles import Roles
 from vrworkbench.cad.mates.round_fits import profile
 from vrworkbench.cad.mates.stands import feet_of
 from vrworkbench.cad.mates.tubes import about_axis
-from vrworkbench.geometry.surface import across, extents_about
+from vrworkbench.geometry.surface import across, crosses, extents_about, unit
 from vrworkbench.spatial.pose import Floats
 
 # Names only settle what the shapes leave close.
 _STILL = re.compile(r"base|frame|block|housing|bed|case|casing|ground|stand|chassis|fixed", re.IGNORECASE)
 _MOVING = re.compile(r"wheel|piston|shaft|gear(?!.?box)|crank(?!.?case)|rotor|pulley", re.IGNORECASE)
 _CONSIDERED = 12
+_RIM_POINTS, _SHUT = 40, 0.7
 _ENCLOSED = 1.15  # a door and its frame take up no more than this much of the frame's bulk
 
 
@@ -80,6 +81,22 @@ def choose_base(bodies: Sequence[Body], linkage: Linkage, roles: Roles) -> Body:
             for around in map(points_of, others)
         )
 
+    def houses(cluster: int) -> bool:
+        """Whether a rotor with vanes is shut in it, as in a pump's round casing."""
+        pivots = linkage.pivots(cluster)
+        return any(
+            body not in roles.hardware
+            and fit.axis in pivots
+            and fit.kind == "round"
+            and (shape := profile(body, fit.point, fit.direction)).balanced
+            and not shape.revolved
+            and _is_shut_in(body, fit, groups[cluster])
+            for other in considered
+            if other != cluster
+            for body in groups[other]
+            for fit in roles.rounds.get(body, ())[:1]
+        )
+
     def score(cluster: int) -> float:
         group = groups[cluster]
         points = points_of(cluster)
@@ -92,11 +109,12 @@ def choose_base(bodies: Sequence[Body], linkage: Linkage, roles: Roles) -> Body:
         worth *= 4 if is_mounted(cluster, linkage, roles) else 1
         rings = [ring for body in group if body in roles.gears for ring in body.form.rings]
         axes, meshes = {fit.axis for fit in joints}, {fit.axis for fit in joints if fit.drive}
-        if len(axes) == 1 and not rings and len(groups) > 2 and _is_wheel(group, joints[0]):
+        casing = not rings and houses(cluster)
+        if len(axes) == 1 and not (rings or casing) and len(groups) > 2 and _is_wheel(group, joints[0]):
             worth *= 0.1
         if len(axes) == 1 and any(fit.spindle and fit.first in roles.couplers for fit in joints):
             worth *= 0.1  # a motor on the end of a shaft
-        elif not rings and is_carried(cluster, joints):
+        elif not (rings or casing) and is_carried(cluster, joints):
             worth *= 0.001
         worth *= 2 if first in group else 1
         if any(ring.internal for ring in rings):
@@ -141,6 +159,19 @@ def _is_wheel(group: list[Body], fit: MateCandidate) -> bool:
     shapes = [profile(body, fit.point, fit.direction) for body in group]
     widest = max(shapes, key=lambda shape: shape.reach)
     return fit.kind == "round" and not fit.strokes and widest.centred and widest.reach > 3 * fit.radius
+
+
+def _is_shut_in(rotor: Body, fit: MateCandidate, around: list[Body]) -> bool:
+    """Whether they lie over its rim, at both ends and all round."""
+    points = rotor.samples()[0]
+    radii = about_axis(points, fit.point, fit.direction)[1]
+    rim = points[radii > 0.9 * radii.max()]
+    rim = rim[:: len(rim) // _RIM_POINTS + 1]
+    outward = -unit(crosses(fit.direction, crosses(fit.direction, rim - fit.point)))
+    return all(
+        np.any([np.isfinite(body.cast(rim, ways).distance) for body in around], axis=0).mean() > _SHUT
+        for ways in (fit.direction, -fit.direction, outward)
+    )
 
 
 def _is_round(points: Floats, pivot: MateCandidate) -> bool:

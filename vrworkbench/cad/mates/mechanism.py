@@ -32,6 +32,7 @@ from vrworkbench.cad.mates.stands import find_stands
 from vrworkbench.geometry.surface import crosses, dots
 
 _LINE_CONTACT = 0.03  # of the smaller part's surface
+_ROTOR_BORE = 0.36  # of its radius
 _SWINGING_OUT = 0.35  # of its speed: the most at which a door closes on the sides of its frame
 COMPOUND = "each would drive nothing alone, so they are taken for one compound gear"
 RATTLES = "the hole is far wider than a bearing would be"
@@ -43,7 +44,7 @@ def decide(
     """A follower is left free on trial: it stays so only if its cam then turns."""
     align(fits)
     roles = Roles(fits)
-    fits = [fit for fit in fits if not _only_locks(fit, roles)]
+    fits = [fit for fit in fits if not (_only_locks(fit, roles) or _only_surrounds(fit, roles))]
     channels = dict(_channels(fits, contacts, roles))
     racks = [fit.drive.axles[1] for fit in fits if fit.drive and fit.drive.kind == "rack"]
     for fit, way in list(channels.items()):
@@ -72,6 +73,21 @@ def _only_locks(fit: MateCandidate, roles: Roles) -> bool:
         for own in roles.rounds[fit.first]
         if abs(own.direction @ fit.direction) > 0.999
     )
+
+
+def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
+    """Whether it is the chamber round a rotor that is borne by its own shaft, and so is no pin in a hole."""
+    if fit.kind != "round" or fit.missing or fit.play <= 0 or fit.second in roles.gears:
+        return False
+    shafts = (
+        own.second
+        for own in roles.rounds[fit.second]
+        if own.first is fit.second and own.axis == fit.axis and own.radius < _ROTOR_BORE * fit.radius
+    )
+    borne = any(
+        each.axis == fit.axis and fit.second not in each.bodies for s in shafts for each in roles.rounds[s]
+    )
+    return borne and not profile(fit.second, fit.point, fit.direction).revolved
 
 
 def _channels(
@@ -264,7 +280,7 @@ class Mechanism:
         """Fastens the faces that hold parts still. Yields those where the parts only touch."""
         linkage, roles = self._linkage, self._roles
         for fit in _surest_first(flats, self.fits):
-            if fit.kind == "seat" and not self.pins.isdisjoint(fit.bodies):
+            if fit.kind == "seat" and not (fit.flats or self.pins.isdisjoint(fit.bodies)):
                 continue
             if len(set(linkage.ends(fit))) == 2 and self._could_turn(fit):
                 yield fit

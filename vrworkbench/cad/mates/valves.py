@@ -1,4 +1,4 @@
-"""A throttle plate or a damper fills its bore as a piston does, but swings in it."""
+"""What a valve turns: a plate that fills its bore as a piston does, or a ball whose bore takes no pin."""
 
 from collections.abc import Sequence
 
@@ -28,6 +28,31 @@ def without_valve_seats(fits: list[MateCandidate], contacts: Sequence[Contact]) 
 
     dropped = {fit for fit in rounds if swings(fit)}
     return [fit for fit in fits if fit not in dropped]
+
+
+def with_balls_on_stems(fits: list[MateCandidate]) -> list[MateCandidate]:
+    """A part goes with the stem whose blade is in its slot, if its empty bore crosses the stem's axis."""
+    journals = {fit.second: fit for fit in fits if fit.kind == "round" and not fit.missing}
+    for seat in [fit for fit in fits if fit.kind == "seat" and fit.normals is not None]:
+        for stem in (journals[body] for body in seat.bodies if body in journals):
+            bores = [fit for fit in fits if fit.missing and seat.other(stem.second) in fit.bodies]
+            if bores and _is_blade(seat, stem) and all(_crosses(bore, stem) for bore in bores):
+                seat.flats, fits = True, [fit for fit in fits if fit not in bores]
+    return fits
+
+
+def _is_blade(seat: MateCandidate, stem: MateCandidate) -> bool:
+    assert seat.normals is not None and seat.points is not None
+    upright = np.abs(seat.normals @ stem.direction) < _SQUARE
+    walls, middle = seat.normals[upright], seat.points[upright]
+    if not len(walls) or (walls @ walls[0]).min() > -0.99:
+        return False
+    return bool(np.abs((middle - stem.point) @ walls[0]).max() < stem.radius)
+
+
+def _crosses(bore: MateCandidate, stem: MateCandidate) -> bool:
+    apart = np.cross(bore.direction, stem.direction) @ (bore.point - stem.point)
+    return bool(abs(bore.direction @ stem.direction) < _SQUARE and abs(apart) < _THROUGH * bore.radius)
 
 
 def _spans_it(hinge: MateCandidate, seat: MateCandidate) -> bool:

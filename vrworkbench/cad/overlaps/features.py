@@ -26,6 +26,7 @@ PRESS_SHARE, PRESS_DEPTH = 0.005, 50e-6  # of the diameter, and across it
 _MEASURED = 1.02  # sizes that are fitted to triangles come out a little off
 _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
+_SPINDLE = 4.0  # diameters: a thread this long may have a pilot beyond it, as a vice's has
 _OVERSIZE, _PARALLEL = 1.025, 0.999
 _SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
@@ -149,7 +150,10 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form, named: bool) 
     if screw and screw.kind == "screw":
         tip = float((screw.part_from_axis.apply((0.0, 0.0, screw.thread[0])) - shaft.origin) @ shaft.axis)
         at_tip = min(abs(tip - end) for end in shaft.heights) < _POINT * diameter
-        return diameter < _SHANK * screw.diameter and (at_tip or screw.headless)
+        spindle = np.ptp(shaft.heights) > _SPINDLE * diameter and thread_size(
+            diameter, 2 * hole.radii[1], fastener=False
+        )
+        return diameter < _SHANK * screw.diameter and bool(at_tip or screw.headless or spindle)
     if nut and (nut.kind == "nut" or nut.bore):
         return True
     widest = np.linalg.norm(guest.mesh.vertices - shaft.origin - np.outer(heights, shaft.axis), axis=1).max()

@@ -13,13 +13,15 @@ from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import Joint
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of
+from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of, unit
+from vrworkbench.geometry.trees import TriangleTree
 from vrworkbench.spatial.pose import Floats
 
 _DISC = 0.45  # a wheel or a cam reaches at least this share of its most in every direction
 _FULL = 0.85  # of a disc's two faces
 _PLATE = 0.2  # of its radius: a valve's half thickness, and by how much it may be oval
 _BEND_HEIGHTS, _BENT = (1.2, 2.0), 0.03  # in radii: where a pipe is looked at, and how far off centre it is
+_PIPE_BORE, _SPOKES = (0.4, 0.97), np.arange(24) * math.tau / 24  # of the journal's radius
 _MOST_TURNS = 100
 _MOST_STATES = 720
 
@@ -130,7 +132,7 @@ def _is_meant_to_go_round(freedom: Freedom, states: list[State]) -> bool:
     on_host = (kinematics.ends == host).any(axis=1)
     if (rocking & on_host).any():
         return True  # it works a rocker or a piston
-    return not (_is_adjuster(freedom) or _is_elbow(freedom)) and all(
+    return not (_is_adjuster(freedom) or _is_elbow(freedom) or _is_pipe(freedom)) and all(
         _is_rotor(freedom, int(kinematics.ends[number].sum()) - host, kinematics.joints[number])
         for number in np.flatnonzero(circling & on_host)
     )
@@ -175,6 +177,35 @@ def _is_elbow(freedom: Freedom) -> bool:
         ):
             first, second = (2 * abs(np.fft.rfft(each)[1]) / len(each) for each in (near, far))
             if second > 1.5 * first > 1.5 * _BENT * radius:
+                return True
+    return False
+
+
+def _is_pipe(freedom: Freedom) -> bool:
+    """Whether its journal is a tube whose bore goes round a corner."""
+    whole, joint = freedom.kinematics.whole, freedom.joint
+    link, mate = freedom.kinematics.links[freedom.link], joint.mates[0]
+    part = whole.numbers[mate.parts[1]]
+    if freedom.kinematics.couplings or whole.link_of[part] != link:
+        return False
+    tree = TriangleTree(whole.poses[part].apply_all(whole.meshes[part].vertices), whole.meshes[part].faces)
+    spokes = np.column_stack((np.cos(_SPOKES), np.sin(_SPOKES))) @ across(joint.axis)
+
+    def runs(start: Floats, ways: Floats) -> Floats:
+        return tree.cast(np.tile(start, (len(ways), 1)), ways)[1]
+
+    walls = runs(joint.point, spokes)
+    if (
+        not _PIPE_BORE[0]
+        < walls.min() / (mate.radius or math.inf)
+        <= walls.max() / mate.radius
+        < _PIPE_BORE[1]
+    ):
+        return False
+    for way in (joint.axis, -joint.axis):
+        if (length := runs(joint.point, way[None])[0]) < math.inf:
+            onward = unit(np.concatenate([spokes + slope * way for slope in (0, 0.5, 1)]))
+            if runs(joint.point + (length - walls.min()) * way, onward).max() > 3 * walls.max():
                 return True
     return False
 

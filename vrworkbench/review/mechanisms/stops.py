@@ -15,7 +15,8 @@ from vrworkbench.spatial.pose import Floats
 
 _ANGLES = np.arange(720) * math.tau / 720
 _ASIDE = 0.002  # of the radius
-_LEAST_VANES = 6
+_LEAST_VANES = 6  # fewer may be corners, unless they go in as far as a blade does
+_BLADE = 0.55  # of the radius
 _SNUG = 1.5  # of a pin's width: a wider slot is only room
 _WIDEST_SLOT = 0.5  # of its radius
 _LEAST_SLOT = math.radians(10)
@@ -32,10 +33,13 @@ class Stop(NamedTuple):
 
     def is_among_vanes(self) -> bool:
         """Something that pokes between a fan's blades stops it at once. A spline is stopped all round."""
-        counts = (
-            [_count(body.contains(each)) for body in (self.turning, self.still)] for each in self._circles()
-        )
-        return any(vanes >= _LEAST_VANES and 0 < 2 * stops <= vanes for vanes, stops in counts)
+        middle = self.origin + self.axis * ((self.point - self.origin) @ self.axis)
+        for circle in self._circles():
+            vanes, stops = (_count(body.contains(circle)) for body in (self.turning, self.still))
+            blades = vanes > 2 and _count(self.turning.contains(middle + _BLADE * (circle - middle))) == vanes
+            if (blades or vanes >= _LEAST_VANES) and 0 < 2 * stops <= vanes:
+                return True
+        return False
 
     def is_in_slot(self) -> bool:
         """Whether one is a pin that runs in a curved slot of the other, which it nearly fills."""

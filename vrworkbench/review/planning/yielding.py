@@ -1,6 +1,7 @@
 """Whether a flexible part gives in the way that an overlap asks of it. A spring gets no thinner."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.geometry.allowances import NO_ALLOWANCE
 from vrworkbench.geometry.plugs import plugs_in
 from vrworkbench.geometry.surface import dots, extents_about, unit
-from vrworkbench.geometry.surface_links import links_between
+from vrworkbench.geometry.surface_links import crossing_points, links_between
 from vrworkbench.review.planning.flexible import Elastic, surface_points, thickness_of
 from vrworkbench.spatial.pose import Floats
 
@@ -25,6 +26,9 @@ _HOOP = 0.04  # of its radius: well past the press fit that shaft seals are made
 _LOOP = 1.3  # of a wheel's size: any smaller is its tyre
 _PINCHED = 0.8  # of a belt's width
 _WRAP, _BELT_STRAIN = math.radians(135), 0.01
+_TREAD = 0.8  # of its radius
+_TYRE = re.compile(r"wheel|t[iy]re|cast[eo]r", re.IGNORECASE)
+_ROAD = re.compile(r"rail|track|floor|ground|road|belt|rim|hub|brake", re.IGNORECASE)
 _STATIONS, _RAYS = 300, 180
 _RUN = 0.12  # of a belt's size: so much of it gives its direction
 
@@ -35,7 +39,11 @@ def takes_up(body: Body, shape: Elastic | None, other: Body, depth: float, near:
     if not (shape and shape.name == "a coil spring") and _sunk_share(body, points, normals, near) > _CRUSHED:
         return False
     if shape is None:
-        return not (_is_pierced(body, other) or _misses_pulley(body, points, normals, other, depth))
+        return not (
+            _is_pierced(body, other)
+            or _misses_pulley(body, points, normals, other, depth)
+            or _rubs(body, other)
+        )
     heights = (points - shape.centre) @ shape.axis
     arms = points - shape.centre - np.outer(heights, shape.axis)
     axis, thickness = body.rotation @ shape.axis, thickness_of(body.form.surface)
@@ -97,6 +105,22 @@ def _misses_pulley(belt: Body, points: Floats, normals: Floats, wheel: Body, dep
     wrap = math.acos((arms @ arms.T).min(initial=1.0).clip(-1, 1))
     length = float(surface.areas.sum()) / 2 / (np.ptp(inside @ axis) + thickness / 2)
     return bool(wrap > _WRAP and depth > thickness and depth * 2 > _BELT_STRAIN * length)
+
+
+def _rubs(tyre: Body, other: Body) -> bool:
+    """Whether a soft wheel's tread is in something that it does not roll on."""
+    if not _TYRE.search(tyre.name) or _ROAD.search(other.name) or (axis := _wheel_axis(tyre)) is None:
+        return False
+    if (own := _wheel_axis(other)) is not None and abs(own @ axis) > 0.99:
+        return False
+    link = links_between((tyre.form.mesh, other.form.mesh), NO_ALLOWANCE)[0]
+    points = other.outward(crossing_points([link], other.pose.inverse() @ tyre.pose, _SAMPLES))
+    vertices = tyre.outward(tyre.form.surface.vertices)
+    middle = tyre.box.mean(axis=0)
+    radius = np.linalg.norm(np.cross(vertices - middle, axis), axis=1).max()
+    return bool(
+        len(points) and np.linalg.norm(np.cross(points - middle, axis).mean(axis=0)) > _TREAD * radius
+    )
 
 
 def _ends_on(other: Body, points: Floats, axis: Floats, within: float) -> bool:
