@@ -13,7 +13,7 @@ from vrworkbench.scene.model import Scene
 
 # Raise it with any change to a message, a command or an event. `Hello` and `Describe` must go on starting
 # with it, and `Refused` must never change, so that any two releases can explain a mismatch.
-PROTOCOL = 9
+PROTOCOL = 10
 
 Role = Literal["owner", "guest", "watcher"]
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]

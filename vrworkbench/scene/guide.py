@@ -65,6 +65,9 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     clearance: float | None = None  # the least to what it passes, if it passes anything
     turns_with: tuple[str, ...] = ()  # these make its first move too, and go back once it is out
     tool_shifts: tuple[Shift, ...] = ()  # that give its tools room, each undone after use
+    # The links of a mechanism that is first worked. Those with the same `after` move at once, input first.
+    # If one has the step's own parts, its shifts are the step's first moves. The rest go back once it is out.
+    working: tuple[Shift, ...] = ()
 
     @property
     def backed_off(self) -> tuple[str, ...]:
@@ -74,6 +77,11 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     def aside(self) -> tuple[Shift, ...]:
         """The shifts of parts that stay."""
         return tuple(each for each in self.shifts if each.parts[0] not in self.parts)
+
+    @property
+    def worked_moves(self) -> int:
+        """So many of its first moves are made with its link."""
+        return sum(self.parts[0] in each.parts for each in self.working)
 
     @property
     def is_sub_assembly(self) -> bool:
@@ -170,7 +178,7 @@ def _check_moves(step: Step, place: str, others: set[str]) -> None:
         raise InputError(f"{place}: give as many turns as moves, or none.")
     moves = [
         *zip(step.moves, step.turns or [Turn()] * len(step.moves), strict=True),
-        *((shift.move, shift.turn) for shift in (*step.shifts, *step.tool_shifts)),
+        *((shift.move, shift.turn) for shift in (*step.shifts, *step.tool_shifts, *step.working)),
     ]
     if len(moves) > MAX_MOVES or not all(
         0 < math.hypot(*move, *turn.about, *turn.by) <= _FURTHEST
@@ -188,8 +196,11 @@ def _check_moves(step: Step, place: str, others: set[str]) -> None:
             f"{place}: a shift must move parts that stay, before the step's last move; or one of its own, "
             f"before its first. {_AGAIN}"
         )
-    turned = {*step.turns_with, *(name for shift in step.tool_shifts for name in shift.parts)}
-    if not all(shift.parts for shift in step.tool_shifts) or not turned <= others | set(step.parts):
+    links = (*step.tool_shifts, *step.working)
+    if step.working and (step.shifts or step.turns_with or step.worked_moves >= len(step.moves)):
+        raise InputError(f"{place}: working goes before the step's last move, with no other shift. {_AGAIN}")
+    turned = {*step.turns_with, *(name for shift in links for name in shift.parts)}
+    if not all(shift.parts for shift in links) or not turned <= others | set(step.parts):
         raise InputError(f"{place}: only parts that are there can be turned. {_AGAIN}")
     if step.turns_with and (len(step.moves) < 2 or not others.issuperset(step.turns_with)):
         raise InputError(f"{place}: turns_with is for parts that stay, before the step's last move. {_AGAIN}")
@@ -227,7 +238,19 @@ def _read_shift(table: Settings) -> Shift:
 
 def _read_step(table: Settings) -> Step:
     table.allow(
-        ("parts", "moves", "turns", "shift", "tool_shift", "within", "clearance", *_TOOLS, *_LISTS, *_FLAGS)
+        (
+            "parts",
+            "moves",
+            "turns",
+            "shift",
+            "tool_shift",
+            "working",
+            "within",
+            "clearance",
+            *_TOOLS,
+            *_LISTS,
+            *_FLAGS,
+        )
     )
     unscrews_from, springs_past, forced_past, turns_with = (
         table.texts(key) if key in table else () for key in _LISTS
@@ -240,6 +263,7 @@ def _read_step(table: Settings) -> Step:
         turns=tuple(map(_turn, table.rows("turns", 6))) if "turns" in table else (),
         shifts=tuple(map(_read_shift, table.tables("shift"))),
         tool_shifts=tuple(map(_read_shift, table.tables("tool_shift"))),
+        working=tuple(map(_read_shift, table.tables("working"))),
         turns_with=turns_with,
         springs_past=springs_past,
         forced_past=forced_past,
@@ -267,6 +291,7 @@ def _step_table(step: Step) -> dict[str, Any]:
         **{key: getattr(step, key) for key in (*_LISTS, *_FLAGS, *_TOOLS)},
         "shift": list(map(_shift_table, step.shifts)),
         "tool_shift": list(map(_shift_table, step.tool_shifts)),
+        "working": list(map(_shift_table, step.working)),
     }
     return (
         {"parts": step.parts, "moves": [_rounded(move) for move in step.moves]}

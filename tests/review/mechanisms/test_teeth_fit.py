@@ -80,11 +80,12 @@ def on_worm(module=2.0, helix=5.7):
         (lambda: in_ring(45), "interference"),
         (lambda: in_ring(18, 2.25), "interference"),
         (lambda: pair(gear(9), gear(50, phase=0.2), 59), "gear mesh"),
+        (lambda: pair(gear(18), gear(33, module=25.4 / 14), 47.9), "interference"),
         (lambda: on_worm(), "gear mesh"),
         (lambda: on_worm(module=2.25), "interference"),
         (lambda: on_worm(helix=-12), "interference"),
     ],
-    ids=["ring", "tips foul", "two modules", "no undercut", "worm", "worm's module", "worm's hand"],
+    ids=["ring", "tips foul", "two modules", "no undercut", "inches", "worm", "worm's module", "worm's hand"],
 )
 def test_true_flanks_may_not_overlap_away_from_the_pitch_line_either(solids, kind):
     assert [clash.kind for clash in find_clashes(*scene_of(solids()))] == [kind]

@@ -270,7 +270,7 @@ def _is_tube(spindle: Spindle, low: float, high: float, diameter: float, flats: 
 def _in_proportion(drive: Drive, diameter: float, shank: float, headless: bool) -> bool:
     least, most, deepest = _PROPORTIONS[drive.kind]
     if headless and drive.kind == "slot":  # else a shaft with a tongue coupling, or a clevis
-        return least < drive.size / diameter < 0.27 and drive.depth < 0.7 * diameter and shank < 8 * diameter
+        return least < drive.size / diameter < 0.27 and drive.depth < 0.55 * diameter and shank < 8 * diameter
     if headless and drive.kind == "square socket":  # a shaft that takes a square one
         return False
     if headless:

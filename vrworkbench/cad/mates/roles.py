@@ -51,7 +51,7 @@ class Roles:
             body
             for body in self.hardware
             if len({fit.second for fit in self.rounds[body] if (fit.second, fit.axis) not in hollow}) > 1
-            and not any(fit.bearing for fit in self.rounds[body])
+            and all(any(fit.open) and not fit.bearing for fit in self.rounds[body])
             and not (self.is_spring(body) or body in unpinned)
         }
 

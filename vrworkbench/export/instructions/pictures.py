@@ -12,7 +12,7 @@ from vrworkbench.export.instructions.drawing import Camera, Ink, Solid, draw
 from vrworkbench.export.instructions.steps import Fitting
 from vrworkbench.geometry.surface import across, unit
 from vrworkbench.review.fasteners.reach import shifted
-from vrworkbench.review.planning.paths import Move, moves_of, sampled
+from vrworkbench.review.planning.paths import made_way, move_of, moves_of, sampled
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 from vrworkbench.spatial.vectors import Vector, length, vector
 
@@ -69,12 +69,12 @@ class Illustrator:
         ]
         for shift in alike[0].step.aside:
             middle = _points([body for body in old if body.name in shift.parts]).mean(axis=0)
-            aside = sampled([Move(shift.move, shift.turn.by, shift.turn.about)], middle[None], 1e-3, False)
+            aside = sampled([move_of(shift)], middle[None], 1e-3, False)
             arrows.append(np.array([motion.apply(vector(middle)) for motion in aside]))
         subject = np.vstack([*(_in_world(solid) for solid in (*coming, *places)), *arrows])
         whole, step = _points([*old, *new]), alike[0].step
-        turned = moves_of(step)[0].at() if step.turns_with else IDENTITY
-        around = [_solid(body, Ink.OLD, turned if body.name in step.turns_with else IDENTITY) for body in old]
+        turned = {} if step.shifts else made_way(step)
+        around = [_solid(body, Ink.OLD, turned.get(body.name, IDENTITY)) for body in old]
         margin = max(_LEAST_SHOWN * np.ptp(whole, axis=0).max(), 0.8 * np.ptp(subject, axis=0).max())
         middle = (subject.min(axis=0) + subject.max(axis=0)) / 2
         framed = np.vstack((subject, whole.clip(middle - margin, middle + margin)))

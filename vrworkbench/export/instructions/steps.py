@@ -55,7 +55,8 @@ class Fitting:
             return False
         same_side = dot(self.way_out, other.way_out) > -0.3
         return same_side and not any(
-            each.shifts or each.turns_with or each.tool_shifts for each in (self.step, other.step)
+            each.shifts or each.turns_with or each.working or each.tool_shifts
+            for each in (self.step, other.step)
         )
 
 

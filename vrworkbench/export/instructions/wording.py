@@ -7,7 +7,7 @@ from vrworkbench.cad.sizes import metric
 from vrworkbench.export.instructions.steps import Fitting
 from vrworkbench.review.planning.names import says_rivet, says_split_pin
 from vrworkbench.review.planning.paths import Move, moves_of
-from vrworkbench.review.planning.wording import listed, shift_text
+from vrworkbench.review.planning.wording import listed, shift_text, working_text
 from vrworkbench.spatial.vectors import Vector, dot, length, unit
 
 _MOST_MOVES = 4
@@ -23,7 +23,9 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
     said = [f"First move {listed(shift.parts)} aside, and put it back afterwards." for shift in step.aside]
     if step.backed_off:
         said.append(f"Hold {listed(step.backed_off)} back, as far as there is room, until it is in.")
-    way, *rest = (move.part(1, 0) for move in reversed(moves_of(step)))
+    way, *rest = (move.part(1, 0) for move in reversed(moves_of(step)[step.worked_moves :]))
+    if step.working:
+        said.append(f"First {working_text(step)}, as drawn, and move them back afterwards.")
     if step.turns_with:
         degrees = math.degrees(length(rest.pop().turn))
         said.append(

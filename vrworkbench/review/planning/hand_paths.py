@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from vrworkbench.review.planning.laying_out import Layout, box_round, corners_of
-from vrworkbench.review.planning.paths import Move, corners, stages
+from vrworkbench.review.planning.paths import Move, Stage, beats, corners
 from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.scene.hands import Action, HandRow
 from vrworkbench.spatial.pose import Floats, Pose
@@ -68,14 +68,14 @@ class _Script:
         centre, radius = own.mean(axis=0), float(np.linalg.norm(own[1] - own[0])) / 2
         # Contact lets a push seat a thread, and its many turns would take minutes.
         timeline = [
-            (who, Move(move.shift) if length(move.turn) > math.tau else move)
-            for who, move in stages(replace(step, shifts=step.aside))
+            [(who, Move(move.shift) if length(move.turn) > math.tau else move) for who, move in beat]
+            for beat in beats(replace(step, shifts=step.aside))
         ]
         backed = {
             name: np.sum([each.move for each in step.shifts if each.parts == (name,)], axis=0)
             for name in step.backed_off
         }
-        outside = home @ corners([move for who, move in timeline if who[0] in parts])[-1]
+        outside = home @ corners([move for beat in timeline for who, move in beat if parts[0] in who])[-1]
         start = np.array(outside.apply(vector(centre)))
         approach = [start]
         if present:
@@ -92,9 +92,10 @@ class _Script:
         over = np.array([*approach[0][:2], height])
 
         aside = [
-            (others, move) for who, move in timeline if (others := who[len(parts) * (who[0] in parts) :])
+            [(others, move) for who, move in beat if (others := tuple(n for n in who if n not in parts))]
+            for beat in timeline
         ]
-        groups = list(dict.fromkeys([parts, *(who for who, _ in aside)]))
+        groups = list(dict.fromkeys([parts, *(who for beat in aside for who, _ in beat)]))
         names = [name for group in groups for name in group]
         self._grips = {f"hand {number}": name for number, name in enumerate(dict.fromkeys(names), 1)}
         for group in groups:
@@ -106,16 +107,16 @@ class _Script:
         self._act("unfreeze", [name for name in self._grips.values() if name in self._clamped], self._grips)
         self._hold(_PAUSE)
         self._force([name for name in names if name not in parts], step.springs_past)
-        for who, move in aside:
-            self._follow(who, move, home)
+        for beat in filter(None, aside):
+            self._follow(beat, home)
         self._hold_back(backed)
         self._carry(
             parts, [lifted, *(Pose(vector(at - start)) @ outside for at in (over, *approach))], _CARRYING
         )
         self._hold(_PAUSE)
         self._force(parts, step.springs_past)
-        for who, move in reversed(timeline):
-            self._follow(who, move.part(1, 0), home)
+        for beat in reversed(timeline):
+            self._follow([(who, move.part(1, 0)) for who, move in beat], home)
         self._away |= dict.fromkeys(names, home)
         self._hold_back({})
         self._hold(_SETTLING)
@@ -137,12 +138,17 @@ class _Script:
             if name in parts and other != name
         ]
 
-    def _follow(self, parts: Sequence[str], move: Move, home: Pose) -> None:
-        start, count = home.inverse() @ self._away[parts[0]], int(length(move.turn) / _ARC) + 1
-        stops = [home @ move.at(number / count) @ start for number in range(1, count + 1)]
+    def _follow(self, beat: Sequence[Stage], home: Pose) -> None:
+        """The first sets the pace."""
+        count = int(max(length(move.turn) for _, move in beat) / _ARC) + 1
+        (parts, _), starts = beat[0], [home.inverse() @ self._away[who[0]] for who, _ in beat]
         size = float(np.ptp(box_round([self._layout.boxes[name] for name in parts]), axis=0).max())
         speed = min(_FITTING, max(_SLIDING, 0.1 * size) * self._scale)
-        self._carry(parts, stops, speed, _LEAST_SECONDS / count)
+        for number in range(1, count + 1):
+            stops = [home @ move.at(number / count) @ at for (_, move), at in zip(beat, starts, strict=True)]
+            for (who, _), stop in zip(beat[1:], stops[1:], strict=True):
+                self._away |= dict.fromkeys(who, stop)
+            self._carry(parts, stops[:1], speed, _LEAST_SECONDS / count)
         self._hold(_PAUSE / 2)  # so that the springs do not cut the corner
 
     def _is_held(self, parts: Sequence[str], present: list[str]) -> bool:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from vrworkbench.scene.guide import Step, Turn
+from vrworkbench.scene.guide import Shift, Step, Turn
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 from vrworkbench.spatial.rotations import from_rotation_vector, rotate, turn_between
 from vrworkbench.spatial.vectors import ZERO, Vector, add, add_scaled, length, scale, subtract, unit
@@ -81,13 +82,32 @@ def stored(moves: Sequence[Move]) -> tuple[tuple[Vector, ...], tuple[Turn, ...]]
     return tuple(add(move.shift, ZERO) for move in moves), turns if any(any(t.by) for t in turns) else ()
 
 
-def stages(step: Step) -> Iterator[tuple[tuple[str, ...], Move]]:
-    """Who moves, and how, in turn: its own moves, with the shifts between them."""
-    for number, move in enumerate(moves_of(step)):
-        for shift in step.shifts:
-            if shift.after == number:
-                yield shift.parts, Move(shift.move, shift.turn.by, shift.turn.about)
-        yield step.parts + step.turns_with * (number == 0), move
+Stage = tuple[tuple[str, ...], Move]
+
+
+def move_of(shift: Shift) -> Move:
+    return Move(shift.move, shift.turn.by, shift.turn.about)
+
+
+def beats(step: Step) -> Iterator[list[Stage]]:
+    """Who moves at once, and how: a linkage's links; then its own moves, with the shifts between them."""
+    for _, shifts in groupby(step.working, lambda shift: shift.after):
+        yield [(shift.parts, move_of(shift)) for shift in shifts]
+    for number, move in islice(enumerate(moves_of(step)), step.worked_moves, None):
+        yield from ([(shift.parts, move_of(shift))] for shift in step.shifts if shift.after == number)
+        yield [(step.parts + step.turns_with * (number == 0), move)]
+
+
+def stages(step: Step) -> Iterator[Stage]:
+    return chain.from_iterable(beats(step))
+
+
+def made_way(step: Step) -> dict[str, Pose]:
+    """The motion of each part that stays, by the time that the step's own are out."""
+    motions: dict[str, Pose] = {}
+    for names, move in stages(step):
+        motions |= {n: move.at() @ motions.get(n, IDENTITY) for n in names if n not in step.parts}
+    return motions
 
 
 def corners(moves: Sequence[Move]) -> list[Pose]:

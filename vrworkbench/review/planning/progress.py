@@ -10,7 +10,7 @@ import numpy as np
 
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.rays import RayCaster
-from vrworkbench.review.planning.paths import Course, moves_of, sampled, size_of, stages
+from vrworkbench.review.planning.paths import Course, made_way, moves_of, sampled, size_of
 from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.scene.model import Mate, Part
 from vrworkbench.spatial.pose import IDENTITY, Pose
@@ -173,10 +173,8 @@ class Follower:
         path = [*dict.fromkeys([*path, frame.apply(stops[-1].apply(middle))])][::-1]
         places = {used.get(name, name): frame @ self._goals[name] for name in step.parts}
         aside = {
-            used.get(name, name): frame @ move.at() @ self._goals[name]
-            for names, move in stages(step)
-            for name in names
-            if name not in step.parts
+            used.get(name, name): frame @ motion @ self._goals[name]
+            for name, motion in made_way(step).items()
         }
         course = Course(step, points)
         return Next(step, places, path, needs_holding or step.needs_holding, course, frame, aside)

@@ -43,6 +43,7 @@ class Exit(NamedTuple):
     forced: tuple[tuple[Body, Body], ...] = ()
     carried: tuple[str, ...] = ()  # the parts that turn with it in its first move
     bent: Body | None = None  # the one part of the group, in the shape in which it goes
+    working: tuple[Shift, ...] = ()
 
 
 class Searches:

@@ -32,6 +32,7 @@ from vrworkbench.review.planning.steps import Steps
 from vrworkbench.review.planning.trapping import Stuck, diagnose
 from vrworkbench.review.planning.verifying import Verifier
 from vrworkbench.review.planning.wording import listed
+from vrworkbench.review.planning.working import Linkages
 from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.scene.model import Scene
 
@@ -103,6 +104,7 @@ class Sequencer:
         verifier = self._verifier = Verifier(self._obstacles)
         cranks = Cranks(scene, self._obstacles)
         self._searches = Searches(self._obstacles, verifier, cranks, effort)
+        self._linkages = Linkages(scene, self._obstacles)
         self._couples = Couples(self._obstacles, self._searches)
         self._in_units = in_units = {body for each in fits.assumed.units for body in each}
         reach = ToolReach(bodies, scene.source, [body.number for body in in_units])
@@ -193,6 +195,7 @@ class Sequencer:
                     searches.turn(group, present),
                     searches.winding(group, present),
                     searches.cranked(group, present),
+                    self._linkages.ways_out([group], present),
                     searches.detour(group, present, THOROUGH),
                     searches.shifted(Shifter(self._obstacles, [group, *others], present, group), SECOND),
                     (
@@ -281,6 +284,7 @@ class Sequencer:
             lambda: self._bind_links(level, blocks),
             lambda: turning(searches.winding),
             lambda: each(lambda group: searches.cranked(group, present)),
+            lambda: self._linkages.ways_out(blocks, present) if self._work_left > 0 else iter(()),
             lambda: self._round(level, blocks, 0),
             regardless,
             lambda: each(lambda group: searches.detour(group, present, THOROUGH)),

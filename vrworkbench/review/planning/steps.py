@@ -14,7 +14,7 @@ from vrworkbench.review.planning.assumptions import Piece
 from vrworkbench.review.planning.cranking import Cranks
 from vrworkbench.review.planning.mover import STRIDE, Mover
 from vrworkbench.review.planning.obstacles import Obstacles
-from vrworkbench.review.planning.paths import moves_of, stages, stored
+from vrworkbench.review.planning.paths import beats, moves_of, stored
 from vrworkbench.review.planning.searches import Exit, Searches
 from vrworkbench.review.planning.swinging import Swings
 from vrworkbench.review.planning.unscrewing import engagement, unscrewed
@@ -80,15 +80,20 @@ class Steps:
             passed = [*threads, *(other for _, other in out.forced)]
             mover = Mover(self._obstacles, group, rest & ~self._obstacles.mask(passed))
             turned = unscrewed(mover, moves, list(threads.values()))
-            if turned.moves is None or out.carried:
+            if turned.moves is None or out.carried or out.working:
                 self._searches.fail(out.attempt, [*turned.stoppers, *threads])
                 return None
             moves = turned.moves
         shifts, turns = stored(moves)
-        step = Step(_names(group), shifts, turns=turns, shifts=out.shifts, turns_with=out.carried)
+        step = Step(
+            _names(group), shifts, turns=turns, shifts=out.shifts, turns_with=out.carried, working=out.working
+        )
         moving = [
-            ([out.bent] if out.bent else [self._by_name[name] for name in names], move)
-            for names, move in stages(step)
+            [
+                ([out.bent] if out.bent else [self._by_name[name] for name in names], move)
+                for names, move in beat
+            ]
+            for beat in beats(step)
         ]
         clearance = self._verifier.verify(moving, present, () if out.bent else (*out.springs, *out.forced))
         if isinstance(clearance, Body):
@@ -110,6 +115,7 @@ class Steps:
         return Step(
             *(step.parts, step.moves, None, _names(unscrews), step.turns, step.shifts),
             turns_with=step.turns_with,
+            working=step.working,
             tool_shifts=access.shifts,
             springs_past=_names([other if soft in group else soft for soft, other in out.springs]),
             forced_past=_names([other for body, other in pairs if fits.interfere(body, other)]),
@@ -122,7 +128,7 @@ class Steps:
 
     def still_works(self, step: Step, group: Piece, present: Mask) -> Exit | None:
         """A step's own moves, among other parts than they were found for."""
-        if step.shifts or step.turns_with or step.springs_past or step.unscrews_from:
+        if step.shifts or step.turns_with or step.working or step.springs_past or step.unscrews_from:
             return None
         mover = Mover(self._obstacles, group, present & ~self._obstacles.mask(group))
         frame, (*moves, last) = mover.home, moves_of(step)

@@ -16,7 +16,7 @@ from vrworkbench.geometry.allowances import Ring
 from vrworkbench.geometry.surface import across
 from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.review.planning.obstacles import Obstacles
-from vrworkbench.review.planning.paths import Move
+from vrworkbench.review.planning.paths import Move, move_between, screw_between
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 from vrworkbench.spatial.vectors import length, unit, vector
 
@@ -56,25 +56,28 @@ class Verifier:
 
     def verify(
         self,
-        stages: Sequence[tuple[Sequence[Body], Move]],
+        beats: Sequence[Sequence[tuple[Sequence[Body], Move]]],
         present: Mask,
         sprung: Collection[tuple[Body, Body]],
     ) -> float | Body:
-        """The least clearance of parts that move in turn, which may be infinite; or a part that one hits."""
+        """The least clearance of groups that move, which may be infinite; or a part that one hits."""
         motions: dict[Body, Pose] = {}
         least = math.inf
-        for group, move in stages:
-            still = present & ~self._obstacles.mask(group)
-            for body in group:
-                start = motions.get(body, IDENTITY)
-                for other in dict.fromkeys([*self._passed(body, start, move, still), *motions]):
-                    if other in group or (body, other) in sprung or (other, body) in sprung:
+        for beat in beats:
+            moves = {body: move for group, move in beat for body in group}
+            for body, move in moves.items():
+                start, still = motions.get(body, IDENTITY), present & ~self._obstacles.mask([body])
+                for other in dict.fromkeys([*self._passed(body, start, move, still), *motions, *moves]):
+                    if other in moves and (moves[other] is move or other.number < body.number):
                         continue
-                    found = self._clearance(body, other, start, move, motions.get(other, IDENTITY))
+                    if (body, other) in sprung or (other, body) in sprung:
+                        continue
+                    own = _against(move, moves[other], body, start) if other in moves else move
+                    found = self._clearance(body, other, start, own, motions.get(other, IDENTITY))
                     if found is None:
                         return other
                     least = min(least, found)
-            motions |= {body: move.at() @ motions.get(body, IDENTITY) for body in group}
+            motions |= {body: move.at() @ motions.get(body, IDENTITY) for body, move in moves.items()}
         return least
 
     def _passed(self, body: Body, start: Pose, move: Move, still: Mask) -> list[Body]:
@@ -193,6 +196,12 @@ class Verifier:
         if form not in self._solids:
             self._solids[form] = solid_of(form)
         return self._solids[form]
+
+
+def _against(move: Move, others: Move, body: Body, start: Pose) -> Move:
+    """A short move, as it is seen from a part that makes another at the same time."""
+    end = others.at().inverse() @ move.at() @ start
+    return screw_between(start, end) or move_between(start, end, vector(body.box.mean(axis=0)))
 
 
 def _sag_near(form: Form, points: Floats) -> float:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from vrworkbench.cad.sizes import metric
-from vrworkbench.review.planning.paths import Move, moves_of
-from vrworkbench.scene.guide import Plan, Shift, Step
-from vrworkbench.spatial.vectors import Vector, dot, length, unit
+from vrworkbench.review.planning.paths import Move, made_way, moves_of
+from vrworkbench.scene.guide import Plan, Shift, Step, Turn
+from vrworkbench.spatial.vectors import ZERO, Vector, dot, length, unit, vector
 
 _LEAST_TURN = math.radians(3)
 _MOST_NAMES = 6
@@ -50,7 +50,9 @@ def remarks(step: Step) -> list[str]:
     said += [f"First move {listed(shift.parts)} aside" for shift in step.aside]
     if step.backed_off:
         said.append(f"Hold {listed(step.backed_off)} back until it is in")
-    if step.turns_with:
+    if step.working:
+        said.append(f"To put it in, {working_text(step)}")
+    elif step.turns_with:
         degrees = math.degrees(length(moves_of(step)[0].turn))
         said.append(f"It passes with {listed(step.turns_with)} turned {degrees:.0f}°, and they turn together")
     elif (
@@ -73,12 +75,22 @@ def shift_text(shift: Shift) -> str:
     return f"turn {shift.parts[0]} by {math.degrees(length(shift.turn.by)):.0f}°"
 
 
+def working_text(step: Step) -> str:
+    own = [shift for shift in step.working if shift.parts == step.working[0].parts]
+    move, turn = np.sum([(shift.move, shift.turn.by) for shift in own], axis=0)
+    others = [name for name in made_way(step) if name not in own[0].parts]
+    whole = Shift(
+        own[0].parts, vector(move), Turn(vector(turn) if np.linalg.norm(turn) > _LEAST_TURN else ZERO)
+    )
+    return shift_text(whole) + f", with {listed(others)} following" * bool(others)
+
+
 def _step(step: Step) -> str:
     where = "" if step.within is None else f" (of the sub-assembly of step {step.within + 1})"
     if not step.moves:
         return f"{listed(step.parts)}{where}: is left"
     together = ", as one piece" if step.unit else ", together" if len(step.parts) > 1 else ""
-    *first, last = moves_of(step)
+    *first, last = moves_of(step)[step.worked_moves :]
     moves = list(map(_move, first))
     if len(first) > _MOST_MOVES:
         turned = math.degrees(sum(length(move.turn) for move in first))
