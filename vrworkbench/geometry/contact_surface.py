@@ -55,11 +55,9 @@ class ContactSurface:
                 open_sides = _open_sides(surface)
             self.inset = skin + min(max(GIVE, GIVE_OF_SIZE * surface.size), most)
             insets = np.full(len(surface.faces), self.inset)
-            if relieved:
-                from vrworkbench.geometry.faceting import facet_sag
-
-                insets = np.maximum(insets, skin + facet_sag(surface))
-            vertices = surface.vertices - inset_moves(surface, insets)
+            vertices = surface.vertices - (
+                _relief(surface, insets, skin) if relieved else inset_moves(surface, insets)
+            )
         self.surface, self.size, self.solid, self.faces = surface, surface.size, solid, surface.faces
         self.tree = TriangleTree(vertices, surface.faces, frame)
         self.mesh_from_tree = frame
@@ -149,6 +147,17 @@ def inset_moves(surface: Surface, insets: Floats) -> Floats:
     deepest = np.zeros(count)
     np.maximum.at(deepest, surface.faces.ravel(), np.broadcast_to(insets, angles.shape).ravel())
     moves *= np.minimum(_SHARPEST * deepest / (np.linalg.norm(moves, axis=1) + 1e-300), 1)[:, None]
+    return moves
+
+
+def _relief(surface: Surface, insets: Floats, skin: float) -> Floats:
+    """A vertex between faces that go back by unlike amounts may shoot out of one. That gets no relief."""
+    from vrworkbench.geometry.faceting import facet_sag
+
+    moves = inset_moves(surface, np.maximum(insets, skin + facet_sag(surface)))
+    proud = surface.faces[dots(moves[surface.faces], surface.normals[:, None]) < -SKIN]
+    if len(proud):
+        moves[proud] = inset_moves(surface, insets)[proud]
     return moves
 
 

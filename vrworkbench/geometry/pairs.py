@@ -79,7 +79,10 @@ class Pair:
         bare = self._holed.allowance
         if band:
             self._allowance = Allowance((*bare.zones, band), bare.relieved)
-            self.links = self._true = links_between(self._meshes, self._allowance)
+            own, *liners = links_between(self._meshes, self._allowance)
+            # A flange that is drawn in the other's teeth must pass them too.
+            clear = (link for link in liners if not len(link.crossings(link.relative(pose), 1)))
+            self.links = self._true = [own, *clear]
         # The band excuses no probe: surfaces that cross in it could go on crossing as they leave it.
         self.links[0].record.zone_count -= bool(band)
         self._probe(pose, ends=not band)

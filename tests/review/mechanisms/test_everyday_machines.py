@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from manifold3d import CrossSection
+from manifold3d import CrossSection, Manifold
 from support.assembling import misplacements
 from support.designs import Design
 from support.designs import imported as designed
 from support.finding import imported
 from support.hard_pairs import askew
 from support.in_process import run_json
-from support.workshop import along_x, along_y, at, ball, box, circle, cut, cyl, hexagon, join, tube
+from support.workshop import along_x, along_y, at, box, circle, cut, cyl, hexagon, join, tube
 
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.reading import read_scene
@@ -95,8 +95,8 @@ def test_a_valves_ball_turns_with_its_stem(tmp_path):
     hollow = along_x(cyl(14, -13, 23)) + along_x(cyl(7, -30, 0)) + cyl(4.03, 0, 30) + cyl(6.1, 0, 15.5)
     solids = {
         "body": box((-26, 22), (-20, 20), (-20, 20)) - hollow,
-        "ball": ball(12.5) - along_x(cyl(7, -20, 20)) - box((-20, 20), (-2.03, 2.03), (9, 20)),
-        "seat": along_x(tube(7, 13.95, -13, -8)) - ball(12.62),
+        "ball": Manifold.sphere(12.5, 64) - along_x(cyl(7, -20, 20)) - box((-20, 20), (-2.03, 2.03), (9, 20)),
+        "seat": along_x(tube(7, 13.95, -13, -8)) - Manifold.sphere(12.55, 64),
         "stem": box((-3, 3), (-2, 2), (9.3, 13.5)) + cyl(6, 13, 15.5) + cyl(4, 15, 30),
     }
     design = Design(designed(tmp_path, solids)[0]).take("stem", z=25).lead(turn=80).wait(0.3)

@@ -206,10 +206,11 @@ def test_gears_with_no_frame_turn_on_the_bench_and_clear_it(built):
     assert (turned["pinion"][1], turned["wheel"][1]) == pytest.approx((0.5, -0.25), abs=0.02)
 
 
-def test_gears_run_with_an_interference_that_they_were_drawn_with(built):
-    """A hub on the pinion is half a millimetre into the wheel's face."""
-    parts = drawn.gear_pair()
-    parts["pinion"] += rod(28, (0, 0, 9.5), 4, sides=64) - rod(3, (0, 0, 9), 6)
+@pytest.mark.parametrize(("phase", "radius", "height"), [(0.5, 28, 9.5), (0, 22, 9)])
+def test_gears_run_with_an_interference_that_they_were_drawn_with(built, phase, radius, height):
+    """A hub on the pinion is in the wheel's face, or a flange in its teeth."""
+    parts = drawn.gear_pair(phase=phase)
+    parts["pinion"] += rod(radius, (0, 0, height), 4, sides=64) - rod(3, (0, 0, 8), 7)
     turned = built(parts).crank("pinion", (0, 0, 0.005), Z, 0.5, 0.4, ["wheel"])
     assert (turned["pinion"][2], turned["wheel"][2]) == pytest.approx((0.5, -0.25), abs=0.02)
 
