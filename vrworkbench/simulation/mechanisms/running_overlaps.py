@@ -38,7 +38,8 @@ def running_overlaps(core: Core) -> dict[tuple[LivePart, LivePart], Zone]:
             pair = Pair(one.body.form.mesh, other.body.form.mesh)
             drawn = home_of(other).inverse() @ home_of(one)
             points = home_of(other).apply_all(pair.overlap_points(drawn))
-            if len(points) and not _is_pinned(pair, drawn, (one, other), axes):
+            geared = any({one.name, other.name} == set(each.parts) for each in couplings)
+            if len(points) and (geared or not _is_pinned(pair, drawn, (one, other), axes)):
                 first, second = (
                     _band(points, *axis).moved(home_of(part).inverse())
                     for part, axis in zip((one, other), axes, strict=True)
