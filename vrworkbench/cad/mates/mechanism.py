@@ -77,7 +77,9 @@ def _only_locks(fit: MateCandidate, roles: Roles) -> bool:
 
 def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
     """Whether it is the chamber round a rotor that is borne by its own shaft, and so is no pin in a hole."""
-    if fit.kind != "round" or fit.missing or fit.play <= 0 or fit.second in roles.gears:
+    if fit.kind != "round" or fit.missing or fit.play <= 0:
+        return False
+    if any(body in roles.gears for own in roles.rounds[fit.second] for body in own.bodies):
         return False
     shafts = (
         own.second
