@@ -11,7 +11,9 @@ from support.hard_pairs import askew
 from support.in_process import run_json
 from support.workshop import along_x, along_y, at, box, circle, cut, cyl, hexagon, join, tube
 
+from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.review.checking.check import check_scene
+from vrworkbench.review.mechanisms.running import check_motion
 from vrworkbench.scene.reading import read_scene
 
 
@@ -25,7 +27,7 @@ def pump(reach, disc):
     """Its cutwater stands 31 from the axis. A key drives the impeller, and a pulley hangs under it all."""
     chamber = cyl(36, 0, 15) - box((31, 40), (-2, 2), (-1, 16))
     vanes = (at(box((6, reach), (-1, 1), (2, 13)), turn=45 * n + 22.5) for n in range(8))
-    key, bolts = box((3.2, 6.2), (-1.5, 1.5), (2, 10)), circle(42, 4, np.pi / 4)
+    key, bolts = box((3.2, 6.2), (-1.5, 1.5), (2, 10)), circle(42, 4, 45)
     impeller = join(cyl(disc, 0.5, 3), cyl(9, 2, 11), *vanes)
     return {
         "a": cut(
@@ -142,3 +144,111 @@ def test_a_crank_is_turned_until_its_piston_shows_the_pin_and_hands_do_so(tmp_pa
 def test_it_is_not_if_the_cylinder_covers_the_pin_all_the_way(tmp_path):
     scene = imported(tmp_path, slider_crank(40), "--base", "frame")
     assert "pin" in run_json("plan", scene, "--effort", 0.03)["blocked"]
+
+
+@pytest.mark.parametrize(("fin", "found"), [(10, []), (17, ["motion"])])
+def test_a_rotor_is_run_in_its_stator(tmp_path, fin, found):
+    bell = tube(7.52, 55, 100, 108) + box((-3, 3), (21, 41), (94, 101))
+    solids = {
+        "frame": tube(45, 55, 0, 100.01) + box((-50, 50), (-65, -50), (10, 90)) + bell,
+        "cover": tube(7.52, 55, -8, 0),
+        "stator": tube(25.5, 45, 25, 75),
+        "rotor": tube(10, 25, 20, 80) + box((16, 24), (-2, 2), (79, 80 + fin)),
+        "shaft": cyl(7.5, -40, 120) + cyl(10, 0.2, 99.8),
+    }
+    assert faults(tmp_path, solids) == found
+
+
+@pytest.mark.parametrize(("lug", "found"), [(18, []), (23, ["motion"])])
+def test_a_hub_in_a_bush_is_no_lever_for_having_many_studs(tmp_path, lug, found):
+    studs = {f"stud {n}": cyl(5, 20, 34, *xy) for n, xy in enumerate(circle(45, 6, 30))}
+    solids = {
+        "knuckle": box((-60, 125), (-60, 60), (-16, 0))
+        + cyl(12.5, -1, 64)
+        + box((42, 72), (-8, 8), (-1, lug)),
+        "bush": tube(12.5, 18, 14, 60),
+        "hub": cut(tube(18, 30, 14, 60) + tube(20, 55, 28, 44), *studs.values()),
+    }
+    assert list(set(faults(tmp_path, solids | studs))) == found
+
+
+def vane_pump(floor):
+    """The chamber's wall is 26 to 34 from the rotor's axis."""
+    rotor, vanes = cyl(25.9, 0.05, 19.95) + cyl(7, -45, 1), {}
+    for turn in (45, 135, 225, 315):
+        tip = 4 * np.cos(np.radians(turn)) + np.sqrt(28.4**2 - 8)
+        vane = box((tip - 9.7, tip), (-1.5, 1.5), (0.05, 19.95)) + cyl(1.5, 0.05, 19.95, tip)
+        vanes[f"vane {turn}"] = at(vane, turn=turn)
+        rotor -= at(box((floor, 30), (-1.55, 1.55), (0, 20)), turn=turn)
+    housing = box((-45, 45), (-45, 45), (-15, 20)) - cyl(30, 0, 21, 4) - cyl(7.02, -16, 1)
+    return {"housing": housing, "cover": box((-45, 45), (-45, 45), (20, 28)), "rotor": rotor, **vanes}
+
+
+@pytest.mark.parametrize(("floor", "found"), [(9, set()), (15.5, {"motion"})])
+def test_vanes_slide_in_their_slots(tmp_path, floor, found):
+    assert set(faults(tmp_path, vane_pump(floor))) == found
+
+
+def test_an_oldham_coupling_whose_tongues_lift_out_of_its_disc_passes_the_turn_on(tmp_path):
+    frame = box((-25, 25), (-45, 25), (-50, 62)) - box((-26, 26), (-35, 26), (-30, 42))
+    solids = {
+        "frame": frame - cyl(6.02, -60, 0) - cyl(6.02, 20, 70, 3),
+        "in": cyl(6, -60, -1) + cyl(18, -20, 0) + (box((-20, 20), (-4, 4), (-1, 4)) ^ cyl(18, -1, 4)),
+        "out": at(cyl(6, 13, 70) + cyl(18, 12, 32) + (box((-4, 4), (-20, 20), (8, 13)) ^ cyl(18, 8, 13)), 3),
+        "disc": cut(
+            cyl(18, 0.1, 11.9, 3),
+            box((-30, 30), (-4.05, 4.05), (0, 4.2)),
+            box((-1.05, 7.05), (-30, 30), (7.8, 12)),
+        ),
+    }
+    design = Design(designed(tmp_path, solids)[0]).take("in", z=-10).lead(turn=150, seconds=1).wait(0.3)
+    assert design.angle("out") == pytest.approx(150, abs=2)
+
+
+@pytest.mark.parametrize(("slot", "found"), [(21, set()), (18, {"motion"})])
+def test_a_scotch_yoke_slides_on_rods_that_are_screwed_into_it(tmp_path, slot, found):
+    posts = (box((x - 8, x + 8), (-12, 12), (-1, 26)) for x in (-62, 62))
+    race = (cyl(4.05, 0, 30, 20, -slot) + cyl(4.05, 0, 30, 20, slot)).hull()
+    holes = (along_x(cyl(2.5, *ends), z=16) for ends in ((9, 15), (25, 31)))
+    frame = join(box((-125, 125), (-45, 45), (-12, 0)), *posts)
+    solids = {
+        "frame": cut(frame, cyl(6.02, -13, 1), along_x(cyl(5.02, -80, 80), z=16)),
+        "crank": cyl(28, 1, 9) + cyl(6, -35, 2) - cyl(4, 0, 10, 20),
+        "pin": cyl(4, 1, 22, 20),
+        "yoke": cut(box((10, 30), (-36, 36), (10, 22)), race, *holes),
+        "left": along_x(cyl(5, -75, 10) + cyl(3, 9, 14.5), z=16),
+        "right": along_x(cyl(5, 30, 115) + cyl(3, 25.5, 31), z=16),
+    }
+    scene = read_scene(imported(tmp_path, solids))
+    motion = check_motion(scene, load_meshes(scene.parts, ""))
+    assert {"motion" for run in motion.runs if run.collisions} == found and not motion.doubts
+
+
+@pytest.mark.parametrize(("wire", "binds"), [(0.6, False), (1.5, True)])
+def test_a_rocker_works_a_valve_against_its_spring(tmp_path, wire, binds):
+    """The valve goes down by 8, and the spring has four turns in 17."""
+    head = (
+        box((-120, 45), (-60, 70), (-12, 0)) + box((-102, -78), (-30, -5), (-1, 24)) + cyl(5, -1, 17, -50, 23)
+    )
+    coil = CrossSection.circle(wire, 10).translate((7, 0)).revolve(64, 359)
+
+    def wound(points):
+        turns = np.arctan2(points[:, 1], points[:, 0]) % (2 * np.pi) / np.radians(359) * 4
+        radii, angles = np.hypot(points[:, 0], points[:, 1]), 2 * np.pi * turns
+        heights = points[:, 2] + wire + turns * (16.9 - 2 * wire) / 4 - 4.95
+        return np.column_stack((radii * np.cos(angles), radii * np.sin(angles), heights))
+
+    solids = {
+        "head": cut(head, cyl(6.02, -13, 1), along_y(cyl(4.02, -40, 0), -90, 10)),
+        "cam": cyl(20, 2, 16, 0, -5) + cyl(6, -20, 3),
+        "rocker": box((-96, 18), (15, 31), (2, 16)) + cyl(12, 2, 16, -50, 23) - cyl(5.03, 0, 20, -50, 23),
+        "valve": along_y(cyl(4, -44, 13) + cyl(9, 12, 15), -90, 10),
+        "coil": along_y(coil.rotate((0, 0, 1e-6)).warp_batch(wound), -90, 10),
+    }
+    scene = read_scene(imported(tmp_path, solids))
+    hits = [
+        set(hit.parts)
+        for run in check_motion(scene, load_meshes(scene.parts, "")).runs
+        for hit in run.collisions
+    ]
+    assert ({"valve", "coil"} in hits) if binds else not hits

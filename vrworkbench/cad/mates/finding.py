@@ -24,6 +24,7 @@ from vrworkbench.cad.mates.mechanism import Mechanism, decide
 from vrworkbench.cad.mates.missing_pins import missing_pins
 from vrworkbench.cad.mates.round_fits import TAPPED, profile, round_fits
 from vrworkbench.cad.mates.seals import with_seals
+from vrworkbench.cad.mates.sliders import with_sliders
 from vrworkbench.cad.mates.valves import with_balls_on_stems, without_valve_seats
 from vrworkbench.cad.progress import counted
 from vrworkbench.geometry.mesh import Mesh
@@ -34,7 +35,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import vector
 
-FINDER_VERSION = 133  # of the cache: raise it when the same meshes give other findings
+FINDER_VERSION = 135  # of the cache: raise it when the same meshes give other findings
 _PAIRS_PER_PART = 60  # on average; more means that the parts lie in a heap
 _END_FLOAT = 2.5  # in radii; with less room than this, a shaft that cannot come out is a hinge
 
@@ -63,7 +64,8 @@ def find_mates(parts: Sequence[Part], meshes: Sequence[Mesh], base: str | None =
         fits += missing_pins(
             [body for body in bodies if all(body not in u.inside for u in units)], fits, around
         )
-    fits = find_carriages(bodies, with_cycloids(with_balls_on_stems(fits), around), contacts)
+    fits = with_sliders(with_balls_on_stems(fits), contacts)
+    fits = find_carriages(bodies, with_cycloids(fits, around), contacts)
     mechanism = decide(bodies, fits, contacts, next((body for body in bodies if body.name == base), None))
     guide_through_holes(mechanism, around)
     extra, detached = _connect(bodies, mechanism, contacts)

@@ -10,7 +10,7 @@ from vrworkbench.cad.mates.bodies import Body
 from vrworkbench.cad.mates.contacts import Contact
 from vrworkbench.cad.mates.fits import MateCandidate
 from vrworkbench.cad.mates.roles import PRESSED, Roles
-from vrworkbench.cad.mates.round_fits import profile
+from vrworkbench.cad.mates.round_fits import SNUG, profile
 from vrworkbench.cad.mates.tubes import about_axis
 from vrworkbench.geometry.surface import dots
 from vrworkbench.spatial.pose import Floats
@@ -33,14 +33,19 @@ def followers(
     """Guides with their sliders, and what may push those along."""
     guides = _guides(fits, roles)
     mated = {frozenset(fit.bodies) for fit in fits if fit.kind in ("round", "ball", "mesh")}
-    for touch in (*_touches(contacts), *_tips(guides, roles)):
-        cam, rider, _, normals, _ = touch
-        if frozenset((cam, rider)) in mated or cam not in roles.rounds:
-            continue
-        journal = max(roles.rounds[cam], key=lambda fit: fit.area)
-        axis = journal.direction
-        if np.abs(normals @ axis).min() > 0.3:
-            continue
+    touches = [
+        (touch, max(roles.rounds[touch.cam], key=lambda fit: fit.area))
+        for touch in (*_touches(contacts), *_tips(guides, roles))
+        if frozenset((touch.cam, touch.rider)) not in mated and touch.cam in roles.rounds
+    ]
+    touches = [(touch, on) for touch, on in touches if np.abs(touch.normals @ on.direction).min() <= 0.3]
+
+    def is_rocker(lever: Body) -> bool:
+        hinged = len({fit.axis for fit in roles.rounds[lever]}) == 1 and lever not in roles.hardware
+        return hinged and any(touch.rider is lever and _is_cam(touch, on, roles) for touch, on in touches)
+
+    for touch, journal in touches:
+        (cam, rider, _, normals, _), axis = touch, journal.direction
         # A roller rides on a pin in its slider.
         near = [
             fit.other(rider)
@@ -56,7 +61,7 @@ def followers(
             and abs(guide.direction @ axis) < 0.1
             and cam not in guide.bodies
         ]
-        if pushed and _is_cam(touch, journal, roles):
+        if pushed and (_is_cam(touch, journal, roles) or is_rocker(cam)):
             yield from pushed
 
 
@@ -69,10 +74,23 @@ def _is_shoe(fit: MateCandidate, roles: Roles) -> bool:
     )
 
 
+def _is_rod_end(fit: MateCandidate, roles: Roles) -> bool:
+    """Whether a rod with no head or nut is screwed in here, and is a close fit elsewhere."""
+    own = roles.rounds[fit.second]
+    plain = roles.outline(fit.second).reach < 1.1 * max(each.radius for each in own)
+    others = [each for each in own if each is not fit]
+    return (
+        plain
+        and fit.play < PRESSED
+        and not roles.is_nut(fit)
+        and all(0 <= f.play + 1e-3 < SNUG for f in others)
+    )
+
+
 def _guides(fits: Sequence[MateCandidate], roles: Roles) -> dict[Body, list[MateCandidate]]:
     rounds = [fit for fit in fits if fit.kind == "round"]
     ends = [fit for fit in rounds if roles.is_nut(fit) or (fit.stopped and fit.second in roles.pins)]
-    screws = {fit.second for fit in ends if not _is_shoe(fit, roles)}
+    screws = {fit.second for fit in ends if not (_is_shoe(fit, roles) or _is_rod_end(fit, roles))}
     guides = defaultdict(list)
     for fit in (fit for fit in fits if not _is_shoe(fit, roles)):
         free = not fit.missing and fit.play > PRESSED and fit.slide > 0 and fit.second not in screws
@@ -92,7 +110,8 @@ def _touches(contacts: Sequence[Contact]) -> Iterator[_Touch]:
             # Faces that only pass near each other push nothing.
             passing = [patch.normal for patch in faces if patch.gap > contact.gap + 2 * contact.tolerance]
             kept = (normals @ np.reshape(passing, (-1, 3)).T < 0.9998).all(axis=1)
-            flat = sum(patch.area for patch in faces if patch.gap < contact.tolerance) > 0.3 * contact.area
+            near = (patch for patch in faces if patch.gap < contact.gap + contact.tolerance)
+            flat = sum(patch.area for patch in near) > 0.3 * contact.area
             if kept.any():
                 yield _Touch(contact.small, contact.large, points[kept], normals[kept], flat)
                 yield _Touch(contact.large, contact.small, points[kept], normals[kept], flat)
@@ -129,7 +148,8 @@ def _is_cam(touch: _Touch, journal: MateCandidate, roles: Roles) -> bool:
     if len({fit.axis for fit in own}) > 1:
         return False
     if body in roles.pins and body in roles.hardware:  # a crank's pin, if its host turns on something else
-        others = {fit.axis for each in own for fit in roles.rounds[each.other(body)]} - {journal.axis}
+        hosts = (fit for each in own for fit in roles.rounds[each.other(body)])
+        others = {fit.axis for fit in hosts if abs(fit.direction @ axis) > 0.999} - {journal.axis}
         walled = (touch.normals @ touch.normals[0]).min() < -0.9 and not touch.flat
         if len(others) == 1 and (walled or _has_slot_for(touch.rider, body, axis)):
             return True

@@ -32,7 +32,7 @@ from vrworkbench.cad.mates.stands import find_stands
 from vrworkbench.geometry.surface import crosses, dots
 
 _LINE_CONTACT = 0.03  # of the smaller part's surface
-_ROTOR_BORE = 0.36  # of its radius
+_ROTOR_BORE, _ROTOR_LENGTH = 0.45, 1.5  # in radii; a bearing that is drawn solid is shorter
 _SWINGING_OUT = 0.35  # of its speed: the most at which a door closes on the sides of its frame
 COMPOUND = "each would drive nothing alone, so they are taken for one compound gear"
 RATTLES = "the hole is far wider than a bearing would be"
@@ -89,7 +89,8 @@ def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
     borne = any(
         each.axis == fit.axis and fit.second not in each.bodies for s in shafts for each in roles.rounds[s]
     )
-    return borne and not profile(fit.second, fit.point, fit.direction).revolved
+    shape = profile(fit.second, fit.point, fit.direction)
+    return borne and (not shape.revolved or shape.high - shape.low > _ROTOR_LENGTH * fit.radius)
 
 
 def _channels(
@@ -177,6 +178,11 @@ class Mechanism:
             linkage.clusters[cam.number],
             {linkage.clusters[self.base.number], *linkage.ends(guide)},
         )
+        if cluster in self._idle():  # a crank's pin, which nothing keys to it
+            hosts = {
+                end for joint in linkage.joints_of(cluster) for end in linkage.ends(joint)
+            } - self._idle()
+            cluster = hosts.pop() if len(hosts) == 1 else cluster
         if not guide.strokes or cluster in still:
             return False
         own = linkage.clusters[slider.number]
@@ -313,7 +319,7 @@ class Mechanism:
                 for contact in near
                 for face in close_faces(contact)
             ]
-            pivots = min((linkage.pivots(end) for end in ends), key=len).values()
+            pivots = [each for own in sorted(map(linkage.pivots, ends), key=len) for each in own.values()]
             axis = channel_axis(np.array(normals), [pivot.direction for pivot in pivots])
             if axis is not None and (way := open_guide(near, axis)):
                 ways.append(way)

@@ -339,6 +339,8 @@ def _probed(owner: Body, other: Body, tubes: np.ndarray) -> list[_Match]:
             )
         else:
             play = NO_BORE if solid.sum() > 0.1 * levels.sum() else float(np.median(walls)) - 1
+            if NO_BORE < play < TAPPED and _is_hollow(owner, centres[levels], spokes * radius * (1 + play)):
+                continue
             # A shaft that ends in uncut material has no true stop: its way leads on to the far side.
             for end, sign in ((0, -1), (-1, 1)):
                 beyond = other.cast(centres[[end]], sign * direction)
@@ -360,3 +362,9 @@ def _probed(owner: Body, other: Body, tubes: np.ndarray) -> list[_Match]:
                 )
             )
     return matches
+
+
+def _is_hollow(body: Body, centres: Floats, arms: Floats) -> bool:
+    """Whether it is a sleeve round all that, and so no shaft in it."""
+    starts = centres[len(centres) // 2] + arms
+    return bool((body.cast(starts, unit(arms)).facing <= 0).all())

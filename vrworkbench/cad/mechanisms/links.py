@@ -183,6 +183,12 @@ class Links:
                 ends = int(self.link_of[first]), int(self.link_of[second])
                 yield Joint(*ends, frame.matrix(), turns, slide, [mate])
 
+    def _journal_radius(self, link: int, joints: list[Joint]) -> float:
+        """Of several parts, the thinnest shaft's: a rotor may be a close fit in its stator too."""
+        mates = [mate for joint in joints for mate in joint.mates]
+        shafts = [m.radius for m in mates if m.radius and self.link_of[self._parts(m)[1]] == link]
+        return min(shafts) if shafts and len(self.parts_of(link)) > 1 else max(m.radius for m in mates)
+
     def _has_hub(self, link: int, joint: Joint, radius: float) -> bool:
         """Whether it has a key or a screw beside its axis, which goes round with it."""
         parts = self.parts_of(link)
@@ -202,7 +208,7 @@ class Links:
             spins = all(j.turns == 1 and not j.slide and j.coaxial(joints[0], self._slack(j)) for j in joints)
             if link not in busy and spins and not any(m.spindle for j in joints for m in j.mates):
                 shape = self.outline(self.parts_of(link), joints[0])
-                radius = max(mate.radius for joint in joints for mate in joint.mates)
+                radius = self._journal_radius(link, joints)
                 small = shape.reach < _IDLE_REACH * (radius or shape.heights[1] - shape.heights[0])
                 if shape.round and small and not self._has_hub(link, joints[0], radius):
                     idle.append(link)

@@ -11,13 +11,14 @@ from vrworkbench.cad.fasteners.recognition import has_socket
 from vrworkbench.cad.fasteners.sections import Spindle
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
-from vrworkbench.cad.mechanisms.links import Joint
+from vrworkbench.cad.mechanisms.links import Joint, Links
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of, unit
 from vrworkbench.geometry.trees import TriangleTree
 from vrworkbench.spatial.pose import Floats
 
 _DISC = 0.45  # a wheel or a cam reaches at least this share of its most in every direction
+_WHEEL = 2.0  # radii of its journal
 _FULL = 0.85  # of a disc's two faces
 _PLATE = 0.2  # of its radius: a valve's half thickness, and by how much it may be oval
 _BEND_HEIGHTS, _BENT = (1.2, 2.0), 0.03  # in radii: where a pipe is looked at, and how far off centre it is
@@ -35,6 +36,7 @@ class Cycle(NamedTuple):
     could_go_round: bool = False
     overrun: tuple[str, ...] = ()  # the parts of a slide whose stroke is too short for it
     locks: bool = False  # its links end its turn, after more than half of it
+    held: bool = False  # it is made to go round, and what holds it may only lack a joint
 
 
 def cycle_of(freedom: Freedom) -> Cycle:
@@ -87,6 +89,29 @@ def is_crank(freedom: Freedom) -> bool:
     shape = whole.outline(whole.parts_of(freedom.kinematics.links[freedom.link]), freedom.joint)
     slender = shape.heights[1] - shape.heights[0] > 2 * shape.reach
     return shape.narrowest > _DISC * shape.reach or (shape.balanced and slender)
+
+
+def is_spindle(freedom: Freedom) -> bool:
+    """Whether it runs in bearings, or is a wheel that is fastened to a shaft of its own."""
+    whole, joint = freedom.kinematics.whole, freedom.joint
+    parts = whole.parts_of(freedom.kinematics.links[freedom.link])
+    shapes = [whole.outline([part], joint) for part in parts if not whole.is_idle(part)]
+    radius = min((mate.radius for mate in joint.mates if mate.radius), default=math.inf)
+    if not any(shape.round and shape.reach > _WHEEL * radius for shape in shapes):
+        return False
+    names = {name for mate in joint.mates for name in mate.parts}
+    rolling = any(names & set(bearing.parts) for bearing in whole.scene.bearings)
+    sleeves = [n for n in map(whole.numbers.__getitem__, names) if _is_sleeve(whole, n, joint)]
+    keyed = any(mate.keyed and whole.numbers[mate.parts[1]] in parts for mate in whole.scene.mates)
+    return rolling or bool(sleeves) or (keyed and len(shapes) > 1)
+
+
+def _is_sleeve(whole: Links, part: int, joint: Joint) -> bool:
+    """Whether it is a bush, or a bearing drawn solid: the shaft of one fit, and the hub of another."""
+    name, shape = whole.scene.parts[part].name, whole.outline([part], joint)
+    fits = [mate for mate in whole.scene.mates if mate.radius and name in mate.parts]
+    outside = max((mate.radius for mate in fits if mate.parts[1] == name), default=0.0)
+    return shape.round and shape.reach < 1.5 * outside and any(mate.parts[0] == name for mate in fits)
 
 
 def _runs_out(freedom: Freedom) -> bool:

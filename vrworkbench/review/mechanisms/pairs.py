@@ -1,7 +1,7 @@
 """Two parts as one moves past the other: how near they come, and whether they collide."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -35,8 +35,12 @@ _DEEPER = 1.5  # an overlap that they have as assembled must grow this much to b
 class Parts:
     """What all the pairs of a scene share."""
 
-    def __init__(self, scene: Scene, meshes: Sequence[Mesh], budget: Budget) -> None:
-        self.scene, self.meshes, self.budget = scene, meshes, budget
+    def __init__(
+        self, scene: Scene, meshes: Sequence[Mesh], budget: Budget, bent: Mapping[int, Mesh]
+    ) -> None:
+        """`bent` has the shapes in which some of them are run."""
+        self.scene, self.budget = scene, budget
+        self.meshes = [bent.get(number, mesh) for number, mesh in enumerate(meshes)]
         self.survey, self.running = Survey(scene, meshes), RunningAllowances(scene, meshes)
         self.poses = self.survey.poses
         self.corners = [np.array([(*each, 1) for each in product(*mesh.bounds().T)]).T for mesh in meshes]

@@ -8,7 +8,8 @@ import numpy as np
 
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
-from vrworkbench.review.mechanisms.cycles import Cycle, is_crank
+from vrworkbench.cad.mechanisms.links import GROUND
+from vrworkbench.review.mechanisms.cycles import Cycle, is_crank, is_spindle
 from vrworkbench.review.mechanisms.followers import follower_hits
 from vrworkbench.review.mechanisms.pairs import TOUCH, Hit, Parts, Passing
 from vrworkbench.review.mechanisms.pushing import Pusher
@@ -88,6 +89,12 @@ class Runner:
         doubts = (
             [] if cycle.whole else [f"{freedom.part} was not turned through the whole cycle of its train."]
         )
+        if cycle.held and hits:
+            met = " and ".join(hits[0].parts)
+            doubts.append(
+                f"{freedom.part} looks made to go round, but is held where {met} meet, so it was not run. "
+                "If a joint is missing, add it; if it is meant to be held, give its mate a swing."
+            )
         if cycle.overrun and not hits:
             doubts.append(
                 f"{' and '.join(cycle.overrun)} slide past their stroke as {freedom.part} goes round."
@@ -166,11 +173,20 @@ class Runner:
         has_play = max(hit.step for hit in hits) > 1
         if self.pusher.driving or (has_play and self._stop(hits[0]).is_among_vanes()):
             return None
-        return Cycle((ways[0], ways[1]), False, True, could_go_round=True)
+        spindle = is_spindle(freedom)
+        if spindle and has_play and all(self._is_by_ground(hit) for hit in hits):
+            return None
+        return Cycle((ways[0], ways[1]), False, True, could_go_round=True, held=spindle)
+
+    def _is_by_ground(self, hit: Hit) -> bool:
+        """Else what stops it may be meant to give way, by a joint that was not found."""
+        whole = self._kinematics.whole
+        return any(whole.link_of[n] == GROUND and not whole.is_idle(n) for n in hit.passing.numbers)
 
     def _ends_in_slot(self, found: list[Hit]) -> bool:
         first = min(found, key=lambda hit: hit.step)
-        return self._turns_alone and not self.pusher.driving and self._stop(first).is_in_slot()
+        alone = self._turns_alone and not self.pusher.driving
+        return alone and self._is_by_ground(first) and self._stop(first).is_in_slot()
 
     def _stop(self, hit: Hit) -> Stop:
         numbers, joint = hit.passing.numbers, self._freedom.joint

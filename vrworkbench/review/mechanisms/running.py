@@ -12,6 +12,7 @@ from vrworkbench.review.mechanisms.cycles import cycle_of
 from vrworkbench.review.mechanisms.pairs import Parts
 from vrworkbench.review.mechanisms.results import MotionCheck, Run
 from vrworkbench.review.mechanisms.runner import Runner
+from vrworkbench.review.mechanisms.springs import pressed_springs
 from vrworkbench.scene.model import Scene
 
 _WHEELS_WORK, _WHEEL_WORK, _LEVER_WORK = 180 * SECOND, 30 * SECOND, 10 * SECOND  # for all; and for each
@@ -42,7 +43,7 @@ def check_motion(
     ]
     if not motions.freedoms:
         return MotionCheck(assumptions=tuple(assumptions), doubts=tuple(doubts))
-    parts, runners = Parts(scene, meshes, budget), dict[Runner, Run]()
+    parts, runners = Parts(scene, meshes, budget, pressed_springs(motions.links)), dict[Runner, Run]()
     cycles = [cycle_of(freedom) for freedom in motions.freedoms]
     # Only what goes round can be at fault, so a lever is worth less work.
     wheels = [cycle.round or cycle.locks for cycle in cycles]

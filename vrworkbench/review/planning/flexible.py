@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Body, Form, Mask
+from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import Surface, across, dots, groups, unit
 from vrworkbench.spatial.pose import Floats
 
@@ -190,25 +191,43 @@ def has_groove(body: Body, shape: Elastic, others: Sequence[Body]) -> bool:
     )
 
 
+def _sampled(body: Body, shape: Elastic) -> tuple[Floats, Floats, Floats, Floats]:
+    """Points on it; the same just within it, and its axis, in the world; and their heights along that."""
+    points, normals = surface_points(body.form.surface, 200)
+    inside = body.outward(points - normals * thickness_of(body.form.surface) / 8)
+    return points, inside, body.rotation @ shape.axis, (points - shape.centre) @ shape.axis
+
+
+def bearers(coil: Body, shape: Elastic, others: Sequence[Body]) -> list[list[Body]]:
+    """What it bears on at the end that its axis points to, and at the other."""
+    (_, inside, axis, heights), wire = _sampled(coil, shape), thickness_of(coil.form.surface)
+    ends = ((axis, heights > heights.max() - 1.5 * wire), (-axis, heights < heights.min() + 1.5 * wire))
+    return [
+        [
+            each
+            for each in others
+            if (_meets(each, inside[end], way, 3 * wire) | each.contains(inside[end])).any()
+        ]
+        for way, end in ends
+    ]
+
+
+def pressed_coil(form: Form, shape: Elastic, sign: int, share: float) -> Mesh:
+    """By this share of its free travel, against its axis or, with a `sign` of -1, along it."""
+    surface, axis = form.surface, sign * shape.axis
+    heights = surface.vertices @ axis
+    moves = np.outer((heights - heights.min()) / np.ptp(heights), 2 * share * shape.give * axis)
+    return Mesh(surface.vertices - moves, surface.faces)
+
+
 def seated(body: Body, shape: Elastic, others: Sequence[Body]) -> Elastic | None:
     """With its give there, if a ring lies in a groove, a pin in a hole, or a spring bears at both ends.
 
     The same shapes, lying loose, are links of a chain or a puzzle.
     """
-    points, normals = surface_points(body.form.surface, 200)
-    inside = body.outward(points - normals * thickness_of(body.form.surface) / 8)
-    axis, heights = body.rotation @ shape.axis, (points - shape.centre) @ shape.axis
     if shape.name == "a coil spring":
-        wire = thickness_of(body.form.surface)
-        ends = ((axis, heights > heights.max() - 1.5 * wire), (-axis, heights < heights.min() + 1.5 * wire))
-        bears = (
-            any(
-                (_meets(other, inside[end], way, 3 * wire) | other.contains(inside[end])).any()
-                for other in others
-            )
-            for way, end in ends
-        )
-        return shape if all(bears) else None
+        return shape if all(bearers(body, shape, others)) else None
+    points, inside, axis, heights = _sampled(body, shape)
     arms = points - shape.centre - np.outer(heights, shape.axis)
     radii = np.linalg.norm(arms, axis=1)
     if shape.name == "a spring pin":

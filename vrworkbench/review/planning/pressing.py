@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-import numpy as np
-
 from vrworkbench.cad.overlaps.solids import Body, Form, Mask
-from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.budget import SECOND
 from vrworkbench.review.planning.assumptions import Piece
 from vrworkbench.review.planning.detours import QUICK
-from vrworkbench.review.planning.flexible import Elastic, thickness_of
+from vrworkbench.review.planning.flexible import Elastic, pressed_coil, thickness_of
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.paths import sampled, stages, stored
 from vrworkbench.review.planning.searches import Exit, Searches
@@ -18,7 +15,7 @@ from vrworkbench.review.planning.shifting import Shifter
 from vrworkbench.scene.guide import Step
 from vrworkbench.spatial.pose import IDENTITY, Pose
 
-_PRESSED = 1.7  # of its give, which is half of its travel
+_PRESSED = 0.85  # of its free travel, which is twice its give
 _TRIES, _WAYS = 4, 18
 
 
@@ -34,7 +31,7 @@ def pressing(
         bearing = [block for block in others if any(body in near[coil] for body in block)]
         beside = {other for block in bearing for body in block for other in (body, *near[body])}
         pieces = [block for block in others if not beside.isdisjoint(block)]
-        shifter = Shifter(obstacles, pieces, rest, furthest=0.95 * _PRESSED * shape.give, ways=_WAYS)
+        shifter = Shifter(obstacles, pieces, rest, furthest=1.9 * _PRESSED * shape.give, ways=_WAYS)
         for out in chain(
             (out for block in bearing for out in searches.turn(block, rest)),
             (out for block in bearing for out in searches.detour(block, rest, QUICK)),
@@ -59,10 +56,7 @@ def _ways(obstacles: Obstacles, out: Exit, stride: float) -> dict[Body, list[Pos
 
 
 def _pressed(coil: Body, shape: Elastic, sign: int) -> Body:
-    surface, axis = coil.form.surface, sign * shape.axis
-    heights = surface.vertices @ axis
-    moves = np.outer((heights - heights.min()) / np.ptp(heights), _PRESSED * shape.give * axis)
-    return Body(coil.number, coil.part, Form(Mesh(surface.vertices - moves, surface.faces)), coil.pose)
+    return Body(coil.number, coil.part, Form(pressed_coil(coil.form, shape, sign, _PRESSED)), coil.pose)
 
 
 def _is_clear(obstacles: Obstacles, coil: Body, ways: dict[Body, list[Pose]]) -> bool:
