@@ -59,14 +59,15 @@ def _is_cross(slots: list[tuple[MateCandidate, MateCandidate]]) -> bool:
 
 
 def _is_vane(body: Body, slots: list[tuple[MateCandidate, MateCandidate]], own: list[Contact]) -> bool:
-    """Whether it has one slot, in which it has room, and lies between two end plates."""
+    """Whether it has room in one slot, to one side of the axis, and lies between two end plates."""
     if len(slots) != 1:
         return False
     (slide, journal), ends = slots[0], set[bool]()
     for contact in (each for each in own if {each.small, each.large} != set(slide.bodies)):
-        facing = (
-            face.normal @ journal.direction * (1 if contact.small is body else -1)
-            for face in close_faces(contact)
-        )
-        ends.update(bool(cosine > 0) for cosine in facing if abs(cosine) > 0.999)
-    return len(ends) == 2 and min(slide.room) > 0
+        normals = np.reshape([face.normal for face in close_faces(contact)], (-1, 3))
+        if (np.abs(normals @ np.cross(slide.direction, journal.direction)) > 0.999).any():
+            return False  # it is a key
+        facing = normals @ journal.direction * (1 if contact.small is body else -1)
+        ends.update((facing[np.abs(facing) > 0.999] > 0).tolist())
+    along = (body.vertices() - journal.point) @ slide.direction
+    return len(ends) == 2 and min(slide.room) > 0 and bool(along.min() * along.max() > 0)

@@ -92,18 +92,21 @@ def is_crank(freedom: Freedom) -> bool:
 
 
 def is_spindle(freedom: Freedom) -> bool:
-    """Whether it runs in bearings, or is a wheel that is fastened to a shaft of its own."""
+    """Whether a wheel runs in bearings here, or is fastened to a shaft of its own."""
     whole, joint = freedom.kinematics.whole, freedom.joint
-    parts = whole.parts_of(freedom.kinematics.links[freedom.link])
-    shapes = [whole.outline([part], joint) for part in parts if not whole.is_idle(part)]
     radius = min((mate.radius for mate in joint.mates if mate.radius), default=math.inf)
-    if not any(shape.round and shape.reach > _WHEEL * radius for shape in shapes):
-        return False
-    names = {name for mate in joint.mates for name in mate.parts}
-    rolling = any(names & set(bearing.parts) for bearing in whole.scene.bearings)
-    sleeves = [n for n in map(whole.numbers.__getitem__, names) if _is_sleeve(whole, n, joint)]
-    keyed = any(mate.keyed and whole.numbers[mate.parts[1]] in parts for mate in whole.scene.mates)
-    return rolling or bool(sleeves) or (keyed and len(shapes) > 1)
+
+    def has_wheel(link: int) -> bool:
+        shapes = (whole.outline([part], joint) for part in whole.parts_of(link) if not whole.is_idle(part))
+        return any(shape.round and shape.reach > _WHEEL * radius for shape in shapes)
+
+    names, own = {name for mate in joint.mates for name in mate.parts}, freedom.kinematics.links[freedom.link]
+    if any(names & set(bearing.parts) for bearing in whole.scene.bearings) or any(
+        _is_sleeve(whole, whole.numbers[name], joint) for name in names
+    ):
+        return any(map(has_wheel, joint.ends))  # the wheel may have been taken for the base
+    shafts = (whole.numbers[mate.parts[1]] for mate in whole.scene.mates if mate.keyed)
+    return any(whole.link_of[shaft] == own for shaft in shafts) and has_wheel(own)
 
 
 def _is_sleeve(whole: Links, part: int, joint: Joint) -> bool:
