@@ -161,15 +161,15 @@ def test_a_rotor_is_run_in_its_stator(tmp_path, fin, found):
 
 @pytest.mark.parametrize(("lug", "found"), [(18, []), (23, ["motion"])])
 def test_a_hub_in_a_bush_is_no_lever_for_having_many_studs(tmp_path, lug, found):
-    studs = {f"stud {n}": cyl(5, 20, 34, *xy) for n, xy in enumerate(circle(45, 6, 30))}
+    studs = (cyl(5, 20, 34, *xy) for xy in circle(45, 6, 30))
     solids = {
         "knuckle": box((-60, 125), (-60, 60), (-16, 0))
         + cyl(12.5, -1, 64)
         + box((42, 72), (-8, 8), (-1, lug)),
         "bush": tube(12.5, 18, 14, 60),
-        "hub": cut(tube(18, 30, 14, 60) + tube(20, 55, 28, 44), *studs.values()),
+        "hub": join(tube(18, 30, 14, 60), tube(20, 55, 28, 44), *studs),
     }
-    assert list(set(faults(tmp_path, solids | studs))) == found
+    assert faults(tmp_path, solids) == found
 
 
 def vane_pump(floor):

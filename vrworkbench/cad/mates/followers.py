@@ -30,7 +30,15 @@ class _Touch(NamedTuple):
 def followers(
     fits: Sequence[MateCandidate], roles: Roles, contacts: Sequence[Contact]
 ) -> Iterator[tuple[MateCandidate, Body, Body]]:
-    """Guides with their sliders, and what may push those along."""
+    """Guides with their sliders, and what may push those along. A yoke that a pin slides is no cam."""
+    found = list(_pushed(fits, roles, contacts))
+    yokes = {slider for _, slider, cam in found if cam in roles.pins and slider not in roles.pins}
+    return (each for each in found if each[2] not in yokes)
+
+
+def _pushed(
+    fits: Sequence[MateCandidate], roles: Roles, contacts: Sequence[Contact]
+) -> Iterator[tuple[MateCandidate, Body, Body]]:
     guides = _guides(fits, roles)
     mated = {frozenset(fit.bodies) for fit in fits if fit.kind in ("round", "ball", "mesh")}
     touches = [

@@ -319,7 +319,8 @@ class Mechanism:
                 for contact in near
                 for face in close_faces(contact)
             ]
-            pivots = [each for own in sorted(map(linkage.pivots, ends), key=len) for each in own.values()]
+            fewer, more = sorted(map(linkage.pivots, ends), key=len)
+            pivots = [*fewer.values(), *more.values()] if fewer else []
             axis = channel_axis(np.array(normals), [pivot.direction for pivot in pivots])
             if axis is not None and (way := open_guide(near, axis)):
                 ways.append(way)

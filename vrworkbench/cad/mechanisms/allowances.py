@@ -84,11 +84,12 @@ def spindle_zone(shaft: Ring, meshes: Sequence[Mesh], other_from_motor: Pose, is
     arms = meshes[0].vertices[shaft.holds(meshes[0].vertices)] - shaft.origin
     if not len(arms):
         return Zone((shaft, ring))
-    heights, bore = arms @ shaft.axis, contact_surface(meshes[1])
-    line = shaft.origin + np.outer(np.linspace(heights.min(), heights.max(), _STATIONS), shaft.axis)
-    room = bore.heights(bore.tree.inward(other_from_motor.apply_all(line)))[0].min()
-    radius = min(room, np.linalg.norm(np.cross(arms, shaft.axis), axis=1).max()) - 3 * SKIN
-    liner = revolved(shaft, [(radius, heights.min()), (radius, heights.max())], _SIDES) if radius > 0 else ()
+    heights, angles = arms @ shaft.axis, np.arange(_SIDES) * math.tau / _SIDES
+    levels = heights.min() + np.ptp(heights) * (np.arange(_STATIONS) + 0.5) / _STATIONS
+    starts, ends = (np.concatenate([ring.circle(r, level, angles) for level in levels]) for r in (0.0, 1.0))
+    room = contact_surface(meshes[1]).tree.cast(starts, ends - starts)[1].min()
+    radius = min(room, np.linalg.norm(np.cross(arms, shaft.axis), axis=1).max()) - 4 * SKIN
+    liner = revolved(shaft, [(radius, levels[0]), (radius, levels[-1])], _SIDES) if radius > 0 else ()
     return Zone((shaft, ring), (tuple(liner), ()))
 
 
