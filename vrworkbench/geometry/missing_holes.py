@@ -27,12 +27,14 @@ class _Holes(NamedTuple):
     meshes: tuple[Mesh | None, ...]  # of each part, if it lacks any
     allowance: Allowance
     depth: float
+    reamed: bool
 
 
 class Holed(NamedTuple):
     meshes: Meshes
     allowance: Allowance  # less the zones of the tap holes that were drilled out
     depth: float  # of the deepest plug
+    reamed: bool = False  # each hole was there, and only too narrow
 
 
 _HOLES = PairMemo[_Holes | None]()
@@ -57,10 +59,20 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> 
         if not plugs or not all(has_area(each) for each in holed if each):  # a copy leaves nothing
             return None
         links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), left)
-        return _Holes(tuple(holed), left, depth) if _come_out(plugs, links, pose) else None
+        reamed = not bottomed and all(_is_in_bore(plug, meshes[plug.host]) for plug in plugs)
+        return _Holes(tuple(holed), left, depth, reamed) if _come_out(plugs, links, pose) else None
 
     holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
     return holes and Holed((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), *holes[1:])
+
+
+def _is_in_bore(plug: Plug, host: Mesh) -> bool:
+    """Whether the host is open along the plug's axis, and has a wall all round that."""
+    points, tree = np.concatenate(plug.pieces), contact_surface(host).tree
+    sides = across(plug.way_out)
+    ways = np.vstack((plug.way_out, -plug.way_out, sides, -sides))
+    runs = tree.cast(np.tile(points.mean(axis=0), (len(ways), 1)), ways)[1]
+    return bool(np.isinf(runs[:2]).all() and np.isfinite(runs[2:]).all())
 
 
 def _come_out(plugs: list[Plug], links: list[Link], pose: Pose) -> bool:

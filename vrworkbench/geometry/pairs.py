@@ -139,7 +139,13 @@ class Pair:
             return False
         self._holed, self.depth = holed, holed.depth
         self.links = links_between(holed.meshes, holed.allowance)
-        return not self.crossing(pose)
+        if self.crossing(pose):
+            return False
+        if holed.reamed and (
+            guard := guard_for(self._meshes, self._allowance, None, pose, _DEEP_LEAD_IN * self.depth)
+        ):
+            self.links = [*self.links, guard]
+        return True
 
     def _trim(self, pose: Pose, allowance: Allowance, share: float, band: Zone | None = None) -> bool:
         if trim := trim_for(self._holed.meshes, allowance, pose, share):

@@ -394,3 +394,37 @@ def test_nor_does_one_on_other_peoples_assemblies(tmp_path, samples, source, see
     run_json("import", samples / "data" / source, "-o", tmp_path)
     outcome = storm(read_scene(tmp_path), seed, 30_000, 2 + 3 * seed)
     assert outcome.deepest < 50e-6 and not outcome.caught, outcome
+
+
+@pytest.mark.parametrize(("corners", "lift"), [(11.55, 29), (9.8, 70)])
+def test_a_nut_stops_at_what_lies_past_a_neck_of_its_stud(tmp_path, corners, lift):
+    stud = (
+        box((-20, -20, -10), (20, 20, 0)) + rod(12, -1, 20) + rod(8, 19, 41) + rod(corners, 40, 50, sides=6)
+    )
+    scene, report = imported(tmp_path, {"stud": stud, "nut": rod(20.8, 1, 11, sides=6) - rod(10.2, 0, 12)})
+    assert [each["kind"] for each in report["overlaps"]] == ["thread"]
+    assert Design(scene).take("nut", z=6).lead(70).wait(0.3).height("nut") == approx(lift, abs=0.5)
+
+
+@pytest.mark.parametrize(("collar", "lift"), [(14, 14), (11.5, 60)])
+def test_a_hub_that_is_far_too_tight_comes_off_past_nothing_else(tmp_path, collar, lift):
+    post = box((-20, -20, -10), (20, 20, 0)) + rod(15, -1, 20) + rod(11, 19, 27) + rod(collar, 26, 30)
+    design = Design(imported(tmp_path, {"post": post, "hub": rod(30, 2, 12) - rod(12, 0, 14)})[0])
+    assert design.take("hub", z=7).lead(60).wait(0.3).height("hub") == approx(lift, abs=0.5)
+
+
+@pytest.mark.parametrize(("second", "turned"), [(23, (50, 80)), (26, (149, 151))])
+def test_a_crank_that_has_turned_clear_of_one_rib_stops_at_the_next(tmp_path, second, turned):
+    ribs = box((21, -2, -1), (40, 2, 20)) + box((-6, second, -1), (6, 40, 20))
+    housing = box((-40, -40, -20), (40, 40, 0)) + ribs - rod(10.04, -21, 1)
+    crank = rod(10, -20, 16) + (box((0, -4, 8), (30, 4, 16)) ^ rod(50, 0, 20))
+    design = Design(imported(tmp_path, {"housing": housing, "crank": crank})[0]).take("crank", z=12)
+    assert turned[0] < design.lead(turn=150, seconds=1.2).wait(0.3).angle("crank") < turned[1]
+
+
+@pytest.mark.parametrize(("slot", "slid"), [(55, 40), (5.05, 0)])
+def test_a_block_that_was_put_back_in_its_slot_slides_along_it(tmp_path, slot, slid):
+    rail = box((-60, -15, 0), (60, 15, 20)) - box((-5.05, -5.05, 5), (slot, 5.05, 21))
+    design = Design(imported(tmp_path, {"rail": rail, "block": box((-5, -5, 5), (5, 5, 25))})[0])
+    design.take("block", z=12).lead(30).lead(0).wait(0.1).lead(x=40).wait(0.5)
+    assert design.moved("block").position[0] / MM == approx(slid, abs=0.5)

@@ -6,6 +6,7 @@ from functools import cache
 
 from vrworkbench.simulation.core.mate_instances import MateInstance
 from vrworkbench.simulation.core.parts import LivePart, connected
+from vrworkbench.simulation.core.stages import Stage
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, scale, unit
 
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
@@ -128,7 +129,8 @@ def lifted_fits(part: LivePart, held: list[LivePart], now: float, can_leave: Can
         way = (
             stretch if any(map(_is_unenclosed, lifted)) else scale(direction, _ROOM * lifted[0].break_stretch)
         )
-    return [fit for fit in cut if fit.retained] if can_leave(group, cut.values(), way) else []
+    ended = [fit for fit in cut if fit.retained or fit in lifted]
+    return ended if can_leave(group, cut.values(), way) else []
 
 
 def _along(fit: MateInstance, stretch: Vector) -> Vector:
@@ -147,8 +149,11 @@ def _is_pushed_past(fit: MateInstance, part: LivePart, stretch: Vector) -> bool:
 
 
 def _is_pulled_across(fit: MateInstance, stretch: Vector) -> bool:
-    if fit.permanent or not (fit.seated and fit.mate.breakable):
+    if fit.permanent or not fit.mate.breakable:
         return False
+    if not fit.seated:  # a block that has been put into a long slot is slid along it
+        guided = fit.found and fit.mate.kind == "slider" and fit.stage is not Stage.ALIGNING
+        return guided and length(across(stretch, fit.axis())) > max(2 * fit.reach, length(stretch) / 2)
     loose = _is_unenclosed(fit) or (fit.found and fit.slides)
     return loose and length(across(stretch, fit.axis())) > max(
         _LIFTING * fit.break_stretch, length(stretch) / 2

@@ -357,7 +357,8 @@ class Mating:
                     return
             for fit, lifted in fits.items():
                 fit.broken = True
-                self._advance(fit, Cause.PULLED, step)
+                if fit.retained:
+                    self._advance(fit, Cause.PULLED, step)
                 if lifted or not fit.slides:
                     self._part_ways(fit, step)
             self.free_from_jig(part)

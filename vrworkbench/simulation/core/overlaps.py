@@ -33,6 +33,7 @@ class Overlaps:
         self.accepted = dict.fromkeys(scene.accepted)
         self._interferences: dict[frozenset[object], MeasuredOverlap] = {}
         self.drawn: dict[tuple[LivePart, LivePart], None] = {}  # the pairs that interfere when assembled
+        self._bare: dict[tuple[Mesh, Mesh], Pair] = {}
         self._seats: dict[object, tuple[Zone, ...]] = {}
         contacts.pairs.is_drawn = self._is_kept
 
@@ -84,6 +85,12 @@ class Overlaps:
         return ((one, other) in self.drawn or (other, one) in self.drawn) or bool(
             self._pair(one, other).crossing(home_of(other).inverse() @ home_of(one))
         )
+
+    def truly_cross(self, one: LivePart, other: LivePart) -> bool:
+        """Where they are now, whatever is tolerated."""
+        if (meshes := (one.body.form.mesh, other.body.form.mesh)) not in self._bare:
+            self._bare[meshes] = self._pair(one, other)
+        return bool(self._bare[meshes].crossing(other.body.pose.inverse() @ one.body.pose))
 
     def _pair(self, one: LivePart, other: LivePart) -> Pair:
         meshes = one.body.form.mesh, other.body.form.mesh
@@ -138,6 +145,7 @@ class Overlaps:
 
     def forget(self, part: LivePart) -> None:
         self._seats.clear()
+        self._bare.clear()
         self.accepted = {names: None for names in self.accepted if part.name not in names}
 
     def touches_work(self, part: LivePart) -> bool:

@@ -96,7 +96,14 @@ class Gearing:
             if fit not in self._spindles:
                 self._spindles[fit] = list(self._free_spindle(fit))
         for pair in self._overlaps if self._stirred or step % _SEATED_LOOK_STEPS == 0 else ():
-            self._let_run(pair, self._run_as_drawn(*pair))
+            self._let_run(
+                pair, self._run_as_drawn(*pair) and (pair in self._running or self._still_overlap(*pair))
+            )
+        turning = [
+            pair for pair in self._overlaps if pair in self._running and not awake.keys().isdisjoint(pair)
+        ]
+        if turning and not self._still_overlap(*(pair := turning[step // _LOOK_STEPS % len(turning)])):
+            self._let_run(pair, False)
         self._stirred = False
 
     def _are_guided(self, one: LivePart, other: LivePart) -> bool:
@@ -123,6 +130,11 @@ class Gearing:
             _lying(rings, home_of(one), home_of(other)),
         )
         return math.dist(now, drawn) < _AS_DRAWN
+
+    def _still_overlap(self, one: LivePart, other: LivePart) -> bool:
+        """Once clear, they do not go back, nor into anything else. But teeth come clear between each two."""
+        geared = any(each.other(one) is other for each in one.couplings)
+        return geared or self._core.overlaps.truly_cross(one, other)
 
     def _let_run(self, pair: tuple[LivePart, LivePart], running: bool) -> None:
         if running != (pair in self._running):

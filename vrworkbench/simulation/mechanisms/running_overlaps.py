@@ -1,6 +1,6 @@
 """An interference that the file has between two turning parts does not stop them, unless it would grow.
 
-It is a fault all the same, and once they are taken apart they do not go back.
+It is a fault all the same, and once they are clear of each other they do not go back.
 """
 
 import numpy as np
