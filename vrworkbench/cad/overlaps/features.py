@@ -8,12 +8,12 @@ import numpy as np
 
 from vrworkbench.cad.fasteners.recognition import Fastener, nut_threads, recognise
 from vrworkbench.cad.fasteners.thread_sizes import is_clearance, is_trapezoidal, thread_size
-from vrworkbench.cad.overlaps.liners import Bore, lined_zone, run_outs
+from vrworkbench.cad.overlaps.liners import run_outs, shaft_zone
 from vrworkbench.cad.overlaps.model import Called, Kind, called
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
 from vrworkbench.cad.overlaps.tapers import taper_threads
-from vrworkbench.geometry.allowances import Ring, Zone
+from vrworkbench.geometry.allowances import Zone
 from vrworkbench.geometry.flanges import rack_flanges, within_flanges
 from vrworkbench.geometry.gearing import find_gearing
 from vrworkbench.geometry.roots import root_liner
@@ -27,7 +27,6 @@ _MEASURED = 1.02  # sizes that are fitted to triangles come out a little off
 _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
 _SPINDLE = 4.0  # diameters: a thread this long may have a pilot beyond it, as a vice's has
-_ALIKE, _NECK = 0.002, 0.15  # of a shaft's radius
 _OVERSIZE, _PARALLEL = 1.025, 0.999
 _SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
@@ -225,10 +224,10 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
     for tapered in (
         () if seated else taper_threads(host.form, guest.form, _screws(guest.form), host_from_guest)
     ):
-        yield Feature("thread", _zone(host.form, guest.form, *tapered, 0.0, close=False))
+        yield Feature("thread", shaft_zone(host.form, guest.form, *tapered, 0.0, close=False))
     for key, kind, hole, shaft, offset in found:
         if key in seated or kind == "press fit":
-            zone = _zone(host.form, guest.form, hole, shaft, offset, close=kind == "press fit")
+            zone = shaft_zone(host.form, guest.form, hole, shaft, offset, close=kind == "press fit")
             if hole.lead and shaft.lead:
                 zone = Zone(
                     zone.rings,
@@ -238,43 +237,13 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
                 yield Feature(kind, zone)
 
 
-def _zone(host: Form, guest: Form, hole: Round, shaft: Round, offset: float, close: bool) -> Zone:
-    reach, run_out = shaft.radii[1] + offset, float(abs(shaft.lead or 0.0))
-    along = (shaft.heights[0] - run_out, shaft.heights[1] + run_out)
-    along = along if shaft.lead else _between_necks(guest, shaft, hole.radii[0] - offset)
-    shank = Ring(vector(shaft.origin), vector(shaft.axis), (0.0, shaft.radii[1]), along)
-    least = min(hole.radii[0], shaft.radii[0]) if shaft.lead else hole.radii[0]
-    bore = Bore(hole.origin, hole.axis, (least, max(hole.radii[1], reach)), hole.heights, reach)
-    return lined_zone(host, bore, shank, close)
-
-
-def _between_necks(guest: Form, shaft: Round, bore: float) -> tuple[float, float]:
-    """The heights of a shaft and its like, with their chamfers. What lies past a neck is another feature."""
-    arms, faces = guest.mesh.vertices - shaft.origin, guest.mesh.faces
-    heights, radii = arms @ shaft.axis, np.linalg.norm(np.cross(arms, shaft.axis), axis=1)
-    spans = heights[faces[(radii[faces] > bore).any(axis=1)]]
-    starts, ends, (low, high) = spans.min(axis=1), spans.max(axis=1), shaft.heights
-    for each in rounds_of(guest):
-        arm = each.origin - shaft.origin
-        off = np.linalg.norm(np.cross(arm, shaft.axis)) + abs(each.radii[1] - shaft.radii[1])
-        if not each.inside and abs(each.axis @ shaft.axis) > _PARALLEL and off < _ALIKE * shaft.radii[1]:
-            low, high = min(low, arm @ shaft.axis), max(high, arm @ shaft.axis)
-    margin = _NECK * shaft.radii[1]
-    while True:
-        near = (ends > low - margin) & (starts < high + margin)
-        wider = float(starts[near].min(initial=low)), float(ends[near].max(initial=high))
-        if wider == (low, high):
-            return wider[0] - margin, wider[1] + margin
-        low, high = wider
-
-
 def faceted_fits(first: Body, second: Body, touch: float) -> Iterator[Zone]:
     """Where a shaft fits the circle through its bore's corners, so that only facets overlap."""
     for host, guest in ((first, second), (second, first)):
         for hole, shaft, offset, shared in _coaxial(host.form, guest.form, host.pose.inverse() @ guest.pose):
             plain = not (hole.lead or shaft.lead)
             if plain and shared > 0 and shaft.radii[1] + offset - hole.radii[1] < touch / 2:
-                zone = _zone(host.form, guest.form, hole, shaft, offset, close=True)
+                zone = shaft_zone(host.form, guest.form, hole, shaft, offset, close=True)
                 yield zone.swapped() if host is first else zone
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Form
 from vrworkbench.geometry.allowances import Ring, Triangle, Zone
 from vrworkbench.geometry.contact_surface import inset_moves
@@ -16,6 +17,7 @@ from vrworkbench.spatial.vectors import vector
 
 _LEAD_IN = 4.0  # a chamfer of 15° is this much longer than it is deep
 _PLAY = 10e-6  # that a press fit's liner has for being a polygon
+_ALIKE, _NECK, _PARALLEL = 0.002, 0.15, 0.999  # two shares of a shaft's radius, and a cosine
 _SIDES, _STATIONS = (24, 128), 40
 
 
@@ -29,7 +31,37 @@ class Bore(NamedTuple):
     reach: float
 
 
-def lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
+def shaft_zone(host: Form, guest: Form, hole: Round, shaft: Round, offset: float, close: bool) -> Zone:
+    reach, run_out = shaft.radii[1] + offset, float(abs(shaft.lead or 0.0))
+    along = (shaft.heights[0] - run_out, shaft.heights[1] + run_out)
+    along = along if shaft.lead else _between_necks(guest, shaft, hole.radii[0] - offset)
+    shank = Ring(vector(shaft.origin), vector(shaft.axis), (0.0, shaft.radii[1]), along)
+    least = min(hole.radii[0], shaft.radii[0]) if shaft.lead else hole.radii[0]
+    bore = Bore(hole.origin, hole.axis, (least, max(hole.radii[1], reach)), hole.heights, reach)
+    return _lined_zone(host, bore, shank, close)
+
+
+def _between_necks(guest: Form, shaft: Round, bore: float) -> tuple[float, float]:
+    """The heights of a shaft and its like, with their chamfers. What lies past a neck is another feature."""
+    arms, faces = guest.mesh.vertices - shaft.origin, guest.mesh.faces
+    heights, radii = arms @ shaft.axis, np.linalg.norm(np.cross(arms, shaft.axis), axis=1)
+    spans = heights[faces[(radii[faces] > bore).any(axis=1)]]
+    starts, ends, (low, high) = spans.min(axis=1), spans.max(axis=1), shaft.heights
+    for each in rounds_of(guest):
+        arm = each.origin - shaft.origin
+        off = np.linalg.norm(np.cross(arm, shaft.axis)) + abs(each.radii[1] - shaft.radii[1])
+        if not each.inside and abs(each.axis @ shaft.axis) > _PARALLEL and off < _ALIKE * shaft.radii[1]:
+            low, high = min(low, arm @ shaft.axis), max(high, arm @ shaft.axis)
+    margin = _NECK * shaft.radii[1]
+    while True:
+        near = (ends > low - margin) & (starts < high + margin)
+        wider = float(starts[near].min(initial=low)), float(ends[near].max(initial=high))
+        if wider == (low, high):
+            return wider[0] - margin, wider[1] + margin
+        low, high = wider
+
+
+def _lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
     """With the shank's ring first. A `close` liner leaves next to no play."""
     sides = _SIDES[0]
     if close:
