@@ -51,7 +51,7 @@ def _between_necks(guest: Form, shaft: Round, bore: float) -> tuple[float, float
         arm = each.origin - shaft.origin
         off = np.linalg.norm(np.cross(arm, shaft.axis)) + abs(each.radii[1] - shaft.radii[1])
         if not each.inside and abs(each.axis @ shaft.axis) > _PARALLEL and off < _ALIKE * shaft.radii[1]:
-            low, high = min(low, arm @ shaft.axis), max(high, arm @ shaft.axis)
+            low, high = min(low, float(arm @ shaft.axis)), max(high, float(arm @ shaft.axis))
     margin = _NECK * shaft.radii[1]
     while True:
         near = (ends > low - margin) & (starts < high + margin)
