@@ -114,7 +114,7 @@ class ToothPlay:
         (one, other), pitches = self.rings.values(), []
         ways = np.column_stack((one.axis, -other.axis))
         nearest = np.linalg.lstsq(ways, other.origin - one.origin)[0]
-        bevel = all(map(_is_conical, (one, other))) and abs(one.axis @ other.axis) < _PARALLEL
+        bevel = min(map(_slope, (one, other))) > _CONICAL and abs(one.axis @ other.axis) < _PARALLEL
         reach = np.linalg.norm(self._points[self.turned] - one.origin - nearest[0] * one.axis, axis=1).mean()
         for (side, ring), height in zip(self.rings.items(), nearest, strict=True):
             apex = ring.origin + height * ring.axis
@@ -244,11 +244,12 @@ def _is_undercut(ring: ToothedRing, point: Floats) -> bool:
         np.linalg.norm(crosses(ring.axis, point - ring.origin)),
     )
     middle = np.interp(height, ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1))
-    return bool(not ring.internal and ring.teeth < _FEW_TEETH and radius < _UNDERCUT * middle)
+    teeth = ring.teeth * math.hypot(1, _slope(ring))  # a bevel gear's are shaped as a larger one's
+    return bool(not ring.internal and teeth < _FEW_TEETH and radius < _UNDERCUT * middle)
 
 
-def _is_conical(ring: ToothedRing) -> bool:
-    return bool(abs(np.polyfit(ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1), 1)[0]) > _CONICAL)
+def _slope(ring: ToothedRing) -> float:
+    return abs(float(np.polyfit(ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1), 1)[0]))
 
 
 def _samples(mesh: Mesh, pose: Pose, band: Ring, count: int, evenly: bool = False) -> tuple[Floats, Floats]:

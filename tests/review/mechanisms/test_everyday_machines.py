@@ -252,3 +252,15 @@ def test_a_rocker_works_a_valve_against_its_spring(tmp_path, wire, binds):
         for hit in run.collisions
     ]
     assert ({"valve", "coil"} in hits) if binds else not hits
+
+
+@pytest.mark.parametrize(("foot", "found"), [(1, []), (3, ["motion"])])
+def test_a_turntable_runs_on_a_post_that_is_bolted_down(tmp_path, foot, found):
+    solids = {
+        "base": box((-90, 90), (-90, 90), (-12, 0)) + cyl(5, -1, 6, 0, 60) - cyl(4.25, -13, 1),
+        "post": cyl(10, 0, 22) - cyl(3.4, -1, 12),
+        "bolt": cyl(4, -13, 10) + hexagon(13, -17, -12),
+        "washer": tube(10.1, 20, 0, 2),
+        "table": cyl(22, 2, 11) + cyl(80, 10, 21.8) + cyl(3, 8 - foot, 11, 60) - cyl(10.02, 0, 30),
+    }
+    assert faults(tmp_path, solids) == found

@@ -26,7 +26,7 @@ from vrworkbench.cad.mates.fits import MateCandidate
 from vrworkbench.cad.mates.flat_fits import channel_axis, close_faces, open_guide
 from vrworkbench.cad.mates.followers import followers
 from vrworkbench.cad.mates.linkage import Linkage
-from vrworkbench.cad.mates.roles import Roles
+from vrworkbench.cad.mates.roles import PRESSED, Roles
 from vrworkbench.cad.mates.round_fits import LOOSE, profile
 from vrworkbench.cad.mates.stands import find_stands
 from vrworkbench.geometry.surface import crosses, dots
@@ -85,6 +85,7 @@ def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
         own.second
         for own in roles.rounds[fit.second]
         if own.first is fit.second and own.axis == fit.axis and own.radius < _ROTOR_BORE * fit.radius
+        if own.play > PRESSED  # else it is a post on its bolt
     )
     borne = any(
         each.axis == fit.axis and fit.second not in each.bodies for s in shafts for each in roles.rounds[s]
