@@ -7,6 +7,7 @@ of the real gears. A tip in a root is, and so are a wrong helix and true flanks 
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -98,8 +99,17 @@ class ToothPlay:
             crossed = math.prod(ring.twist for ring in self.rings.values()) < 0
             return not self._straight_wheel and (crossed or fit.depth > _SKETCHED * self.module)
         point = np.array(self._homes[1].apply(fit.point))
-        undercut = any(_is_undercut(ring, point) for ring in self.rings.values())
+        # A bevel gear's teeth are shaped as those of a larger spur gear.
+        undercut = any(
+            _is_undercut(ring, ring.teeth * math.hypot(1, self._bevel * ring.teeth / other.teeth), point)
+            for ring, other in permutations(self.rings.values())
+        )
         return fit.depth > (_SKETCHED * self.module if undercut else self.tolerance)
+
+    @cached_property
+    def _bevel(self) -> bool:
+        one, other = self.rings.values()
+        return bool(min(_slope(one), _slope(other)) > _CONICAL and abs(one.axis @ other.axis) < _PARALLEL)
 
     @cached_property
     def _pitches_differ(self) -> bool:
@@ -114,12 +124,11 @@ class ToothPlay:
         (one, other), pitches = self.rings.values(), []
         ways = np.column_stack((one.axis, -other.axis))
         nearest = np.linalg.lstsq(ways, other.origin - one.origin)[0]
-        bevel = min(map(_slope, (one, other))) > _CONICAL and abs(one.axis @ other.axis) < _PARALLEL
         reach = np.linalg.norm(self._points[self.turned] - one.origin - nearest[0] * one.axis, axis=1).mean()
         for (side, ring), height in zip(self.rings.items(), nearest, strict=True):
             apex = ring.origin + height * ring.axis
             points, normals = _samples(*self._placed[side], self._bands[side], _FLANK_POINTS, evenly=True)
-            scales = reach / np.linalg.norm(points - apex, axis=1) if bevel else 1.0
+            scales = reach / np.linalg.norm(points - apex, axis=1) if self._bevel else 1.0
             pitches.append(base_pitch(ring, points, normals, self.module, scales))
         return pitches
 
@@ -237,14 +246,13 @@ def _least(measure: Callable[[float], ToothFit]) -> ToothFit:
     return best
 
 
-def _is_undercut(ring: ToothedRing, point: Floats) -> bool:
+def _is_undercut(ring: ToothedRing, teeth: float, point: Floats) -> bool:
     """Whether it is where a cutter takes more from a small pinion than is usually drawn."""
     height, radius = (
         (point - ring.origin) @ ring.axis,
         np.linalg.norm(crosses(ring.axis, point - ring.origin)),
     )
     middle = np.interp(height, ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1))
-    teeth = ring.teeth * math.hypot(1, _slope(ring))  # a bevel gear's are shaped as a larger one's
     return bool(not ring.internal and teeth < _FEW_TEETH and radius < _UNDERCUT * middle)
 
 
