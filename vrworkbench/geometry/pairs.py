@@ -20,6 +20,7 @@ _ON_THE_WAY = 2.0  # an accepted overlap may be this much deeper at its probes, 
 _ROLLING = 1.25  # and this much more of it is trimmed off, so that it slides and turns freely
 # In depths of an overlap, the way along a 15° chamfer to its faces; and along a steep one, if it is deep.
 _LEAD_IN, _DEEP_LEAD_IN = 4.0, 1.5
+_CHAMFER = 4e-3  # none is longer, but on what is large
 
 
 class Pair:
@@ -141,9 +142,10 @@ class Pair:
         self.links = links_between(holed.meshes, holed.allowance)
         if self.crossing(pose):
             return False
-        if holed.reamed and (
-            guard := guard_for(self._meshes, self._allowance, None, pose, _DEEP_LEAD_IN * self.depth)
-        ):
+        lead_in = max(_DEEP_LEAD_IN * self.depth, min(_LEAD_IN * self.depth, _CHAMFER))
+        # What is accepted must go back in, with any length of it that is as thick but lies beyond the hole.
+        guarded = holed.reamed and not roomy
+        if guarded and (guard := guard_for(self._meshes, self._allowance, None, pose, lead_in)):
             self.links = [*self.links, guard]
         return True
 
