@@ -25,14 +25,14 @@ from vrworkbench.cad.mates.drives import (
 from vrworkbench.cad.mates.fits import MateCandidate
 from vrworkbench.cad.mates.flat_fits import channel_axis, close_faces, open_guide
 from vrworkbench.cad.mates.followers import followers
+from vrworkbench.cad.mates.hollows import is_hollow_only
 from vrworkbench.cad.mates.linkage import Linkage
-from vrworkbench.cad.mates.roles import PRESSED, Roles
-from vrworkbench.cad.mates.round_fits import LOOSE, profile
+from vrworkbench.cad.mates.roles import Roles
+from vrworkbench.cad.mates.round_fits import LOOSE
 from vrworkbench.cad.mates.stands import find_stands
 from vrworkbench.geometry.surface import crosses, dots
 
 _LINE_CONTACT = 0.03  # of the smaller part's surface
-_ROTOR_BORE, _ROTOR_LENGTH = 0.45, 1.5  # in radii; a bearing that is drawn solid is shorter
 _SWINGING_OUT = 0.35  # of its speed: the most at which a door closes on the sides of its frame
 COMPOUND = "each would drive nothing alone, so they are taken for one compound gear"
 RATTLES = "the hole is far wider than a bearing would be"
@@ -44,7 +44,7 @@ def decide(
     """A follower is left free on trial: it stays so only if its cam then turns."""
     align(fits)
     roles = Roles(fits)
-    fits = [fit for fit in fits if not (_only_locks(fit, roles) or _only_surrounds(fit, roles))]
+    fits = [fit for fit in fits if not is_hollow_only(fit, roles)]
     channels = dict(_channels(fits, contacts, roles))
     racks = [fit.drive.axles[1] for fit in fits if fit.drive and fit.drive.kind == "rack"]
     for fit, way in list(channels.items()):
@@ -62,36 +62,6 @@ def decide(
         ]
         if guides == {each[0] for each in pushed}:
             return mechanism
-
-
-def _only_locks(fit: MateCandidate, roles: Roles) -> bool:
-    """Whether it is a hollow in the rim of a wheel, such as a Geneva drive's, and no half of a bearing."""
-    if not fit.split or sum(each.split and each.axis == fit.axis for each in roles.rounds[fit.second]) > 1:
-        return False
-    return any(
-        own.axis != fit.axis and not own.split and profile(fit.first, own.point, own.direction).centred
-        for own in roles.rounds[fit.first]
-        if abs(own.direction @ fit.direction) > 0.999
-    )
-
-
-def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
-    """Whether it is the chamber round a rotor that is borne by its own shaft, and so is no pin in a hole."""
-    if fit.kind != "round" or fit.missing or fit.play <= 0:
-        return False
-    if any(body in roles.gears for own in roles.rounds[fit.second] for body in own.bodies):
-        return False
-    shafts = (
-        own.second
-        for own in roles.rounds[fit.second]
-        if own.first is fit.second and own.axis == fit.axis and own.radius < _ROTOR_BORE * fit.radius
-        if own.play > PRESSED  # else it is a post on its bolt
-    )
-    borne = any(
-        each.axis == fit.axis and fit.second not in each.bodies for s in shafts for each in roles.rounds[s]
-    )
-    shape = profile(fit.second, fit.point, fit.direction)
-    return borne and (not shape.revolved or shape.high - shape.low > _ROTOR_LENGTH * fit.radius)
 
 
 def _channels(
