@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from manifold3d import CrossSection, Manifold, OpType
 
-from vrworkbench.geometry.allowances import Allowance
+from vrworkbench.geometry.allowances import Allowance, Ring, Zone
 from vrworkbench.geometry.booleans import manifold_of, mesh_of
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.patches import run_of
 from vrworkbench.geometry.plugs import Plug, bottomed_threads, in_box, plugs_in
 from vrworkbench.geometry.surface import across, has_area, surface_of
 from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.trimming import Meshes
-from vrworkbench.geometry.tuning import GIVE, MOST_FUZZ, PROBE_PLAY
+from vrworkbench.geometry.tuning import GIVE, MOST_FUZZ, NECK, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
@@ -27,14 +28,14 @@ class _Holes(NamedTuple):
     meshes: tuple[Mesh | None, ...]  # of each part, if it lacks any
     allowance: Allowance
     depth: float
-    reamed: bool
+    reamed: tuple[Zone, ...]
 
 
 class Holed(NamedTuple):
     meshes: Meshes
     allowance: Allowance  # less the zones of the tap holes that were drilled out
     depth: float  # of the deepest plug
-    reamed: bool = False  # each hole was there, and only too narrow
+    reamed: tuple[Zone, ...] = ()  # if each hole was only too narrow, those and their shafts up to a neck
 
 
 _HOLES = PairMemo[_Holes | None]()
@@ -59,20 +60,32 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> 
         if not plugs or not all(has_area(each) for each in holed if each):  # a copy leaves nothing
             return None
         links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), left)
-        reamed = not bottomed and all(_is_in_bore(plug, meshes[plug.host]) for plug in plugs)
+        shafts = [zone for plug in plugs if (zone := _shaft_in_bore(plug, meshes, pose))]
+        reamed = tuple(shafts) if not bottomed and len(shafts) == len(plugs) else ()
         return _Holes(tuple(holed), left, depth, reamed) if _come_out(plugs, links, pose) else None
 
     holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
     return holes and Holed((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), *holes[1:])
 
 
-def _is_in_bore(plug: Plug, host: Mesh) -> bool:
-    """Whether the host is open along the plug's axis, and has a wall all round that."""
-    points, tree = np.concatenate(plug.pieces), contact_surface(host).tree
-    sides = across(plug.way_out)
-    ways = np.vstack((plug.way_out, -plug.way_out, sides, -sides))
-    runs = tree.cast(np.tile(points.mean(axis=0), (len(ways), 1)), ways)[1]
-    return bool(np.isinf(runs[:2]).all() and np.isfinite(runs[2:]).all())
+def _shaft_in_bore(plug: Plug, meshes: Meshes, pose: Pose) -> Zone | None:
+    """None unless the host is open along the plug's axis, and has a wall all round that."""
+    points, tree = np.concatenate(plug.pieces), contact_surface(meshes[plug.host]).tree
+    way, sides = plug.way_out, across(plug.way_out)
+    flat = points @ sides.T
+    centre = (flat.min(axis=0) + flat.max(axis=0)) / 2 @ sides + (points @ way).mean() * way
+    runs = tree.cast(np.tile(centre, (6, 1)), np.vstack((way, -way, sides, -sides)))[1]
+    if not (np.isinf(runs[:2]).all() and np.isfinite(runs[2:]).all()):
+        return None
+    guest, host_from_guest = meshes[1 - plug.host], pose if plug.host else pose.inverse()
+    arms = (host_from_guest.apply_all(guest.vertices) - centre)[guest.faces]
+    thick = (np.linalg.norm(arms @ sides.T, axis=2) > runs[2:].min()).any(axis=1)
+    heights, radius = (points - centre) @ way, float(np.ptp(flat, axis=0).max()) / 2
+    low, high, neck = float(heights.min()), float(heights.max()), NECK * radius
+    hole = Ring(vector(centre), vector(way), (0.0, radius + neck), (low - neck, high + neck))
+    shaft = Ring(hole.origin, hole.axis, hole.radii, run_of(arms[thick] @ way, (low, high), neck))
+    zone = Zone((shaft.moved(host_from_guest.inverse()), hole))
+    return zone if plug.host else zone.swapped()
 
 
 def _come_out(plugs: list[Plug], links: list[Link], pose: Pose) -> bool:

@@ -143,9 +143,9 @@ class Pair:
         if self.crossing(pose):
             return False
         lead_in = max(_DEEP_LEAD_IN * self.depth, min(_LEAD_IN * self.depth, _CHAMFER))
-        # What is accepted must go back in, with any length of it that is as thick but lies beyond the hole.
-        guarded = holed.reamed and not roomy
-        if guarded and (guard := guard_for(self._meshes, self._allowance, None, pose, lead_in)):
+        if holed.reamed and (
+            guard := guard_for(self._meshes, self._allowance, holed.reamed, pose, lead_in, self.links)
+        ):
             self.links = [*self.links, guard]
         return True
 
@@ -156,8 +156,9 @@ class Pair:
         return trim is not None
 
     def _guard(self, pose: Pose, allowance: Allowance, lead_in: float, band: Zone | None = None) -> None:
+        bands = [band] if band else []
         if self.depth > LEAST_GUARDED and (
-            guard := guard_for(self._holed.meshes, allowance, band, pose, lead_in * self.depth)
+            guard := guard_for(self._holed.meshes, allowance, bands, pose, lead_in * self.depth, self.links)
         ):
             self.links = [*self.links, guard]
 

@@ -31,6 +31,8 @@ PROBE_PLAY = 20e-6
 MOST_TRIM = 0.3
 # A slighter one than this is a press fit at worst, wherever else on the other part it goes.
 LEAST_GUARDED = 50e-6
+# Of a shaft's radius: what lies past a longer neck is another feature. A thread's grooves are shorter.
+NECK = 0.15
 
 # Newtons a metre for each contact: a hand's 300 N sinks it by 3 µm. From that depth on it is a hundred
 # times as stiff, so that a blow stops within the skin.

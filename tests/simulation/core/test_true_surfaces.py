@@ -406,10 +406,29 @@ def test_a_nut_stops_at_what_lies_past_a_neck_of_its_stud(tmp_path, corners, lif
     assert Design(scene).take("nut", z=6).lead(70).wait(0.3).height("nut") == approx(lift, abs=0.5)
 
 
+@pytest.mark.parametrize("accepted", [False, True])
+@pytest.mark.parametrize(("lower", "sunk"), [(12, 38), (12.4, 46)])
+def test_a_shaft_that_is_tight_in_one_lug_stops_at_the_next(tmp_path, lower, sunk, accepted):
+    lugs = box((-15, -15, -10), (30, 15, 0)) - rod(12, -11, 1)
+    lugs += box((-15, -15, -60), (30, 15, -50)) - rod(lower, -61, -49)
+    solids = {"clevis": lugs + box((20, -15, -60), (30, 15, 0)), "shaft": rod(12.3, -12, 60)}
+    design = Design(imported(tmp_path, solids, accept_clashes=accepted)[0]).take("shaft", z=30)
+    assert design.lead(-46).wait(0.3).height("shaft") == approx(-sunk, abs=0.1)
+
+
+def test_but_one_whose_only_way_out_is_a_like_bore_passes_that(tmp_path):
+    lugs = box((-15, -15, -50), (30, 15, 0)) - box((-16, -16, -40), (20, 16, -10)) - rod(12, -48, 1)
+    solids = {"clevis": lugs, "shaft": rod(12.3, -48, -39) + rod(9, -40, 20)}
+    design = Design(imported(tmp_path, solids, accept_clashes=True)[0])
+    assert out_and_back(design, "shaft") == approx((60, 0), abs=0.05)
+
+
+@pytest.mark.parametrize("accepted", [False, True])
 @pytest.mark.parametrize(("collar", "lift"), [(14, 14), (11.5, 60)])
-def test_a_hub_that_is_far_too_tight_comes_off_past_nothing_else(tmp_path, collar, lift):
+def test_a_hub_that_is_far_too_tight_comes_off_past_nothing_else(tmp_path, collar, lift, accepted):
     post = box((-20, -20, -10), (20, 20, 0)) + rod(15, -1, 20) + rod(11, 19, 27) + rod(collar, 26, 30)
-    design = Design(imported(tmp_path, {"post": post, "hub": rod(30, 2, 12) - rod(12, 0, 14)})[0])
+    solids = {"post": post, "hub": rod(30, 2, 12) - rod(12, 0, 14)}
+    design = Design(imported(tmp_path, solids, accept_clashes=accepted)[0])
     assert design.take("hub", z=7).lead(60).wait(0.3).height("hub") == approx(lift, abs=0.5)
 
 

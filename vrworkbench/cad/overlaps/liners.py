@@ -10,14 +10,15 @@ from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Form
 from vrworkbench.geometry.allowances import Ring, Triangle, Zone
 from vrworkbench.geometry.contact_surface import inset_moves
+from vrworkbench.geometry.patches import run_of
 from vrworkbench.geometry.surface import across
-from vrworkbench.geometry.tuning import GIVE, SKIN
+from vrworkbench.geometry.tuning import GIVE, NECK, SKIN
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import vector
 
 _LEAD_IN = 4.0  # a chamfer of 15° is this much longer than it is deep
 _PLAY = 10e-6  # that a press fit's liner has for being a polygon
-_ALIKE, _NECK, _PARALLEL = 0.002, 0.15, 0.999  # two shares of a shaft's radius, and a cosine
+_ALIKE, _PARALLEL = 0.002, 0.999  # a share of a shaft's radius, and a cosine
 _SIDES, _STATIONS = (24, 128), 40
 
 
@@ -45,20 +46,13 @@ def _between_necks(guest: Form, shaft: Round, bore: float) -> tuple[float, float
     """The heights of a shaft and its like, with their chamfers. What lies past a neck is another feature."""
     arms, faces = guest.mesh.vertices - shaft.origin, guest.mesh.faces
     heights, radii = arms @ shaft.axis, np.linalg.norm(np.cross(arms, shaft.axis), axis=1)
-    spans = heights[faces[(radii[faces] > bore).any(axis=1)]]
-    starts, ends, (low, high) = spans.min(axis=1), spans.max(axis=1), shaft.heights
+    low, high = shaft.heights
     for each in rounds_of(guest):
         arm = each.origin - shaft.origin
         off = np.linalg.norm(np.cross(arm, shaft.axis)) + abs(each.radii[1] - shaft.radii[1])
         if not each.inside and abs(each.axis @ shaft.axis) > _PARALLEL and off < _ALIKE * shaft.radii[1]:
             low, high = min(low, float(arm @ shaft.axis)), max(high, float(arm @ shaft.axis))
-    margin = _NECK * shaft.radii[1]
-    while True:
-        near = (ends > low - margin) & (starts < high + margin)
-        wider = float(starts[near].min(initial=low)), float(ends[near].max(initial=high))
-        if wider == (low, high):
-            return wider[0] - margin, wider[1] + margin
-        low, high = wider
+    return run_of(heights[faces[(radii[faces] > bore).any(axis=1)]], (low, high), NECK * shaft.radii[1])
 
 
 def _lined_zone(host: Form, bore: Bore, shank: Ring, close: bool) -> Zone:
