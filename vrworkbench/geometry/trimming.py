@@ -9,19 +9,23 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from vrworkbench.geometry.allowances import Allowance
+from vrworkbench.geometry.booleans import manifold_of, mesh_of
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Indices, Mesh
 from vrworkbench.geometry.patches import in_line, patches_of
 from vrworkbench.geometry.probes import sunk_points
-from vrworkbench.geometry.surface import Surface, corner_fans, crosses, dots
+from vrworkbench.geometry.sunk import cuts_of, sunk_parts
+from vrworkbench.geometry.surface import Surface, corner_fans, crosses, dots, unit
 from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.tuning import MOST_TRIM, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.vectors import scale, vector
 
 _GENTLE = np.radians(31)
 _FOLDED = 0.002  # of the trimmed area: slivers may turn over, but not a chamfer or a thin wall
 _TURNED = 0.2  # the cosine past which a face counts as turned over: it would make an undercut
+_DENT = 0.5  # the least cosine between a dented face's normals and their mean
 _TRIES, _RIM_POINTS = 3, 400
 
 Meshes = tuple[Mesh, Mesh]
@@ -46,7 +50,8 @@ def trim_for(meshes: Meshes, allowance: Allowance, pose: Pose, share: float) -> 
     parts = sorted((0, 1), key=lambda part: contact_surface(meshes[part]).size)
 
     def make(pose: Pose) -> Trim | None:
-        return next(filter(None, (_trim(meshes, part, allowance, pose, share) for part in parts)), None)
+        trims = (_trim(meshes, part, allowance, pose, share) for part in parts)
+        return next(filter(None, trims), None) or _without_tip(meshes, allowance, pose, share)
 
     return _TRIMS.get(meshes, pose, (allowance, share), make)
 
@@ -61,7 +66,7 @@ def _trim(meshes: Meshes, part: int, allowance: Allowance, pose: Pose, share: fl
         rim = crossing_points(links, pose, _RIM_POINTS)
         if not len(rim):
             return trim
-        places, depths = _sunk(links[0], part, pose, rim, allowance)
+        places, depths = _sunk(links[0], part, pose, rim, allowance, square=not tries)
         if tries == _TRIES or not (whole.inset and len(depths)) or depths.max() + trim.depth > most:
             break
         if meshes[part] not in _FANS:
@@ -79,15 +84,50 @@ def _trim(meshes: Meshes, part: int, allowance: Allowance, pose: Pose, share: fl
     return None
 
 
-def _sunk(link: Link, part: int, pose: Pose, rim: Floats, allowance: Allowance) -> tuple[Floats, Floats]:
-    """Points on one part, in its frame, where it is in the other outside their zones; and how deep."""
+def _without_tip(meshes: Meshes, allowance: Allowance, pose: Pose, share: float) -> Trim | None:
+    """Cut off a round end or a corner that has dented a face, and would turn inside out if set back."""
+    link = links_between(meshes, allowance)[0]
+    relative = link.relative(pose)
+    crossed, ends = cuts_of(link, relative)
+    if allowance.zones or not crossed.size:
+        return None
+    sunk = sunk_parts(link, relative, crossed, ends)
+    ways = [unit(each.surface.surface.areas[each.faces] @ each.normals) for each in sunk]
+    flatness = [float((each.normals @ way).min()) for each, way in zip(sunk, ways, strict=True)]
+    dented = int(np.argmax(flatness))
+    depth, part = float(np.ptp(sunk[1 - dented].points @ ways[dented])), link.sides[1 - dented].part
+    whole, face = contact_surface(meshes[part]), contact_surface(meshes[1 - part])
+    solids = [manifold_of(each.surface.vertices, each.faces) for each in (whole, face)]
+    if flatness[dented] < _DENT or not all(each.volume() > 0 for each in solids):
+        return None
+    own_from_other, second = pose if part else pose.inverse(), link.sides[1]
+    way = second.surface.mesh_from_tree.turn(vector(ways[dented]))
+    play = (PROBE_PLAY + whole.inset + face.inset) / flatness[dented] + (share - 1) * depth
+    move = Pose(scale(way if second.part == part else own_from_other.turn(way), play))
+    left = solids[0] - solids[1].transform((move @ own_from_other).matrix()[:3])
+    if left.volume() < (1 - MOST_TRIM) * solids[0].volume():
+        return None
+    trim = Trim(part, mesh_of(left), depth)
+    return None if len(crossing_points(links_between(trim.applied(meshes), allowance), pose, 1)) else trim
+
+
+def _sunk(
+    link: Link, part: int, pose: Pose, rim: Floats, allowance: Allowance, square: bool
+) -> tuple[Floats, Floats]:
+    """Points on one part, in its frame, where it is in the other outside their zones; and how deep.
+
+    With `square`, depths are along its own normals.
+    """
     own, other = (side.surface for side in sorted(link.sides, key=lambda side: side.part != part))
     if part:
         pose, allowance = pose.inverse(), allowance.swapped()
         rim = pose.apply_all(rim)
     relative = other.mesh_from_tree.inverse() @ pose @ own.mesh_from_tree
     back, rim = relative.inverse(), other.tree.inward(rim)
-    points, _, depths = sunk_points(own, other, relative, back.apply_all(rim))
+    points, normals, depths = sunk_points(own, other, relative, back.apply_all(rim))
+    if square:  # a corner goes back further than its slanting faces do
+        ways = other.heights(relative.apply_all(points))[1]
+        depths = -depths * dots(ways, normals @ relative.matrix()[:3, :3].T)
     far, _, far_depths = sunk_points(other, own, back, rim)
     points = own.tree.outward(np.concatenate([points, back.apply_all(far)]))
     kept, there = np.ones(len(points), bool), pose.apply_all(points)

@@ -109,6 +109,18 @@ def test_an_interference_gets_no_deeper_however_its_parts_are_wrenched(tmp_path,
     assert storm(scene, seed, 600, 2, check_steps=10).deepened < 50e-6
 
 
+CORNER = box((-8, -8, -8), (8, 8, 8)).rotate((45, 35.26, 0)).translate((0, 0, 26))
+POINT = Manifold.cylinder(8, 0.01, 6, 24).translate((0, 0, 13.6)) + rod(12, 21.6, 50, sides=24)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("tappet", [CORNER, POINT], ids=["corner", "point"])
+def test_nor_does_a_tip_that_has_dented_a_cam(tmp_path, tappet, seed):
+    cam = (rod(30, -14, 14) + rod(12, -14, 14, x=16)).hull().rotate((90, 0, 0))
+    scene = replace(imported(tmp_path, {"cam": cam, "tappet": tappet})[0], mates=(), gravity=WEIGHTLESS)
+    assert storm(scene, seed, 600, 2, check_steps=10).deepened < 50e-6
+
+
 @pytest.mark.parametrize(("move", "allowed"), [((0, 0, 1), True), ((-1, 0, 0), False)])
 def test_a_part_that_is_set_right_outright_gets_no_deeper_into_its_interference(tmp_path, move, allowed):
     simulation = Design(imported(tmp_path, tabbed_panels())[0]).simulation
