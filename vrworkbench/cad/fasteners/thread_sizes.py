@@ -41,7 +41,16 @@ _HOLES = (1.0, 1.0825, 1.2269)
 _LOOSE_HOLES = (0.72, 1.36)
 _DRILL_ROUNDING = 0.045
 _CLEARANCES = (4.3, 4.5, 9, 11, 13, 13.5, 15, 15.5, 17, 17.5, 21, 22)  # of ISO 273, in millimetres
-_ALSO_TAPPED = (2.4, 3.4, 6.6, 7, 14)  # more of those, which are tap holes of the next size too
+_ALSO_TAPPED = (
+    2.4,
+    3.2,
+    3.4,
+    5.3,
+    6.4,
+    6.6,
+    7,
+    14,
+)  # more of those, which are tap holes of the next size too
 
 
 class Size(NamedTuple):

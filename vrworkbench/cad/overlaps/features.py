@@ -277,7 +277,9 @@ def _kind(
         if hole.lead and shaft.lead and abs(hole.lead / shaft.lead - 1) > 0.03:
             return None
         if hole.lead:
-            fits = hole.radii[0] + 0.1 * depth < radius < hole.radii[1] + 0.35 * depth
+            fits = (
+                hole.radii[0] + 0.1 * depth < radius < hole.radii[1] + (0.2 if shaft.lead else 0.35) * depth
+            )
         else:
             fits = shaft.radii[0] - 0.35 * depth < hole.radii[1] < radius - 0.1 * depth
         coils = (each.lead and _is_coil(form, each) for form, each in zip(forms, (hole, shaft), strict=True))
