@@ -240,3 +240,66 @@ def test_a_screw_that_only_ends_near_a_shaft_does_not_hold_it():
     solids = _hub_on_a_shaft(False) | {"lid": block((-90, 90), (-90, 90), (8, 12))}
     solids["hub"] += rod(2.6, -11.5, -10)
     assert access(solids | {"screw": screw(length=9)}, "shaft").ok
+
+
+def slotted_foot(way_in, play=0.0):
+    """A bracket that slides in under a screw's head, with its own roof just over that."""
+    foot = block((-15, 40), (-15, 15), (0, 5)) - block((-16, 4), (-3.3, 3.3), (-1, 6))
+    roof = block((-15, 40), (-15, 15), (12.5 + play, 16)) - rod(way_in / 2, 11, 17)
+    return {
+        "base": plate(5),
+        "bracket": foot + roof + block((30, 40), (-15, 15), (0, 16)),
+        "screw": screw().translate((0, 0, 5 + play)),
+    }
+
+
+@pytest.mark.parametrize("leaving", ["bracket", "base screw"])
+@pytest.mark.parametrize(
+    ("way_in", "play", "ok", "tool"),
+    [(1, 0, False, None), (8, 0, True, "5 mm hex key"), (1, 0.5, True, None)],
+)
+def test_a_screw_must_be_reached_once_what_it_clamps_is_there(way_in, play, ok, tool, leaving):
+    found = checked(slotted_foot(way_in, play), leaving, ASKEW)
+    assert (found.ok, found.tool) == (ok, tool)
+
+
+def test_but_not_if_a_sleeve_bears_the_load():
+    solids = slotted_foot(1)
+    solids["bracket"] -= block((-16, 5), (-4.3, 4.3), (-1, 6))
+    assert access(solids | {"sleeve": rod(4.2, 0, 5) - rod(3.1, -1, 6)}, "bracket").ok
+
+
+@pytest.mark.parametrize(("way_in", "ok"), [(10, False), (20, True)])
+def test_so_must_a_nut_on_a_stud(way_in, ok):
+    foot = block((-12, 12), (-90, 90), (0, 5)) - block((-13, 5), (-4.4, 4.4), (-1, 6))
+    foot += (
+        block((-12, 12), (-90, 90), (4, 30))
+        - block((-13, 8), (-8, 8), (5, 15))
+        - block((-13, 5), (-5, 5), (0, 6))
+    )
+    foot -= rod(way_in / 2, 5, 31)
+    solids = {"base": plate(), "stud": rod(4, -12, 14), "foot": foot, "nut": nut(11.4)}
+    assert access(solids, "foot").ok == ok
+
+
+@pytest.mark.parametrize(("bore", "ok"), [(8.4, True), (6.8, False)])
+def test_a_hexagon_with_a_clearance_bore_is_a_spacer_and_needs_no_holding(bore, ok):
+    solids = {"base": plate() + well(16, 20), "spacer": hexagon(13, 0, 20) - rod(bore / 2, -1, 21)}
+    assert access(solids | {"bolt": bolt(length=32).translate((0, 0, 20))}, "bolt").ok == ok
+
+
+@pytest.mark.parametrize(("pocket", "roof", "ok"), [(10.3, 9, False), (10.3, 300, True), (25, 9, True)])
+def test_a_wide_plain_head_needs_room_for_the_fingers_or_a_tool(pocket, roof, ok):
+    base = plate() + block((-60, 60), (-60, 60), (-1, 5)) - rod(pocket, 0, 6) - rod(3.4, -5, 1)
+    solids = {"base": base, "roof": block((-60, 60), (-60, 60), (roof, roof + 3))}
+    assert access(solids | {"screw": rod(4, -16, 1) + rod(10, 0, 4)}, "screw").ok == ok
+
+
+@pytest.mark.parametrize(
+    ("name", "wall", "ok"), [("grub", 22, False), ("grub", 200, True), ("plug", 22, True)]
+)
+def test_a_set_screw_with_no_drive_is_known_by_its_name(name, wall, ok):
+    across = rod(2.5, 0, 21).rotate((0, 90, 0))
+    solids = {"hub": rod(20, -10, 10) - rod(5.02, -11, 11) - across, "shaft": rod(5, -30, 30)}
+    solids |= {name: rod(3, 5, 13).rotate((0, 90, 0)), "wall": block((wall, wall + 5), (-80, 80), (-80, 80))}
+    assert access(solids, "shaft", pose=ASKEW).ok == ok

@@ -6,6 +6,7 @@ also be on the axis of a round part, and in proportion to its shank or bore.
 
 import dataclasses
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -355,12 +356,27 @@ def _in_part(spindle: Spindle, drive: Drive) -> Drive:
     return replace(drive, frame=Pose.from_matrix(spindle.part_from_axis) @ drive.frame)
 
 
+def plain_rod(surface: Surface) -> Iterator[Fastener]:
+    """Each way up, as a set screw with no drive."""
+    for frame in round_axes(surface):
+        for spindle in (Spindle(surface, way) for way in (frame, frame * (1, -1, -1, 1))):
+            diameter, ends = 2 * spindle.radius, (spindle.low, spindle.high)
+            if is_thread_diameter(diameter) and is_round(spindle.outside(np.array([sum(ends) / 2]))[0]):
+                label = f"{thread_text(diameter)} × {round(1000 * (ends[1] - ends[0]), 1):g} set screw"
+                axis = Pose.from_matrix(spindle.part_from_axis)
+                yield Fastener("screw", label, axis, (), diameter, ends, True, head=(diameter, ends[1]))
+
+
+def is_thumb_screw(screw: Fastener) -> bool:
+    return screw.head[0] > _THUMB_HEAD * screw.diameter
+
+
 def likely_drives(screw: Fastener) -> tuple[Drive, ...]:
-    """What a head with none drawn could have had. None for one that is wide enough for the fingers."""
+    """What a head with none drawn could have had."""
     width, top = screw.head
-    if width > _THUMB_HEAD * screw.diameter:
-        return ()
     frame, height = screw.part_from_axis @ Pose((0.0, 0.0, top)), top - screw.thread[1]
+    if screw.headless:
+        return (Drive("hexagon socket", screw.diameter / 2, frame, screw.diameter / 2),)
     if screw.flats:
         return (Drive("hexagon", screw.flats, frame, height, open_only=True),)
     return (

@@ -17,7 +17,7 @@ _RAYS = 120  # round a section: a multiple of four and of six
 # Off the round numbers, at which CAD puts its edges.
 _ANGLES = (np.arange(_RAYS) + 0.37) * math.tau / _RAYS
 _SPOKES = np.column_stack((np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(_RAYS)))
-_ROUND = 0.78  # of its circle, an outline fills at least this, unless it is a square; a hexagon fills 0.83
+_ROUND = 0.75  # of its circle, an outline fills at least this, unless it is a square; a pentagon fills 0.76
 _SQUARE = 0.62
 _DRAFT = math.sin(math.radians(6))
 _ALIGNED = math.radians(2)

@@ -12,6 +12,12 @@ _METRIC = {
     24: (3, 2, 1.5), 27: (3, 2, 1.5), 30: (3.5, 2, 1.5), 33: (3.5, 2), 36: (4, 3, 2), 39: (4, 3),
     42: (4.5, 3, 2), 45: (4.5, 3), 48: (5, 3, 2), 52: (5, 4), 56: (5.5, 4), 60: (5.5, 4), 64: (6, 4),
 }  # fmt: skip
+# Those with no coarse pitch: of lock nuts for bearings (ISO 2982), of glands (IEC 60423), and PG (DIN 40430).
+_FINE = (
+    (15, 1), (17, 1), *((size, 1.5) for size in (25, 26, 32, 33, 35, 36, 40, 42, 45, 48, 50, 63, 75)),
+    *((size, 2) for size in (55, 60, 65, 70, 75, 80)),
+    (12.5, 1.27), (15.2, 1.41), (18.6, 1.41), (20.4, 1.41), (22.5, 1.41), (28.3, 1.59), (37, 1.59),
+)  # fmt: skip
 # A diameter and its threads an inch: UNC and UNF (ASME B1.1), then the smaller pipe threads (ISO 228).
 _UNIFIED = {
     0.06: (80,), 0.073: (64, 72), 0.086: (56, 64), 0.099: (48, 56), 0.112: (40, 48), 0.125: (40, 44),
@@ -62,6 +68,7 @@ class Size(NamedTuple):
 _SIZES = [
     *(Size(d * _MM, pitch * _MM, pitch == all_[0]) for d, all_ in _METRIC.items() for pitch in all_),
     *(Size(d * _INCH, _INCH / count, count == all_[0]) for d, all_ in _UNIFIED.items() for count in all_),
+    *(Size(d * _MM, pitch * _MM, False) for d, pitch in _FINE),
 ]
 
 

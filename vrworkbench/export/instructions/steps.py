@@ -37,7 +37,7 @@ class Fitting:
     access: Access
     item: Item | None  # a sub-assembly is not in the parts list
     is_screwed: bool
-
+    is_left_loose: bool = False  # until a later step brings what it clamps
     tightened: tuple[str, ...] = ()  # what its tool turns, if that is there already
 
     @property
@@ -49,7 +49,15 @@ class Fitting:
         def kind(fitting: Fitting) -> tuple[object, ...]:
             step, access = fitting.step, fitting.access
             flags = (step.needs_holding, bool(step.springs_past), bool(step.forced_past), fitting.is_screwed)
-            return (step.within, len(step.moves), *flags, access.ok, access.tool, access.holding)
+            return (
+                step.within,
+                len(step.moves),
+                *flags,
+                fitting.is_left_loose,
+                access.ok,
+                access.tool,
+                access.holding,
+            )
 
         if not (self.item and self.item is other.item and self.step.moves and kind(self) == kind(other)):
             return False
@@ -75,16 +83,19 @@ def work_of(plan: Plan, bodies: Sequence[Body], source: str) -> Work:
     units = [tuple(named[name] for name in step.parts) for step in plan.steps if step.unit]
     reach = ToolReach(bodies, source, {body.number for piece in units for body in piece})
     levels: dict[int | None, Mask] = {None: np.ones(len(bodies), bool)}
-    removals = []
+    removals, later = [], set[int]()
     for index, step in enumerate(plan.steps):
         members, present = tuple(named[name] for name in step.parts), levels[step.within]
         numbers = [body.number for body in members]
         access = reach.access(numbers, present, lambda *_, given=step.tool_shifts: given)
         is_screwed = bool(reach.undone(numbers, present))
+        ends = {use.fastener for use in access.uses}
+        is_loose = is_screwed and not later.isdisjoint(ends)
+        later |= set() if is_screwed else ends
         present[numbers] = False
         if step.is_sub_assembly:
             levels[index] = np.isin(np.arange(len(bodies)), numbers)
-        removals.append((index, step, members, present.copy(), access, is_screwed))
+        removals.append((index, step, members, present.copy(), access, is_screwed, is_loose))
     # What stays includes any parts of a sub-assembly that never came apart.
     stuck = [body for body in bodies if any(present[body.number] for present in levels.values())]
     pieces = [members for _, step, members, *_ in reversed(removals) if not step.is_sub_assembly]
@@ -92,12 +103,12 @@ def work_of(plan: Plan, bodies: Sequence[Body], source: str) -> Work:
     item_of = {piece: item for item in items for piece in item.pieces}
     numbers_of = {body: item.number for piece, item in item_of.items() for body in piece}
     steps: list[list[Fitting]] = []
-    for index, step, members, before, access, is_screwed in reversed(removals):
+    for index, step, members, before, access, is_screwed, is_loose in reversed(removals):
         item = None if step.is_sub_assembly else item_of[members]
         turned = (bodies[use.fastener] for use in access.uses if use.turns)
         tightened = tuple(f"{body.name} (item {numbers_of[body]})" for body in turned if body not in members)
         is_screwed = is_screwed or bool(step.unscrews_from)
-        fitting = Fitting(index, step, members, before, access, item, is_screwed, tightened)
+        fitting = Fitting(index, step, members, before, access, item, is_screwed, is_loose, tightened)
         if steps and len(steps[-1]) < _MOST_ALIKE and fitting.is_like(steps[-1][0]):
             steps[-1].append(fitting)
         else:

@@ -45,7 +45,9 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
     said.append(", then ".join([f"{'Start' if first.is_screwed else 'Fit'} {it} {side}", *then]) + ".")
     if not (step.turns_with or step.shifts):
         said += [f"For the tool, {shift_text(shift)}, as drawn." for shift in access.shifts]
-    if access.tool:
+    if access.tool and first.is_left_loose:
+        said.append(f"Run {it} in with the {access.tool}, but leave {it} loose for now.")
+    elif access.tool:
         holding = f", holding the other end with the {access.holding}" if access.holding else ""
         others = [name for each in alike for name in each.tightened]
         said.append(f"Tighten {f'{listed(others)} ' * bool(others)}with the {access.tool}{holding}.")

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vrworkbench.cad.fasteners.recognition import Fastener
+from vrworkbench.cad.fasteners.recognition import Fastener, is_thumb_screw
+from vrworkbench.cad.fasteners.standards import threads_for
 from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter
 from vrworkbench.cad.overlaps.meetings import classify
-from vrworkbench.cad.overlaps.solids import Body
+from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import ZERO, Z, dot
@@ -23,15 +24,23 @@ _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
 _SUNK, _NOMINAL = 0.96, 1.006
 _CORE = 0.74  # no tap hole is smaller
 _SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
+_SET_WORDS = re.compile(r"set[\W_]?screw|grub|gewindestift|maden|DIN ?91[3-6]|ISO ?402[6-9]", re.IGNORECASE)
 _HELD_WORDS = re.compile(r"carriage|coach|stud|weld|clinch|press|plou?[gw]|schloss|DIN ?603", re.IGNORECASE)
 _OVAL = 0.1  # diameters: a square neck stands out further
 _SPOKES = 6
 _WALLED = 0.9  # of a shank
+_FINGER = 0.01
+_SPACER = 1.03  # of a shank: a hexagon with a wider bore, short of the joint's end, has no thread
+_HUB = 2.2  # bores across its flats: a hexagon so stout that is no standard nut drives a wheel
 _NUT = 0.4  # diameters: the height of the thinnest
 
 
 def is_called_a_screw(name: str) -> bool:
-    return bool(_SCREW_WORDS.search(name))
+    return bool(_SCREW_WORDS.search(name)) or is_called_a_set_screw(name)
+
+
+def is_called_a_set_screw(name: str) -> bool:
+    return bool(_SET_WORDS.search(name))
 
 
 class Joint(NamedTuple):
@@ -78,11 +87,23 @@ class Surroundings:
             if fastener.kind == "screw":
                 found += [Joint(number, anchor) for anchor in self._anchors(number)]
         taken = {joint.anchor for joint in found}
+        found = [joint for joint in found if not self._is_spacer(joint, found)]
         for number, fastener in self._fasteners.items():
             # With no screw in it, a square nut is as likely a block on its shaft.
             if fastener.kind == "nut" and number not in taken and fastener.drives[0].kind != "square":
                 found += [Joint(stud, number) for stud in self._studs(number)]
         return found
+
+    def _is_spacer(self, joint: Joint, joints: list[Joint]) -> bool:
+        nut, screw = self._fasteners.get(joint.anchor), self._fasteners[joint.screw]
+        if not nut or nut.kind != "nut" or screw.headless or nut.diameter < _SPACER * screw.diameter:
+            return False
+        # One whose thread is drawn as wide as those of the nuts beyond it may be a lock nut.
+        others = (each.anchor for each in joints if each.screw == joint.screw and each != joint)
+        return any(
+            other not in self._fasteners or self._fasteners[other].diameter < _NOMINAL * screw.diameter
+            for other in others
+        )
 
     def holders(self, number: int, drive: Drive) -> list[int]:
         """The parts against which its corners would stop, as in a nut trap."""
@@ -124,6 +145,15 @@ class Surroundings:
         hits = (other.cast(origins, spokes) for other in self.near(number, screw.diameter / 2))
         tight = any((each.distance < _CLEARANCE * screw.diameter / 2).all() for each in hits)
         return not tight or is_called_a_screw(body.name)
+
+    def has_finger_room(self, number: int, present: Mask) -> bool:
+        """Whether it has a head that is wide enough for the fingers, and some of its rim is open to them."""
+        screw = self._fasteners[number]
+        width, top = screw.head
+        origins, spokes = rays_from(self.axis(number), np.array([0.75 * top + 0.25 * screw.thread[1]]), 24)
+        walls = (each.cast(origins, spokes) for each in self.near(number, _FINGER) if present[each.number])
+        shut = np.any([each.distance < width / 2 + _FINGER for each in walls], axis=0)
+        return is_thumb_screw(screw) and not shut.all()
 
     def hole_ahead(self, number: int) -> tuple[int, float] | None:
         """A part with a hole that this screw's thread would grip, just past its tip; and how far past."""
@@ -221,10 +251,11 @@ class Surroundings:
         nut = self._fasteners[number]
         origins, spokes = rays_from(self.axis(number), np.linspace(*nut.thread, 9)[1:-1], _SPOKES)
         start = (nut.diameter + 3 * nut.drives[0].size) / 8
-        found = []
+        flats, found = nut.drives[0].size, []
+        stout = flats > _HUB * nut.diameter and not threads_for(flats, nut.diameter)
         for other in self.near(number, 0.0):
             hits = other.cast(origins + start * spokes, -spokes)
-            met = (hits.distance < start - 0.35 * nut.diameter) & ~hits.leaving
+            met = (hits.distance < start - (0.52 if stout else 0.35) * nut.diameter) & ~hits.leaving
             if met.reshape(-1, _SPOKES).sum(axis=1).max() >= _SPOKES - 2:
                 found.append(other.number)
         return found

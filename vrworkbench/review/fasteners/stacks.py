@@ -1,0 +1,48 @@
+"""What a joint clamps: the parts that lie face to face, with no play, from under its head or nut."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from vrworkbench.cad.overlaps.solids import Body
+from vrworkbench.review.fasteners.joints import rays_from
+from vrworkbench.spatial.pose import Pose
+from vrworkbench.spatial.vectors import Z
+
+_RADII = np.array([0.58, 0.68, 0.8, 1.0, 1.3])  # in diameters. The first two are under any head
+_SPOKES, _LAYERS = 12, 12
+_PLAY = (60e-6, 0.008)  # in metres, and in diameters
+_GRIP = 0.52  # diameters: the radius of a hole that a stud may be screwed into
+
+
+def stack_under(face: Pose, diameter: float, near: Sequence[Body], ends: Collection[int]) -> set[int]:
+    """Parts by number, from a `face` whose z points away from them, to any of the `ends`.
+
+    What lies round a sleeve or a shoulder is not in it, since that bears the load.
+    """
+    play, way = max(_PLAY[0], _PLAY[1] * diameter), -np.array([face.turn(Z)])
+    origins, spokes = rays_from(face, np.full(len(_RADII), -play), _SPOKES)
+    points = origins + np.repeat(_RADII * diameter, _SPOKES)[:, None] * spokes
+    layers, going = np.full((_LAYERS, len(points)), -1), np.arange(len(points))
+    closed = np.zeros(len(points), bool)
+    for layer in layers:
+        for body in near if len(going) else ():
+            layer[going[body.contains(points[going]) & (layer[going] < 0)]] = body.number
+        closed |= (ended := np.isin(layer, list(ends)))
+        layer[ended] = -1
+        for body in near:
+            if len(rows := np.flatnonzero(layer == body.number)):
+                hits = body.cast(points[rows], way)
+                points[rows] += (np.where(hits.leaving, hits.distance, 0.0) + play)[:, None] * way
+        going = np.flatnonzero(layer >= 0)
+    closed &= np.isin(layers[0], layers[0, : 2 * _SPOKES])
+    rings = np.arange(len(points)) // _SPOKES
+    found = [set(layers[:, closed & (rings == ring)].ravel().tolist()) for ring in np.unique(rings[closed])]
+    return set.intersection(*found) - {-1} if found else set()
+
+
+def gripping(face: Pose, diameter: float, length: float, near: Sequence[Body]) -> set[int]:
+    """The parts that are tight round a stud, within a length of that face."""
+    origins, spokes = rays_from(face, -np.linspace(0, length, 42)[1:-1], 6)
+    tight = ((body, body.cast(origins, spokes).distance < _GRIP * diameter) for body in near)
+    return {body.number for body, met in tight if met.reshape(-1, 6).all(axis=1).any()}
