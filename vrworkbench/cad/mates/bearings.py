@@ -191,8 +191,15 @@ def _set_of_elements(form: Form) -> tuple[Floats, float] | None:
         return None
     best = int(agreement.argmax())
     turns = (np.angle(waves[:, best].mean()) + 2 * np.pi * np.arange(counts[best])) / counts[best]
-    spokes = np.column_stack((np.cos(turns), np.sin(turns))) @ across(axis)
-    return form.centre + axis * heights[crowns].mean() + middle * spokes, size
+    spokes, between = (
+        np.column_stack((np.cos(each), np.sin(each))) @ across(axis)
+        for each in (turns, turns + np.pi / counts[best])
+    )
+    centre = form.centre + axis * heights[crowns].mean()
+    # The facets of a plain ring are at even steps too, but leave no hollows between them.
+    if np.median(form.rays.cast(np.tile(centre, (len(between), 1)), between).distance) < middle - 0.9 * size:
+        return None
+    return centre + middle * spokes, size
 
 
 def _races(

@@ -1,6 +1,8 @@
 """What a bolt holds still, and what only hangs on it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -71,6 +73,36 @@ def clamped(
                 touching.remove(fit)
                 yield fit
             break
+
+
+def tied(contacts: Sequence[Contact], linkage: Linkage, roles: Roles) -> Iterator[MateCandidate]:
+    """The spigots of a barrel that alone keeps two end plates apart, which tie rods draw together."""
+    touching: dict[Body, set[Body]] = defaultdict(set)
+    for contact in (each for each in contacts if each.gap < each.tolerance):
+        touching[contact.small].add(contact.large)
+        touching[contact.large].add(contact.small)
+    for barrel, fits in roles.rounds.items():
+        spigots = [fit for fit in fits if fit.stopped and any(fit.open) and not fit.bearing]
+        for one, other in combinations(spigots if barrel not in roles.pins else (), 2):
+            first, second = one.other(barrel), other.other(barrel)
+            ends = set(linkage.ends(one))
+            if one.axis != other.axis or len(ends) == 1 or ends != set(linkage.ends(other)):
+                continue
+            pins = [
+                {fit.second for fit in roles.rounds[each] if fit.axis != one.axis} for each in (first, second)
+            ]
+            rods = pins[0] & pins[1] & roles.pins
+            shouldered = any(
+                all(fit.stopped for fit in roles.rounds[rod] if fit.first in (first, second)) for rod in rods
+            )
+            inside = {
+                fit.other(first)
+                for fit in roles.rounds[first]
+                if fit.axis == one.axis and fit.radius < one.radius
+            }
+            spacers = (touching[first] | {first}) & touching[second] - rods - inside - {barrel}
+            if first is not second and len(rods) > 1 and not (shouldered or spacers):
+                yield from (one, other)
 
 
 def settled_hardware(

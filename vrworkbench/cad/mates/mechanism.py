@@ -10,7 +10,7 @@ import numpy as np
 from vrworkbench.cad.mates.axes import align
 from vrworkbench.cad.mates.base import choose_base, is_mounted
 from vrworkbench.cad.mates.bodies import Body
-from vrworkbench.cad.mates.clamps import clamped, is_bolted, settled_hardware, under_balls
+from vrworkbench.cad.mates.clamps import clamped, is_bolted, settled_hardware, tied, under_balls
 from vrworkbench.cad.mates.contacts import Contact
 from vrworkbench.cad.mates.drives import (
     NO_GUIDE,
@@ -122,6 +122,9 @@ class Mechanism:
         for fit in clamped(touching, linkage, roles, self._idle(), balls):
             self._weld(fit)
         linkage.weld_bolted()
+        for fit in list(tied(contacts, linkage, roles)):
+            fit.keyed = True
+            linkage.weld(*linkage.ends(fit))
         touching += self._seat(guides)
         self._guide_sliders(contacts)
         self._compound(touching)

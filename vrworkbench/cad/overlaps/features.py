@@ -28,6 +28,7 @@ _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
 _SPINDLE = 4.0  # diameters: a thread this long may have a pilot beyond it, as a vice's has
 _OVERSIZE, _PARALLEL = 1.025, 0.999
+_ENGAGED = 0.2  # of its radius: under a turn of any thread
 _SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
 _SHANK, _POINT, _LONGEST_HEAD, _LEAST_NUT = 1.08, 0.8, 1.2, 0.35  # in diameters
@@ -162,17 +163,16 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form, named: bool) 
     return not is_head and thread_size(diameter, 2 * hole.radii[1], fastener=named) is not None
 
 
-def _is_captive(guest: Form, shaft: Round, shared: float) -> bool:
-    """Whether a hole that it has been screwed through is now on its waist."""
-    screw = _screw_at(guest, shaft)
-    waist = np.ptp(screw.thread) - np.ptp(shaft.heights) if screw and screw.waisted else 0.0
-    return bool(-shared < waist)
+def _is_captive(guest: Form, hole: Round, shaft: Round, shared: float) -> bool:
+    """Whether a hole that it has been screwed through is now on its waist. A clip in a groove is open."""
+    screw = _screw_at(guest, shaft) if hole.whole else None
+    return bool(screw and screw.waisted and -shared < np.ptp(screw.thread) - np.ptp(shaft.heights))
 
 
 def holds_captive(first: Body, second: Body) -> bool:
     pairs = ((first, second), (second, first))
     return any(
-        hole.radii[1] < shaft.radii[0] and _is_captive(guest.form, shaft, shared)
+        hole.radii[1] < shaft.radii[0] and _is_captive(guest.form, hole, shaft, shared)
         for host, guest in pairs
         for hole, shaft, _, shared in _coaxial(host.form, guest.form, host.pose.inverse() @ guest.pose)
     )
@@ -207,8 +207,9 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
     """The guest's ring comes first. A tap hole that it only passes counts if it sits in one alike."""
     host_from_guest = host.pose.inverse() @ guest.pose
     found, seated, names = [], set(), (called(host.name), called(guest.name))
+    named = names[0] in (Called.THREADED, Called.LEAD_SCREW) or names[1] >= Called.THREADED
     for hole, shaft, offset, shared in _coaxial(host.form, guest.form, host_from_guest):
-        kind = _kind(hole, shaft, offset, touch, (host.form, guest.form), max(names) >= Called.THREADED)
+        kind = _kind(hole, shaft, offset, touch, (host.form, guest.form), named)
         if (
             Called.LEAD_SCREW in names
             and offset < touch
@@ -220,7 +221,9 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
         if kind and not (kind == "thread" and called(guest.name) is Called.PIN and is_plain(guest, host)):
             key = (shaft.radii, round(hole.radii[1] / touch))
             found.append((key, kind, hole, shaft, offset))
-            seated |= {key} if shared > 0 or _is_captive(guest.form, shaft, shared) else set()
+            # What only abuts a hole is not in it, whichever way the rounding goes.
+            engaged = shared > min(_ENGAGED * shaft.radii[1], np.ptp(hole.heights) / 2)
+            seated |= {key} if engaged or _is_captive(guest.form, hole, shaft, shared) else set()
     for tapered in (
         () if seated else taper_threads(host.form, guest.form, _screws(guest.form), host_from_guest)
     ):

@@ -21,10 +21,11 @@ _LEAD_SCREW = re.compile(
     re.IGNORECASE,
 )
 _THREADED = re.compile(
-    r"(?<![a-z])((lock|ring|cap|union|slotted)?nuts?|gland|threaded|screw[\W_]*cap|\w*mutter|écrou|tuerca)(?![a-z])"
+    r"(?<![a-z])((lock|ring|cap|union|slotted)?nuts?|threaded|screw[\W_]*cap|\w*mutter|écrou|tuerca)(?![a-z])"
     r"(?![\W_]*(holder|block|housing|bracket|mount|plate|trap))",
     re.IGNORECASE,
 )
+_GLAND = re.compile(r"(?<![a-z])gland(?![a-z])", re.IGNORECASE)
 
 
 class Called(IntEnum):
@@ -34,12 +35,14 @@ class Called(IntEnum):
     PIN = 1
     THREADED = 2
     LEAD_SCREW = 3
+    GLAND = 4  # whose thread is on its outside alone
 
 
 def called(name: str) -> Called:
     if _LEAD_SCREW.search(name):
         return Called.LEAD_SCREW
-    return Called.PIN if _PIN.search(name) else Called.THREADED if _THREADED.search(name) else Called.ANYTHING
+    kinds = ((_PIN, Called.PIN), (_THREADED, Called.THREADED), (_GLAND, Called.GLAND))
+    return next((kind for words, kind in kinds if words.search(name)), Called.ANYTHING)
 
 
 class MeasuredOverlap(msgspec.Struct, frozen=True, array_like=True):

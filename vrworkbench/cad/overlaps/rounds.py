@@ -15,7 +15,7 @@ from vrworkbench.geometry.teeth import ToothedRing
 from vrworkbench.geometry.threads import find_ridges
 from vrworkbench.spatial.pose import Floats
 
-_LEAST_WRAP = math.radians(100)
+_LEAST_WRAP, _WHOLE = math.radians(100), math.radians(320)
 _LEAST_RINGS = 4
 _DEPTH = 0.6  # of a thread, in pitches
 
@@ -30,6 +30,7 @@ class Round(NamedTuple):
     inside: bool
     lead: float | None = None  # of a modelled thread
     shank: bool = False  # it is the plain part of a bolt or a hole whose thread is modelled, so it has none
+    whole: bool = True  # it goes nearly all round
 
 
 _ROUNDS: WeakKeyDictionary[Form, list[Round]] = WeakKeyDictionary()
@@ -58,7 +59,8 @@ def _rounds(form: Form) -> list[Round]:
         if each.coverage >= _LEAST_WRAP and not threaded:
             radii, heights = (each.facet_radius, each.radius), (-each.length / 2, each.length / 2)
             shank = any(_continues(each, thread) for thread in threads)
-            plain.append(Round(each.centre, each.direction, radii, heights, each.inside, None, shank))
+            whole = each.coverage > _WHOLE
+            plain.append(Round(each.centre, each.direction, radii, heights, each.inside, None, shank, whole))
     return [
         *(
             Round(each.origin, each.axis, each.radii, each.heights, each.internal, math.tau / each.twist)

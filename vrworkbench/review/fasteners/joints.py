@@ -92,7 +92,15 @@ class Surroundings:
             # With no screw in it, a square nut is as likely a block on its shaft.
             if fastener.kind == "nut" and number not in taken and fastener.drives[0].kind != "square":
                 found += [Joint(stud, number) for stud in self._studs(number)]
-        return found
+        studs = dict.fromkeys(joint.screw for joint in found if joint.screw not in self._fasteners)
+        return found + [Joint(stud, host) for stud in studs for host in self._tapped_for(stud)]
+
+    def _tapped_for(self, stud: int) -> Iterator[int]:
+        """Of a plain rod that has a nut: it cannot be pushed home with others, as part of a sub-assembly."""
+        body = self._bodies[stud]
+        for other in (each for each in self.near(stud, 0.0) if each.number not in self._fasteners):
+            if (overlap := classify(body, other)[0]) and overlap.kind == "thread":
+                yield other.number
 
     def _is_spacer(self, joint: Joint, joints: list[Joint]) -> bool:
         nut, screw = self._fasteners.get(joint.anchor), self._fasteners[joint.screw]
@@ -194,7 +202,7 @@ class Surroundings:
         low, high = screw.thread
         count = min(max(round(5 * (high - low) / screw.diameter), 8), 200)
         origins, spokes = rays_from(axis, low + (high - low) * (np.arange(count) + 0.5) / count, _SPOKES)
-        nuts, holes, beside, walled = [], {}, [], np.zeros(count, bool)
+        nuts, holes, lengths, beside, walled = [], {}, {}, [], np.zeros(count, bool)
         for other in self.near(number, screw.diameter / 2):
             if self._is_nut_on(other.number, screw, axis):
                 nuts.append(other.number)
@@ -206,11 +214,14 @@ class Surroundings:
             walled |= walls >= _SPOKES - 1
             if (around := np.flatnonzero(walls >= _SPOKES - 1)).size:
                 holes[other.number] = (float(np.median(np.median(widths[around], axis=1))), int(around[0]))
+                lengths[other.number] = len(around) * (high - low) / count
             elif walls.max() >= 2:
                 beside.append((int((walls >= 2).argmax()), other.number))
         tapped = [other for other, (width, _) in holes.items() if width < _TAP_HOLE]
         if not screw.drives and (nuts or not is_called_a_screw(self._bodies[number].name)):
-            return nuts or [other for other in tapped if holes[other][0] > _CORE]
+            # A clip in a pin's groove has a tap hole's size, but not its length.
+            long = (other for other in tapped if lengths[other] > _NUT * screw.diameter)
+            return nuts or [other for other in long if holes[other][0] > _CORE]
         # A pin may have a square head too, in a pocket that keeps it from turning.
         if (
             nuts

@@ -160,7 +160,7 @@ def _is_meant_to_go_round(freedom: Freedom, states: list[State]) -> bool:
     on_host = (kinematics.ends == host).any(axis=1)
     if (rocking & on_host).any():
         return True  # it works a rocker or a piston
-    return not (_is_adjuster(freedom) or _is_elbow(freedom) or _is_pipe(freedom)) and all(
+    return not any(test(freedom) for test in (_is_adjuster, _is_elbow, _is_pipe, _is_cross)) and all(
         _is_rotor(freedom, int(kinematics.ends[number].sum()) - host, kinematics.joints[number])
         for number in np.flatnonzero(circling & on_host)
     )
@@ -236,6 +236,22 @@ def _is_pipe(freedom: Freedom) -> bool:
             if runs(joint.point + (length - walls.min()) * way, onward).max() > 3 * walls.max():
                 return True
     return False
+
+
+def _is_cross(freedom: Freedom) -> bool:
+    """Whether it carries a larger link on an axis that cuts its own squarely, as in a universal joint."""
+    kinematics, whole, own = freedom.kinematics, freedom.kinematics.whole, freedom.joint
+
+    def reach(place: int) -> float:
+        return whole.outline(whole.parts_of(kinematics.links[place]), own).reach
+
+    return any(
+        abs(joint.axis @ own.axis) < 0.01
+        and abs((joint.point - own.point) @ np.cross(joint.axis, own.axis)) < 0.01 * reach(freedom.link)
+        and reach(sum(ends) - freedom.link) > _WHEEL * reach(freedom.link)
+        for joint, ends in zip(kinematics.joints, kinematics.ends.tolist(), strict=True)
+        if freedom.link in ends and joint is not own and not kinematics.couplings
+    )
 
 
 def _is_valve(freedom: Freedom) -> bool:

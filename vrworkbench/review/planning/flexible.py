@@ -14,8 +14,8 @@ from vrworkbench.spatial.pose import Floats
 _SAMPLES = 2000
 _SECTORS = 36
 _LEAST_WRAP = 0.55  # of a circle: any less would not grip
-# Of its radius. The stoutest standard circlips and E-clips are within these, and a C-shaped bracket is not.
-_CLIP_HEIGHT, _CLIP_WIDTH, _CORD = 0.4, 0.6, 0.75
+# Height and width, in radii: of the stoutest circlip, and of an E-clip drawn plain. A bracket is stouter.
+_CLIPS, _CORD = ((0.4, 0.6), (0.25, 0.85)), 0.75
 _LEAST_COILS = 2.0
 _STRAIN = 0.015  # what spring steel bears once, with some to spare
 # ISO 8752 makes the smallest a fifth oversize, and the largest 0.9 mm.
@@ -107,7 +107,7 @@ def _ring(surface: Surface, points: Floats, axis: Floats) -> Elastic | None:
         return None
     width = float(np.median([np.ptp(radii[sectors == sector]) for sector in present]))
     if not _has_loop(surface, centre, axis):
-        slender = height < _CLIP_HEIGHT * radius and width < _CLIP_WIDTH * radius
+        slender = any(height < most[0] * radius and width < most[1] * radius for most in _CLIPS)
         return Elastic("a split ring", 1.5 * width, centre, axis, width) if slender else None
     cord = np.hypot(radii - (radii.min() + radii.max()) / 2, heights - (heights.min() + heights.max()) / 2)
     # The corners of a square section stand 41 % out, and those of an octagon 8 %.

@@ -15,7 +15,7 @@ def _numbered(din: str, iso: str) -> str:
 _BEARING = _words("bearing", r"\w*lager", "roulement", "rodamiento")
 _BOUGHT = _words(
     *(r"(gear|servo|stepper)?motor", "moteur", "servo", "stepper", "nema", "solenoid", "encoder"),
-    *("potentiometer", "microswitch", "castor", "caster"),
+    *("potentiometer", "microswitch", "castor", "caster", "pcba?", "arduino", "raspberry"),
 )
 # What is named after a bought part, but is the designer's own.
 _NOT_BOUGHT = _words(
