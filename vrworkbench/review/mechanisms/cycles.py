@@ -230,6 +230,8 @@ def _is_pipe(freedom: Freedom) -> bool:
         < _PIPE_BORE[1]
     ):
         return False
+    if np.isinf(tree.cast(joint.point + 1.01 * walls[:, None] * spokes, spokes)[1]).any():
+        return False  # those are the sides of a solid shaft, in a bearing whose balls lie further out
     for way in (joint.axis, -joint.axis):
         if (length := runs(joint.point, way[None])[0]) < math.inf:
             onward = unit(np.concatenate([spokes + slope * way for slope in (0, 0.5, 1)]))
