@@ -19,6 +19,8 @@ from support import hard_pairs as made
 from support.assembling import out_and_back
 from support.in_process import run_json
 
+from vrworkbench.spatial.pose import Pose
+
 PAIRS = {
     "bolt": lambda: made.bolt_and_nut(facets=(24, 28)),
     "thin nut": made.thin_nut,
@@ -65,6 +67,9 @@ def attempt(pair, seed, folder, given):
         return words + ("trapped" if plan["trapped"] else "undecided")
     step = plan["steps"][0]
     path, moving = np.array(step["path"]) / ((scale,) * 3 + (1,) * 4), "ab".index(step["parts"][0])
+    # `import` makes like parts share one mesh, so the second has a pose where its file had none.
+    poses = [Pose.from_row(each) for each in path]
+    path = np.array([(each @ poses[0].inverse()).row() for each in poses]) if kind == 1 else path
     row, start, worst = made.path_faults(meshes[1 - moving], meshes[moving], path, given.poses)
     words += f"freed; rows {row:.2%} apart; overlap {start:.3%} at first, {worst:.3%} at most"
     if given.hands and kind:
