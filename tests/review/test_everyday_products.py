@@ -3,7 +3,21 @@
 import pytest
 from support.finding import imported
 from support.in_process import run_json
-from support.workshop import along_x, along_y, at, box, circle, cut, cyl, join, prism, screw, tube
+from support.workshop import (
+    along_x,
+    along_y,
+    at,
+    box,
+    circle,
+    cut,
+    cyl,
+    join,
+    lathe,
+    prism,
+    screw,
+    torus,
+    tube,
+)
 
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.reading import read_scene
@@ -91,3 +105,32 @@ def test_the_cross_of_a_universal_joint_need_only_rock(tmp_path):
     found = check_scene(read_scene(imported(tmp_path, solids)), effort=0.01)
     assert "motion" not in [fault.kind for fault in found.faults]
     assert any(line.startswith("c is taken for a lever") for line in found.assumptions)
+
+
+@pytest.mark.parametrize(
+    ("name", "ring", "freed"),
+    [
+        ("ring", torus(14, 1), True),
+        ("wire ring", torus(14, 1), False),
+        (
+            "ring",
+            lathe(
+                [(13, -0.5), (13.5, -1), (14.5, -1), (15, -0.5), (15, 0.5), (14.5, 1), (13.5, 1), (13, 0.5)]
+            ),
+            False,
+        ),
+        ("retaining ring", tube(13, 15, -0.6, 0.6), True),
+        ("retaining ring", tube(11, 15, -5, 5), False),
+    ],
+)
+def test_a_closed_ring_is_sprung_into_its_groove_only_if_it_could_be(tmp_path, name, ring, freed):
+    high = ring.bounding_box()[5] + 0.05
+    housing = cut(box((-25, 25), (-25, 25), (-9, 9)), cyl(14.6, -10, 10), cyl(15.05, -high, high))
+    plan = run_json("plan", imported(tmp_path, {"housing": housing, name: ring}), "--effort", 0.02)
+    assert plan["order"] == [name] * freed
+
+
+@pytest.mark.parametrize(("name", "kind"), [("axle", "interference"), ("stud", "thread")])
+def test_a_plain_axle_in_a_tap_hole_is_too_thick(tmp_path, name, kind):
+    solids = {"block": box((-20, 20), (-20, 20), (0, 20)) - cyl(4.25, -1, 21), name: cyl(5, 5, 50)}
+    assert [each["kind"] for each in run_json("clash", imported(tmp_path, solids))["clashes"]] == [kind]

@@ -9,7 +9,7 @@ from vrworkbench.geometry.contact_surface import ContactSurface
 from vrworkbench.geometry.kernels.links import Probe
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.surface import crosses, dots, unit
-from vrworkbench.geometry.tuning import PROBE_PLAY
+from vrworkbench.geometry.tuning import GIVE, PROBE_PLAY
 from vrworkbench.native.records import records
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
@@ -53,7 +53,7 @@ def sunk_points(
     normals = _normals(own, faces)
     heights, ways = other.heights(other_from_own.apply_all(points))
     opposed = dots(ways, normals @ other_from_own.matrix()[:3, :3].T) < _OPPOSED
-    kept = np.flatnonzero((heights < 0) & opposed)
+    kept = np.flatnonzero((heights < -GIVE / 4) & opposed)  # a face that is flush is behind none
     return points[kept], normals[kept], -heights[kept]
 
 

@@ -56,6 +56,17 @@ def test_one_that_interferes_comes_out_and_is_then_stopped_with_the_depth(tmp_pa
     assert "seated" not in [event.state for event in design.events if hasattr(event, "state")]
 
 
+@pytest.mark.parametrize(("hole", "thickness"), [(37, 3), (38, 1), (39.5, 3)])
+def test_so_does_a_ring_that_is_flush_with_both_faces(tmp_path, hole, thickness):
+    solids = {
+        "plate": rod(50, -thickness, 0) - rod(hole, -9, 1),
+        "ring": rod(40, -thickness, 0) - rod(16, -9, 1),
+    }
+    design = Design(replace(imported(tmp_path, solids)[0], gravity=WEIGHTLESS))
+    moved = "ring" if design.simulation._part("plate").part.fixed else "plate"
+    assert out_and_back(design, moved, 30) == approx((30, thickness), abs=0.05)
+
+
 @pytest.mark.parametrize(("end", "left"), [(20, 0), (20.3, 30)])
 def test_a_shaft_passes_corners_on_its_bores_chords_and_a_thicker_end_does_not(tmp_path, end, left):
     bore = rod(20, -10, 1, sides=32).refine_to_length(1.5)

@@ -28,6 +28,7 @@ _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
 _SPINDLE = 4.0  # diameters: a thread this long may have a pilot beyond it, as a vice's has
 _OVERSIZE, _PARALLEL = 1.025, 0.999
+_EVEN = 0.8  # of a rod's length
 _ENGAGED = 0.2  # of its radius: under a turn of any thread
 _SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
@@ -203,6 +204,15 @@ def _is_misfit(hole: Round, shaft: Round, host: Form, guest: Form, host_from_gue
     return clamped and is_clearance(2 * hole.radii[1], under_head=True)
 
 
+def _is_unthreaded(guest: Body, shaft: Round) -> bool:
+    """Going by its name."""
+    if called(guest.name) is not Called.AXLE:
+        return called(guest.name) is Called.PIN
+    arms = guest.form.mesh.vertices - shaft.origin
+    headless = np.linalg.norm(np.cross(arms, shaft.axis), axis=1).max() < _SHANK * shaft.radii[1]
+    return bool(headless and np.ptp(shaft.heights) > _EVEN * np.ptp(arms @ shaft.axis))
+
+
 def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
     """The guest's ring comes first. A tap hole that it only passes counts if it sits in one alike."""
     host_from_guest = host.pose.inverse() @ guest.pose
@@ -218,7 +228,7 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
             kind = kind or "thread"
         if kind == "thread" and _is_misfit(hole, shaft, host.form, guest.form, host_from_guest):
             continue
-        if kind and not (kind == "thread" and called(guest.name) is Called.PIN and is_plain(guest, host)):
+        if kind and not (kind == "thread" and _is_unthreaded(guest, shaft) and is_plain(guest, host)):
             key = (shaft.radii, round(hole.radii[1] / touch))
             found.append((key, kind, hole, shaft, offset))
             # What only abuts a hole is not in it, whichever way the rounding goes.

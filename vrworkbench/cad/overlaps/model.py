@@ -25,6 +25,7 @@ _THREADED = re.compile(
     r"(?![\W_]*(holder|block|housing|bracket|mount|plate|trap))",
     re.IGNORECASE,
 )
+_AXLE = re.compile(r"(?<![a-z])(axles?|shafts?|rotor|plunger|\w*welle|achse)(?![a-z])", re.IGNORECASE)
 _GLAND = re.compile(r"(?<![a-z])gland(?![a-z])", re.IGNORECASE)
 
 
@@ -33,15 +34,16 @@ class Called(IntEnum):
 
     ANYTHING = 0
     PIN = 1
-    THREADED = 2
-    LEAD_SCREW = 3
-    GLAND = 4  # whose thread is on its outside alone
+    AXLE = 2  # which has a thread only where it is turned down for one
+    THREADED = 3
+    LEAD_SCREW = 4
+    GLAND = 5  # whose thread is on its outside alone
 
 
 def called(name: str) -> Called:
     if _LEAD_SCREW.search(name):
         return Called.LEAD_SCREW
-    kinds = ((_PIN, Called.PIN), (_THREADED, Called.THREADED), (_GLAND, Called.GLAND))
+    kinds = ((_PIN, Called.PIN), (_THREADED, Called.THREADED), (_GLAND, Called.GLAND), (_AXLE, Called.AXLE))
     return next((kind for words, kind in kinds if words.search(name)), Called.ANYTHING)
 
 

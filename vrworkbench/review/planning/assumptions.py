@@ -19,6 +19,7 @@ from vrworkbench.review.planning.flexible import (
     has_groove,
     is_bent_wire,
     is_cord_in_groove,
+    is_slender_ring,
     seated,
     surface_points,
     thickness_of,
@@ -155,12 +156,7 @@ def find_assumptions(
             why, shape = "being a belt", None
         elif shape and (there := seated(body, shape, near[body])):
             why, shape = f"having the shape of {shape.name}", there
-        elif (
-            shape
-            and shape.width
-            and names.says_circlip(body.name)
-            and not has_groove(body, shape, near[body])
-        ):
+        elif _is_no_clip(body, shape, near[body]):
             continue
         elif not shape and not names.says_metal(body.name) and is_cord_in_groove(body, near[body]):
             why = "having the shape of an O-ring"
@@ -180,6 +176,13 @@ def find_assumptions(
     if rivets := [body.name for body in assumed.rivets]:
         assumed.lines.append(f"{listed(rivets)}: closed once it is through its holes, going by the name.")
     return assumed
+
+
+def _is_no_clip(body: Body, shape: Elastic | None, others: Sequence[Body]) -> bool:
+    """Whatever it is called: a split ring with no groove, or a stout ring with no split."""
+    if not shape:
+        return names.says_retaining(body.name) and not is_slender_ring(body.form)
+    return bool(shape.width) and names.says_circlip(body.name) and not has_groove(body, shape, others)
 
 
 def assumed_threads(pairs: Sequence[tuple[Body, Body]]) -> Iterator[str]:

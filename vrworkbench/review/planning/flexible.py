@@ -112,7 +112,17 @@ def _ring(surface: Surface, points: Floats, axis: Floats) -> Elastic | None:
     cord = np.hypot(radii - (radii.min() + radii.max()) / 2, heights - (heights.min() + heights.max()) / 2)
     # The corners of a square section stand 41 % out, and those of an octagon 8 %.
     round_cord = np.ptp(np.quantile(cord, (0.03, 0.97))) < 0.2 * cord.mean() and height < _CORD * radius
-    return Elastic("an O-ring", 1.5 * height, centre, axis) if round_cord else None
+    chamfered = surface.areas[np.abs(surface.normals @ axis) > 0.9999].sum() > 0.2 * surface.areas.sum()
+    return Elastic("an O-ring", 1.5 * height, centre, axis) if round_cord and not chamfered else None
+
+
+def is_slender_ring(form: Form) -> bool:
+    """Whether it has a clip's proportions. One is often drawn without its split."""
+    points = surface_points(form.surface, _SAMPLES)[0]
+    _, radii, heights, _ = _about(points, np.linalg.eigh(np.cov(points.T))[1][:, 0])
+    height, width = np.ptp(heights) / np.median(radii), np.ptp(radii) / np.median(radii)
+    has_corners = (radii > 0.95 * radii.max()).mean() < 0.1
+    return bool(height < _CLIPS[0][0] and height / 2 < width < _CLIPS[1][1] and not has_corners)
 
 
 def _spring_pin(surface: Surface, points: Floats, axis: Floats) -> Elastic | None:

@@ -57,6 +57,7 @@ _CIRCLIP = _words(
     *("(cir|e |c )clips?", "(snap|retaining|piston) ?rings?", "seeger", "sicherungsring"),
     _numbered(din="47[12]|6799|7993|98[34]", iso="464"),
 )
+_RETAINING = _words("retaining ?rings?")
 _SEAL = _words(
     "gaskets?", "seals?", r"\w*dicht(ung|ring)", _numbered(din="376[01]|3771", iso="3601|6194"), "as ?568"
 )
@@ -76,6 +77,7 @@ _NOT_SOFT = _words(
     *("tensioner", "carrier", "pin", "bolt", "screw", "nut", "clamp", "bracket", "passfeder"),
     *(
         "barb",
+        "ferrule",
         "nipple",
         "fitting",
         "connector",
@@ -102,7 +104,19 @@ _QUALIFIER = re.compile(
     r"|internal|external|compression|tension|extension|torsion|radial|rings?|washer|clip|strip|viton|epdm"
     r"|nitrile|standard|default|copy|part|solid|mirror(ed)?|compressed|installed|closed|open|type|size"
 )
-_METAL = _words("steel", "stainless", "brass", "bronze", "iron", "alumini?um", "metal", "weld(ed)?", "stahl")
+_METAL = _words(
+    "steel",
+    "stainless",
+    "brass",
+    "bronze",
+    "iron",
+    "alumini?um",
+    "metal",
+    "weld(ed)?",
+    "stahl",
+    "copper",
+    "wire",
+)
 
 
 def _plain(name: str) -> str:
@@ -145,6 +159,11 @@ def says_split_pin(name: str) -> bool:
 
 def says_circlip(name: str) -> bool:
     return bool(_CIRCLIP.search(_plain(name)))
+
+
+def says_retaining(name: str) -> bool:
+    """A solid ring that holds a lens or a bearing is called so too."""
+    return bool(_RETAINING.search(_plain(name)))
 
 
 def says_flexible(name: str) -> bool:
