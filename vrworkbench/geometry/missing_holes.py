@@ -41,13 +41,13 @@ class Holed(NamedTuple):
 _HOLES = PairMemo[_Holes | None]()
 
 
-def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> Holed | None:
+def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool, tight: bool) -> Holed | None:
     """None if there is no plug. A hand can find a `roomy` hole again."""
 
     def make(pose: Pose) -> _Holes | None:
         link = (links := links_between(meshes, allowance))[0]
         bottomed = dict(bottomed_threads(links, allowance, pose))
-        plugs = [*bottomed.values(), *plugs_in(link, link.relative(pose))]
+        plugs = [*bottomed.values(), *plugs_in(link, link.relative(pose), tight)]
         left = Allowance(tuple(zone for zone in allowance.zones if zone not in bottomed), allowance.relieved)
         depth = max((plug.depth for plug in plugs), default=0.0)
         play = PROBE_PLAY + max(side.surface.inset for side in link.sides)
@@ -64,7 +64,7 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> 
         reamed = tuple(shafts) if not bottomed and len(shafts) == len(plugs) else ()
         return _Holes(tuple(holed), left, depth, reamed) if _come_out(plugs, links, pose) else None
 
-    holes = _HOLES.get(meshes, pose, (allowance, roomy), make)
+    holes = _HOLES.get(meshes, pose, (allowance, roomy, tight), make)
     return holes and Holed((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), *holes[1:])
 
 
@@ -117,7 +117,9 @@ def _cutters(plug: Plug, play: float, side_play: float) -> list[Manifold]:
     way, sides = plug.way_out, across(plug.way_out)
     mouth, found = max((piece @ way).max() for piece in plug.pieces), []
     for piece in plug.pieces:
-        swept = np.concatenate([piece - play * way, piece + np.outer(mouth + play - piece @ way, way)])
+        heights = piece @ way
+        floor = np.full_like(heights, heights.min()) if plug.through else heights
+        swept = np.concatenate([piece + np.outer(end - heights, way) for end in (floor - play, mouth + play)])
         hull = _hull(swept)
         if not hull.is_empty():
             surface = surface_of(mesh_of(hull))

@@ -77,6 +77,8 @@ class Pair:
             return
         if self._trim(pose, Allowance(self._holed.allowance.zones, (True, True)), _ROLLING, band):
             return
+        if not band and self._cut(pose, True, tight=True):
+            return
         bare = self._holed.allowance
         if band:
             self._allowance = Allowance((*bare.zones, band), bare.relieved)
@@ -103,9 +105,8 @@ class Pair:
         self.adopted = pose
         for each in () if easing else filter(None, (drawn, pose)):
             self._restore()
-            if (self._cut(each, False) or self._trim(each, self._holed.allowance, 1.0)) and not self.crossing(
-                pose
-            ):
+            eased = self._cut(each, False) or self._trim(each, self._holed.allowance, 1.0)
+            if (eased or self._cut(each, False, tight=True)) and not self.crossing(pose):
                 return True
         self._restore()
         if not easing:
@@ -134,9 +135,9 @@ class Pair:
         for record in (link.record for link in self.links):
             record.fuzz, record.probe_count, record.contact_count, record.margin = 0.0, 0, 0, 0.0
 
-    def _cut(self, pose: Pose, roomy: bool) -> bool:
+    def _cut(self, pose: Pose, roomy: bool, tight: bool = False) -> bool:
         """Give them the holes that they lack, and say if that leaves no overlap."""
-        if not (holed := holed_for(self._meshes, self._allowance, pose, roomy)):
+        if not (holed := holed_for(self._meshes, self._allowance, pose, roomy, tight)):
             return False
         self._holed, self.depth = holed, holed.depth
         self.links = links_between(holed.meshes, holed.allowance)
@@ -150,7 +151,7 @@ class Pair:
         return True
 
     def _trim(self, pose: Pose, allowance: Allowance, share: float, band: Zone | None = None) -> bool:
-        if trim := trim_for(self._holed.meshes, allowance, pose, share):
+        if trim := trim_for(self._holed.meshes, allowance, pose, share, tips=not band):
             self.links, self.depth = links_between(trim.applied(self._holed.meshes), allowance), trim.depth
             self._guard(pose, allowance, _LEAD_IN, band)
         return trim is not None

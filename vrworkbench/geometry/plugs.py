@@ -28,6 +28,7 @@ _CONICAL, _ROUND = 0.9, math.radians(50)
 _DEEP, _DEEP_NOTCH = 0.15, 0.3
 _TIGHT = 0.16  # of its width: a shaft that is further over its bore was never meant for it
 _PRISM = 0.3  # of its area. With more in straight sides, they give its axis
+_STRAIGHT = 0.25  # of its length: with less between its chamfers, it is a taper
 _PILOT = 0.2  # of a plug's width: the radius up to which a hole is too small to be meant for it
 _DIRECTIONS, _MOST_PIECES, _MOUTH_POINTS, _CROSSINGS = 6, 64, 50, 2000
 _PATIENCE = 6  # lumps go by area: once so many are no plugs, the rest are the crests of a thread
@@ -43,6 +44,8 @@ class Plug(NamedTuple):
     gap: float  # the widest angle between its sides
     depth: float  # half its width, or its length if that is less
     pierces: bool  # it comes out on the other side, of what has no hole at all
+    through: bool = False  # it fills the length of a bore, and so may leave by either end
+    tight: bool = False  # and is no more than too tight in it
 
     @property
     def is_walled(self) -> bool:
@@ -55,9 +58,12 @@ class _Reading(NamedTuple):
     gap: float
     depth: float
     pierces: bool
+    through: bool = False
+    tight: bool = False
 
 
-def plugs_in(link: Link, relative: Pose) -> list[Plug]:
+def plugs_in(link: Link, relative: Pose, tight: bool = False) -> list[Plug]:
+    """What is merely `tight` counts only if asked for, since it is better trimmed."""
     crossed, ends = cuts_of(link, relative)
     if not crossed.size:
         return []
@@ -71,7 +77,7 @@ def plugs_in(link: Link, relative: Pose) -> list[Plug]:
             way_out=outward[plug.host].matrix()[:3, :3] @ plug.way_out,
             pieces=[outward[plug.host].apply_all(each) for each in plug.pieces],
         )
-        for plug in _likelier(found)
+        for plug in _likelier([each for each in found if tight or not each.tight])
     ]
 
 
@@ -209,12 +215,20 @@ class _Section:
         return self._out_by(mouths, 0.0) if deep and len(mouths) == 1 else None
 
     def in_bore(self) -> _Reading | None:
-        """A head that lacks its counterbore. What is merely too tight may have to slide on, so is no plug."""
+        """A head that lacks its counterbore, or a shaft that is too thick."""
         over = (self._width - _width(_flat(self.bore, self._axis))) / 2
         mouths = self._mouths(over / self._width) if over > LEAST_GUARDED else {}
+        # A chamfered end that is flush meets the face round the bore at little more than its rim.
+        if len(mouths) < 2 and over > LEAST_GUARDED and len(rims := self._mouths(0.0)) == 2:
+            mouths = rims
         far_off = 2 * over > _TIGHT * self._width
-        if mouths and (far_off or (len(mouths) == 1 and self._has_shank(-next(iter(mouths)), over))):
-            return self._out_by(mouths, 0.0)._replace(depth=over, pierces=False)
+        widest = self._heights[np.abs(self._arms) > np.abs(self._arms).max() - abs(over) / 8 - LEAST_GUARDED]
+        through = bool(len(mouths) == 2 and np.ptp(widest) > _STRAIGHT * np.ptp(self._heights))
+        if mouths and (
+            far_off or through or (len(mouths) == 1 and self._has_shank(-next(iter(mouths)), over))
+        ):
+            found = self._out_by(mouths, 0.0)
+            return found._replace(depth=over, pierces=False, through=through, tight=through and not far_off)
         return None
 
     def _has_shank(self, sign: int, over: float) -> bool:

@@ -16,7 +16,7 @@ from vrworkbench.spatial.vectors import vector
 
 _SAMPLES = 300
 _PROBES, _PLANE_PROBES = 12, 4  # on each surface
-_OPPOSED, _HEAD_ON = -0.5, -0.7
+_OPPOSED, _HEAD_ON, _ALIKE = -0.5, -0.7, 0.95
 
 
 def probes_for(
@@ -70,7 +70,9 @@ def _within(
         spread = np.minimum(spread, away + away.max() * np.linalg.norm(normals - normals[row], axis=1))
         if not spread.any():
             break
-    return points[chosen], normals[chosen], depths[chosen]
+    # A point of a bore that is over a chamfer must be let as deep as the rest, for the shaft to pass it.
+    alike = normals[chosen] @ normals.T > _ALIKE
+    return points[chosen], normals[chosen], (alike * depths).max(axis=1, initial=0.0)
 
 
 def _far_in(

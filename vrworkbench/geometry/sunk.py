@@ -55,8 +55,9 @@ def sunk_parts(link: Link, relative: Pose, crossed: Indices, ends: Floats) -> tu
 
 
 def _inside(surface: ContactSurface, points: Floats) -> NDArray[np.bool_]:
+    """What is flush counts, whichever way the rounding goes."""
     found = surface.is_near(points)
-    found[found] = surface.heights(points[found])[0] < 0
+    found[found] = surface.heights(points[found])[0] < GIVE / 4
     return found
 
 

@@ -45,15 +45,19 @@ _TRIMS = PairMemo[Trim | None]()
 _FANS: WeakKeyDictionary[Mesh, Indices] = WeakKeyDictionary()
 
 
-def trim_for(meshes: Meshes, allowance: Allowance, pose: Pose, share: float) -> Trim | None:
-    """Off the smaller part if it can be, by a `share` of the depth. `pose` is the first's in the second."""
+def trim_for(meshes: Meshes, allowance: Allowance, pose: Pose, share: float, tips: bool) -> Trim | None:
+    """Off the smaller part if it can be, by a `share` of the depth. `pose` is the first's in the second.
+
+    `tips` may be cut off, which does not suit one that is to ride on a cam.
+    """
     parts = sorted((0, 1), key=lambda part: contact_surface(meshes[part]).size)
 
     def make(pose: Pose) -> Trim | None:
         trims = (_trim(meshes, part, allowance, pose, share) for part in parts)
-        return next(filter(None, trims), None) or _without_tip(meshes, allowance, pose, share)
+        found = next(filter(None, trims), None)
+        return found or (_without_tip(meshes, allowance, pose, share) if tips else None)
 
-    return _TRIMS.get(meshes, pose, (allowance, share), make)
+    return _TRIMS.get(meshes, pose, (allowance, share, tips), make)
 
 
 def _trim(meshes: Meshes, part: int, allowance: Allowance, pose: Pose, share: float) -> Trim | None:

@@ -67,6 +67,24 @@ def test_so_does_a_ring_that_is_flush_with_both_faces(tmp_path, hole, thickness)
     assert out_and_back(design, moved, 30) == approx((30, thickness), abs=0.05)
 
 
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("outer", "length", "chamfer"), [(7.4, 1.5, 0.5), (9, 3, 0.5), (7, 2, 0.3)])
+def test_one_with_chamfers_comes_out_either_way(tmp_path, outer, length, chamfer, way):
+    ring = (rod(outer, chamfer - length, -chamfer) + rod(outer - 2 * chamfer, -length, 0)).hull()
+    solids = {"plate": box((-30, -30, -length), (30, 30, 0)) - rod(6, -9, 1), "ring": ring - rod(3.6, -9, 1)}
+    scene = imported(tmp_path, solids)[0]
+    design = Design(replace(scene, parts=tuple(part for part in scene.parts if not part.is_furniture)))
+    assert design.take("ring").lead(20 * way).wait(0.3).height("ring") == approx(20 * way, abs=0.1)
+
+
+@pytest.mark.parametrize(("proud", "turned"), [(4.5, 0), (-1, 40)])
+def test_a_key_with_no_keyway_does_not_turn_through_its_hub(tmp_path, proud, turned):
+    shaft = rod(30, -40, 10) + box((0, -3.75, -30), (15 + proud, 3.75, 0))
+    solids = {"hub": box((-40, -40, -30), (40, 40, 0)) - rod(30, -31, 1), "shaft": shaft}
+    design = Design(imported(tmp_path, solids)[0]).take("shaft", z=5)
+    assert design.lead(turn=40).wait(0.3).angle("shaft") == approx(turned, abs=2)
+
+
 @pytest.mark.parametrize(("end", "left"), [(20, 0), (20.3, 30)])
 def test_a_shaft_passes_corners_on_its_bores_chords_and_a_thicker_end_does_not(tmp_path, end, left):
     bore = rod(20, -10, 1, sides=32).refine_to_length(1.5)

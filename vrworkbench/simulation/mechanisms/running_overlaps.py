@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from vrworkbench.cad.mechanisms.links import Joint, Links
-from vrworkbench.geometry.allowances import Ring, Zone
+from vrworkbench.geometry.allowances import NO_ALLOWANCE, Ring, Zone
+from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.pairs import Pair
 from vrworkbench.geometry.plugs import plugs_in
 from vrworkbench.geometry.tuning import LEAST_FUZZ
@@ -17,6 +18,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
 _MARGIN = 0.1  # of the overlap's own extent
+_TURNS, _SOLID = np.arange(24) * np.pi / 12, 0.7
 
 
 def running_overlaps(core: Core) -> dict[tuple[LivePart, LivePart], Zone]:
@@ -35,11 +37,13 @@ def running_overlaps(core: Core) -> dict[tuple[LivePart, LivePart], Zone]:
     links, zones = Links(scene, [part.body.form.mesh for part in parts]), {}
     for one, other in pairs:
         if axes := _axes(links, links.numbers[one.name], links.numbers[other.name]):
-            pair = Pair(one.body.form.mesh, other.body.form.mesh)
+            pair = Pair(*(meshes := (one.body.form.mesh, other.body.form.mesh)))
             drawn = home_of(other).inverse() @ home_of(one)
             points = home_of(other).apply_all(pair.overlap_points(drawn))
             geared = any({one.name, other.name} == set(each.parts) for each in couplings)
-            if len(points) and (geared or not _is_pinned(pair, drawn, (one, other), axes)):
+            allowed = Pair(*meshes, core.world.contacts.pairs.allowances.get(meshes, NO_ALLOWANCE))
+            pinned = (_is_pinned(each, drawn, (one, other), axes) for each in (pair, allowed))
+            if len(points) and (geared or not any(pinned)):
                 first, second = (
                     _band(points, *axis).moved(home_of(part).inverse())
                     for part, axis in zip((one, other), axes, strict=True)
@@ -53,10 +57,18 @@ def _is_pinned(
 ) -> bool:
     """Whether one stands in the other off their axis, as a key does whose keyway was forgotten."""
     link = pair.links[0]
-    for plug in (each for each in plugs_in(link, link.relative(drawn)) if each.is_walled):
-        origin, axis = axes[plug.host]
-        middle = home_of(parts[plug.host]).apply_all(np.concatenate(plug.pieces)).mean(axis=0)
-        if np.linalg.norm(np.cross(middle - origin, axis)) > 2 * plug.depth:
+    for plug in (each for each in plugs_in(link, link.relative(drawn)) if each.gap):
+        (origin, axis), host = axes[plug.host], parts[plug.host]
+        middle = home_of(host).apply_all(np.concatenate(plug.pieces)).mean(axis=0)
+        radius = float(np.linalg.norm(np.cross(middle - origin, axis)))
+        # A crank that is drawn across a rib is in a notch too, but soon turns clear of it.
+        round_ = Ring(vector(origin), vector(axis), (0, 0), (0, 0)).circle(
+            radius, (middle - origin) @ axis, _TURNS
+        )
+        surface = contact_surface(host.body.form.mesh)
+        heights = surface.heights(surface.tree.inward(home_of(host).inverse().apply_all(round_)))[0]
+        in_hub = axes[0] is axes[1] and (heights < 0).mean() > _SOLID
+        if radius > 2 * plug.depth and (plug.is_walled or in_hub):
             return True
     return False
 
