@@ -1,13 +1,13 @@
 """Screws that hold a shaft which they are not screwed into: by their tip, or by pinching a split hub."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from vrworkbench.cad.fasteners.recognition import Fastener
+from vrworkbench.cad.fasteners.recognition import Fastener, plain_rod
 from vrworkbench.cad.overlaps.solids import Body
-from vrworkbench.review.fasteners.joints import rays_from
+from vrworkbench.review.fasteners.joints import Surroundings, is_called_a_set_screw, rays_from
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import Z
 
@@ -35,6 +35,17 @@ def clamped_by(screw: Fastener, axis: Pose, near: Sequence[Body]) -> list[Body]:
                 hub, shafts, *rays_from(axis, np.mean([slit], axis=1), 24), _BESIDE * diameter, diameter
             )
     return list(dict.fromkeys(found))
+
+
+def plain_set_screws(
+    bodies: Sequence[Body], found: Collection[int], around: Surroundings
+) -> Iterator[tuple[int, Fastener]]:
+    """With no drive drawn, one is known by its name, and its tip by the shaft that it holds."""
+    for body in (body for body in bodies if body.number not in found and is_called_a_set_screw(body.name)):
+        for screw in plain_rod(body.form.surface):
+            near = list(around.near(body.number, 3 * screw.diameter))
+            if clamped_by(screw, body.pose @ screw.part_from_axis, near):
+                yield body.number, screw
 
 
 def _held(

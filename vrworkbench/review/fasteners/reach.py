@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,21 +12,19 @@ from vrworkbench.cad.fasteners.recognition import (
     Fastener,
     is_thumb_screw,
     likely_drives,
-    nut_threads,
-    plain_rod,
     recognise,
 )
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
-from vrworkbench.review.fasteners.clamps import clamped_by
-from vrworkbench.review.fasteners.joints import Joint, Surroundings, is_called_a_screw, is_called_a_set_screw
+from vrworkbench.review.fasteners.clamps import clamped_by, plain_set_screws
+from vrworkbench.review.fasteners.joints import Joint, Surroundings, is_called_a_screw
 from vrworkbench.review.fasteners.room import Lack, Room
-from vrworkbench.review.fasteners.stacks import gripping, stack_under
+from vrworkbench.review.fasteners.stacks import Stacks
 from vrworkbench.review.planning.paths import Move
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.scene.guide import Shift
 from vrworkbench.scene.hand_tools import TOOLS_FILE, Tool, tool_library, tools_for
-from vrworkbench.spatial.pose import IDENTITY, Pose
+from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import ZERO, Vector
 
 _LARGEST_KNOB = 10  # in widths across the flats that it holds
@@ -88,7 +85,7 @@ class ToolReach:
         shapes = {form: recognise(form.surface) for form in dict.fromkeys(body.form for body in bodies)}
         found = {body.number: shape for body in bodies if (shape := shapes[body.form])}
         drawn = Surroundings(bodies, found)
-        found |= drawn.fittings() | dict(_plain_set_screws(bodies, found, drawn))
+        found |= drawn.fittings() | dict(plain_set_screws(bodies, found, drawn))
         self.around = Surroundings(bodies, found)
         self.joints = self.around.joints()
         self._clamps = [
@@ -125,7 +122,7 @@ class ToolReach:
         self._boxes = np.array([body.box for body in bodies]).reshape(-1, 2, 3)
         self._solid = np.array([len(body.form.surface.faces) > 0 for body in bodies], bool)
         self._known: dict[tuple[int, bool], tuple[Mask, Access]] = {}
-        self._stack = cache(self._find_stack)
+        self._stacks = Stacks(bodies, self.fasteners, self.around, self._partners)
 
     def axis(self, number: int) -> Pose:
         """A fastener's, in the world. In a screw its z runs from the tip to the head."""
@@ -162,7 +159,7 @@ class ToolReach:
             and all(joint.screw != screw for joint in undone)
             and self._drives(screw)
         )
-        worked = [*undone, *self._clamping(leaving, present)]
+        worked = [*undone, *self._stacks.parted(leaving, present)]
         for found in chain(
             (self._work(joint, present, worked, leaving, positions) for joint in worked), slackened
         ):
@@ -170,33 +167,6 @@ class ToolReach:
                 return found
             uses |= {(use.fastener, use.turns): use for use in found.uses}
         return Access(uses=tuple(use for use in uses.values() if use.fastener not in self._guessed))
-
-    def _clamping(self, leaving: list[int], present: Mask) -> Iterator[Joint]:
-        """The joints that stay together while a part slides out from under them, as a slotted foot does."""
-        goes = np.zeros(len(present), bool)
-        goes[leaving] = True
-        near = {other.number for number in leaving for other in self.around.near(number, 0.0)}
-        for joint in self.joints:
-            if present[list(joint)].all() and goes[joint.screw] == goes[joint.anchor]:
-                stack = self._stack(joint) if goes[joint.screw] or not near.isdisjoint(joint) else []
-                if present[stack].all() and (goes[stack] != goes[joint.screw]).any():
-                    yield joint
-
-    def _find_stack(self, joint: Joint) -> list[int]:
-        screw, nut = (self.fasteners.get(number) for number in joint)
-        near = [*self.around.near(joint.screw, 0.0), self._bodies[joint.screw]]
-        ends = {number for each in self._partners[joint.screw] for number in each}
-        if screw and screw.kind == "screw" and not screw.headless:
-            face = self.axis(joint.screw) @ Pose((0.0, 0.0, screw.thread[1]))
-            return sorted(stack_under(face, screw.diameter, near, ends))
-        if not (nut and nut.bore):
-            return []
-        diameter, found = min(nut_threads(nut), default=nut.diameter), set[int]()
-        for height, turn in zip(nut.bore, (IDENTITY.rotation, (1.0, 0.0, 0.0, 0.0)), strict=True):
-            face = self.axis(joint.anchor) @ Pose((0.0, 0.0, height), turn)
-            held = gripping(face, diameter, self._bodies[joint.screw].size, near)
-            found |= stack_under(face, diameter, near, ends | held)
-        return sorted(found)
 
     def _drives(self, number: int) -> tuple[Drive, ...]:
         return self._guessed.get(number) or self.fasteners[number].drives
@@ -325,17 +295,6 @@ class ToolReach:
         return Access(
             False, uses, blockers, number, body.pose.apply(drive.frame.position), drive.size, reason
         )
-
-
-def _plain_set_screws(
-    bodies: Sequence[Body], found: Collection[int], around: Surroundings
-) -> Iterator[tuple[int, Fastener]]:
-    """With no drive drawn, one is known by its name, and its tip by the shaft that it holds."""
-    for body in (body for body in bodies if body.number not in found and is_called_a_set_screw(body.name)):
-        for screw in plain_rod(body.form.surface):
-            near = list(around.near(body.number, 3 * screw.diameter))
-            if clamped_by(screw, body.pose @ screw.part_from_axis, near):
-                yield body.number, screw
 
 
 def shifted(bodies: Sequence[Body], shift: Shift | None) -> Sequence[Body]:

@@ -1,12 +1,14 @@
 """What a joint clamps: the parts that lie face to face, with no play, from under its head or nut."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
-from vrworkbench.cad.overlaps.solids import Body
-from vrworkbench.review.fasteners.joints import rays_from
-from vrworkbench.spatial.pose import Pose
+from vrworkbench.cad.fasteners.recognition import Fastener, nut_threads
+from vrworkbench.cad.overlaps.solids import Body, Mask
+from vrworkbench.review.fasteners.joints import Joint, Surroundings, rays_from
+from vrworkbench.spatial.pose import IDENTITY, Pose
 from vrworkbench.spatial.vectors import Z
 
 _RADII = np.array([0.58, 0.68, 0.8, 1.0, 1.3])  # in diameters. The first two are under any head
@@ -15,7 +17,49 @@ _PLAY = (60e-6, 0.008)  # in metres, and in diameters
 _GRIP = 0.52  # diameters: the radius of a hole that a stud may be screwed into
 
 
-def stack_under(face: Pose, diameter: float, near: Sequence[Body], ends: Collection[int]) -> set[int]:
+class Stacks:
+    """Parts go by their numbers. `partners` has the joints of each."""
+
+    def __init__(
+        self,
+        bodies: Sequence[Body],
+        fasteners: Mapping[int, Fastener],
+        around: Surroundings,
+        partners: Mapping[int, Sequence[Joint]],
+    ) -> None:
+        self._bodies, self._fasteners, self._around, self._partners = bodies, fasteners, around, partners
+        self._joints = list(dict.fromkeys(joint for own in partners.values() for joint in own))
+        self._stack = cache(self._find)
+
+    def parted(self, leaving: list[int], present: Mask) -> Iterator[Joint]:
+        """The joints that stay together while a part slides out from under them, as a slotted foot does."""
+        goes = np.zeros(len(present), bool)
+        goes[leaving] = True
+        near = {other.number for number in leaving for other in self._around.near(number, 0.0)}
+        for joint in (each for each in self._joints if goes[each.screw] or each.screw in near):
+            if present[list(joint)].all() and goes[joint.screw] == goes[joint.anchor]:
+                stack = self._stack(joint)
+                if present[stack].all() and (goes[stack] != goes[joint.screw]).any():
+                    yield joint
+
+    def _find(self, joint: Joint) -> list[int]:
+        screw, nut = (self._fasteners.get(number) for number in joint)
+        near = [*self._around.near(joint.screw, 0.0), self._bodies[joint.screw]]
+        ends = {number for each in self._partners[joint.screw] for number in each}
+        if screw and screw.kind == "screw" and not screw.headless:
+            face = self._around.axis(joint.screw) @ Pose((0.0, 0.0, screw.thread[1]))
+            return sorted(_under(face, screw.diameter, near, ends))
+        if not (nut and nut.bore):
+            return []
+        diameter, found = min(nut_threads(nut), default=nut.diameter), set[int]()
+        for height, turn in zip(nut.bore, (IDENTITY.rotation, (1.0, 0.0, 0.0, 0.0)), strict=True):
+            face = self._around.axis(joint.anchor) @ Pose((0.0, 0.0, height), turn)
+            held = _gripping(face, diameter, self._bodies[joint.screw].size, near)
+            found |= _under(face, diameter, near, ends | held)
+        return sorted(found)
+
+
+def _under(face: Pose, diameter: float, near: Sequence[Body], ends: Collection[int]) -> set[int]:
     """Parts by number, from a `face` whose z points away from them, to any of the `ends`.
 
     What lies round a sleeve or a shoulder is not in it, since that bears the load.
@@ -41,7 +85,7 @@ def stack_under(face: Pose, diameter: float, near: Sequence[Body], ends: Collect
     return set.intersection(*found) - {-1} if found else set()
 
 
-def gripping(face: Pose, diameter: float, length: float, near: Sequence[Body]) -> set[int]:
+def _gripping(face: Pose, diameter: float, length: float, near: Sequence[Body]) -> set[int]:
     """The parts that are tight round a stud, within a length of that face."""
     origins, spokes = rays_from(face, -np.linspace(0, length, 42)[1:-1], 6)
     tight = ((body, body.cast(origins, spokes).distance < _GRIP * diameter) for body in near)
