@@ -31,7 +31,7 @@ def kinds(tmp_path, solids):
         (20.12, 20, [("interference", 0.06)]),
         (4.048, 4, [("press fit", 0.02)]),
         (4.08, 4, [("interference", 0.04)]),
-        (10, 8.5, [("thread", 0.75)]),
+        (10, 8.5, [("interference", 0.75)]),  # a tap hole, which would take a stud
         (22, 20, [("interference", 1.0)]),  # a fine thread's sizes, on what is no fastener
         (10.4, 8.5, [("interference", 0.95)]),
     ],
