@@ -85,6 +85,8 @@ def test_four_ranks_draw_what_one_process_does_through_a_death(caplog):
         gone = set()
         check(0)
         assert not [port for process in started for port in listening_ports(process)]
+        maps = "".join(Path(f"/proc/{process}/maps").read_text() for process in started)
+        assert set(re.findall(r"/dev/shm/mpich_\w+(.*)", maps)) == {" (deleted)"}
         added = scenery_of(block("added", (0, 1, 0.4), (0.5, 0.5, 0.5), "#00ff00"))
         scenery.parts += added.parts
         scenery.meshes += added.meshes

@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Client, Connection
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+import psutil
 from mpi4py import MPI
 
 from vrworkbench.display.cluster.messages import Report
@@ -27,6 +29,8 @@ class Peers:
         self._sending: list[tuple[Any, bytes]] = []
         self._receiving: list[tuple[Any, bytearray]] = []
         self._reported = time.monotonic()
+        self.barrier()
+        _unname_shared_memory()
 
     def next_message(self) -> bytes | bytearray:
         """The station's next message, broadcast to all."""
@@ -75,3 +79,10 @@ class Peers:
                 self._station.send_bytes(buffer)
             else:
                 self._receiving.append((request, buffer))
+
+
+def _unname_shared_memory() -> None:
+    """Once every rank has mapped it. Ranks that are killed would leave it behind, and fail a later launch."""
+    for mapped in psutil.Process().memory_maps():
+        if mapped.path.startswith("/dev/shm/mpich_"):
+            Path(mapped.path).unlink(missing_ok=True)
