@@ -6,7 +6,6 @@ also be on the axis of a round part, and in proportion to its shank or bore.
 
 import dataclasses
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -36,7 +35,7 @@ _DIAMETERS = (0.001, 0.25)  # of a head or a nut, in metres
 _MOST_SLENDER = 60  # its length, in those diameters
 _HEAD = 1.15  # a head is at least this much wider than its shank
 _SHANK_WAIST = 1.1
-_WIDEST_HEAD, _THUMB_HEAD = 3.2, 2.3
+_WIDEST_HEAD = 3.2
 _BLIND = 0.7  # of a part's length
 _SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
 _SIXTEENTH = 0.0254 / 16
@@ -354,36 +353,6 @@ def _turned(height: float, angle: float) -> Pose:
 
 def _in_part(spindle: Spindle, drive: Drive) -> Drive:
     return replace(drive, frame=Pose.from_matrix(spindle.part_from_axis) @ drive.frame)
-
-
-def plain_rod(surface: Surface) -> Iterator[Fastener]:
-    """Each way up, as a set screw with no drive."""
-    for frame in round_axes(surface):
-        for spindle in (Spindle(surface, way) for way in (frame, frame * (1, -1, -1, 1))):
-            diameter, ends = 2 * spindle.radius, (spindle.low, spindle.high)
-            if is_thread_diameter(diameter) and is_round(spindle.outside(np.array([sum(ends) / 2]))[0]):
-                label = f"{thread_text(diameter)} × {round(1000 * (ends[1] - ends[0]), 1):g} set screw"
-                axis = Pose.from_matrix(spindle.part_from_axis)
-                yield Fastener("screw", label, axis, (), diameter, ends, True, head=(diameter, ends[1]))
-
-
-def is_thumb_screw(screw: Fastener) -> bool:
-    return screw.head[0] > _THUMB_HEAD * screw.diameter
-
-
-def likely_drives(screw: Fastener) -> tuple[Drive, ...]:
-    """What a head with none drawn could have had."""
-    width, top = screw.head
-    frame, height = screw.part_from_axis @ Pose((0.0, 0.0, top)), top - screw.thread[1]
-    if screw.headless:
-        return (Drive("hexagon socket", screw.diameter / 2, frame, screw.diameter / 2),)
-    if screw.flats:
-        return (Drive("hexagon", screw.flats, frame, height, open_only=True),)
-    return (
-        Drive("hexagon socket", 0.7 * screw.diameter, frame, height / 2),
-        Drive("cross", screw.diameter, frame, height / 2),
-        Drive("hexagon", 0.87 * width, frame, height),
-    )
 
 
 def nut_threads(nut: Fastener | None) -> list[float]:

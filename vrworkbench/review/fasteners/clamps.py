@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from vrworkbench.cad.fasteners.recognition import Fastener, plain_rod
+from vrworkbench.cad.fasteners.recognition import Fastener
+from vrworkbench.cad.fasteners.undrawn import plain_rod
 from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.review.fasteners.joints import Surroundings, is_called_a_set_screw, rays_from
 from vrworkbench.spatial.pose import Floats, Pose

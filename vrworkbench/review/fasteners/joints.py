@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vrworkbench.cad.fasteners.recognition import Fastener, is_thumb_screw
+from vrworkbench.cad.fasteners.recognition import Fastener
 from vrworkbench.cad.fasteners.standards import threads_for
 from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter
+from vrworkbench.cad.fasteners.undrawn import is_thumb_screw
 from vrworkbench.cad.overlaps.meetings import classify
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.scene.fasteners import HEADS, Drive

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from vrworkbench.cad.fasteners.recognition import (
     Fastener,
-    is_thumb_screw,
-    likely_drives,
     recognise,
 )
+from vrworkbench.cad.fasteners.undrawn import is_thumb_screw, likely_drives
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
 from vrworkbench.review.fasteners.clamps import clamped_by, plain_set_screws
