@@ -112,7 +112,7 @@ def _spline(one: ToothedRing, other: ToothedRing) -> Gearing | None:
         return None
     hub, shaft = (one, other) if one.internal else (other, one)
     return (
-        Gearing("spline", other.internal, (_band(hub, _ROOT), _band(shaft, _ROOT)))
+        Gearing("spline", other.internal, (_band(hub, _ROOT), _band(shaft, _ROOT)), teeth=(hub.teeth,))
         if hub.holds(_swept(shaft)).any()
         else None
     )

@@ -8,6 +8,8 @@ from manifold3d import CrossSection, Manifold, OpType
 from vrworkbench.geometry.allowances import Allowance, Ring, Zone
 from vrworkbench.geometry.booleans import manifold_of, mesh_of
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
+from vrworkbench.geometry.imprints import common_volume, solid_of
+from vrworkbench.geometry.keyways import as_key, channelled, ways_along
 from vrworkbench.geometry.memo import PairMemo
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.patches import run_of
@@ -21,6 +23,7 @@ from vrworkbench.spatial.vectors import vector
 
 _ROUND = 0.03  # of a circle's area for its girth, which one of eleven facets lacks
 _CROSSINGS = 200
+_ROUGH = 1.1  # times the overlap's volume
 _FINE = 1e3  # sections are kept to eight decimals
 
 
@@ -29,6 +32,7 @@ class _Holes(NamedTuple):
     allowance: Allowance
     depth: float
     reamed: tuple[Zone, ...]
+    rough: bool
 
 
 class Holed(NamedTuple):
@@ -36,6 +40,7 @@ class Holed(NamedTuple):
     allowance: Allowance  # less the zones of the tap holes that were drilled out
     depth: float  # of the deepest plug
     reamed: tuple[Zone, ...] = ()  # if each hole was only too narrow, those and their shafts up to a neck
+    rough: bool = False  # they take much more than the overlap, as the hull of a T does
 
 
 _HOLES = PairMemo[_Holes | None]()
@@ -52,20 +57,41 @@ def holed_for(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool, tig
         depth = max((plug.depth for plug in plugs), default=0.0)
         play = PROBE_PLAY + max(side.surface.inset for side in link.sides)
         side_play = play + roomy * min(depth / 4, MOST_FUZZ)
-        cutters = (
-            [each for plug in plugs if plug.host == part for each in _cutters(plug, play, side_play)]
-            for part in (0, 1)
-        )
-        holed = [_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True)]
-        if not plugs or not all(has_area(each) for each in holed if each):  # a copy leaves nothing
+
+        def cut(plugs: list[Plug]) -> tuple[list[Mesh | None], list[Link]]:
+            """With no links if a copy leaves nothing."""
+            cutters = (
+                [each for plug in plugs if plug.host == part for each in _cutters(plug, play, side_play)]
+                for part in (0, 1)
+            )
+            holed = [_cut(mesh, each) if each else None for mesh, each in zip(meshes, cutters, strict=True)]
+            whole = all(has_area(each) for each in holed if each)
+            return holed, links_between((holed[0] or meshes[0], holed[1] or meshes[1]), left) if whole else []
+
+        holed, links = cut([as_key(plug, meshes[plug.host]) for plug in plugs]) if plugs else ([], [])
+        if not (links and _come_out(plugs, links, pose)):
             return None
-        links = links_between((holed[0] or meshes[0], holed[1] or meshes[1]), left)
+        rough = not allowance.zones and any(plug.hollow for plug in plugs) and _are_rough(meshes, holed, pose)
+        first, host = plugs[0], meshes[plugs[0].host]
+        if not bottomed and all(plug.host == first.host for plug in plugs) and _is_shut(first, links, pose):
+            for axis in ways_along(first, host):
+                wider, tried = cut([channelled(plug, host, axis) for plug in plugs])
+                if tried and any(_slides(first, tried, pose, sign * axis) for sign in (1, -1)):
+                    holed, rough = wider, False
+                    break
         shafts = [zone for plug in plugs if (zone := _shaft_in_bore(plug, meshes, pose))]
         reamed = tuple(shafts) if not bottomed and len(shafts) == len(plugs) else ()
-        return _Holes(tuple(holed), left, depth, reamed) if _come_out(plugs, links, pose) else None
+        return _Holes(tuple(holed), left, depth, reamed, rough)
 
     holes = _HOLES.get(meshes, pose, (allowance, roomy, tight), make)
     return holes and Holed((holes.meshes[0] or meshes[0], holes.meshes[1] or meshes[1]), *holes[1:])
+
+
+def _are_rough(meshes: Meshes, holed: list[Mesh | None], pose: Pose) -> bool:
+    taken = sum(
+        solid_of(own).volume() - solid_of(cut).volume() for own, cut in zip(meshes, holed, strict=True) if cut
+    )
+    return bool(taken > _ROUGH * common_volume(meshes, pose))
 
 
 def _shaft_in_bore(plug: Plug, meshes: Meshes, pose: Pose) -> Zone | None:
@@ -88,18 +114,33 @@ def _shaft_in_bore(plug: Plug, meshes: Meshes, pose: Pose) -> Zone | None:
     return zone if plug.host else zone.swapped()
 
 
+def _met(plug: Plug, links: list[Link], pose: Pose, way: Floats, share: float) -> Floats:
+    """Where they cross, in the host's frame, once the plug has gone that way by a share of its own length."""
+    move = Pose(vector(share * np.ptp(np.concatenate(plug.pieces) @ way) * way))
+    moved = move @ pose if plug.host else pose @ move.inverse()
+    met = crossing_points(links, moved, _CROSSINGS)
+    return met if plug.host else moved.inverse().apply_all(met)
+
+
 def _come_out(plugs: list[Plug], links: list[Link], pose: Pose) -> bool:
     """Whether no hole holds its own plug in, as one does that was cut along a wrong axis."""
-    for plug in () if len(crossing_points(links, pose, 1)) else plugs:
-        points = np.concatenate(plug.pieces)
-        for share in (0.1, 0.4):
-            move = Pose(vector(share * np.ptp(points @ plug.way_out) * plug.way_out))
-            moved = move @ pose if plug.host else pose @ move.inverse()
-            met = crossing_points(links, moved, _CROSSINGS)
-            met = met if plug.host else moved.inverse().apply_all(met)
-            if in_box(met, points, plug.depth / 10).any():
-                return False
-    return True
+    return bool(len(crossing_points(links, pose, 1))) or not any(
+        in_box(
+            _met(plug, links, pose, plug.way_out, share), np.concatenate(plug.pieces), plug.depth / 10
+        ).any()
+        for plug in plugs
+        for share in (0.1, 0.4)
+    )
+
+
+def _is_shut(plug: Plug, links: list[Link], pose: Pose) -> bool:
+    """Whether the rest of its part is stopped before it is out of its hole."""
+    blind = not (plug.pierces or plug.through or len(crossing_points(links, pose, 1)))
+    return blind and not _slides(plug, links, pose, plug.way_out)
+
+
+def _slides(plug: Plug, links: list[Link], pose: Pose, way: Floats) -> bool:
+    return not any(len(_met(plug, links, pose, way, share)) for share in (0.3, 0.6, 1.0))
 
 
 def _cut(mesh: Mesh, cutters: list[Manifold]) -> Mesh:

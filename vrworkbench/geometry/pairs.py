@@ -4,9 +4,11 @@ import numpy as np
 
 from vrworkbench.geometry.allowances import NO_ALLOWANCE, Allowance, Zone
 from vrworkbench.geometry.guards import guard_for
+from vrworkbench.geometry.imprints import imprint_for
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.missing_holes import Holed, holed_for
 from vrworkbench.geometry.probes import probes_for
+from vrworkbench.geometry.sunk_liners import clear_of_liners
 from vrworkbench.geometry.surface_links import crossing_points, links_between
 from vrworkbench.geometry.trees import as_transform
 from vrworkbench.geometry.trimming import trim_for
@@ -27,8 +29,9 @@ class Pair:
     """Poses given to it are the first part's in the second's frame.
 
     An overlap that no allowance covers can be tolerated. Where a part lacks a hole, that is cut. What is
-    shallow is trimmed off one part. In the rest, what was within the other part has no contact, and probes
-    keep it from going deeper. A guard keeps the last two kinds to their own faces.
+    shallow is trimmed off one part, and what is deep leaves its imprint. In what is buried, all that was
+    within the other part has no contact, and probes keep it from going deeper. A guard keeps the last three
+    kinds to their own faces.
     One that is `accepted` stays so. One that is `adopted` ends once the parts are clear.
     """
 
@@ -73,11 +76,7 @@ class Pair:
         self._restore()
         if not (pose and self.crossing(pose)):
             return
-        if not band and self._cut(pose, True):
-            return
-        if self._trim(pose, Allowance(self._holed.allowance.zones, (True, True)), _ROLLING, band):
-            return
-        if not band and self._cut(pose, True, tight=True):
+        if self._ease(pose, True, band):
             return
         bare = self._holed.allowance
         if band:
@@ -86,6 +85,8 @@ class Pair:
             # A flange that is drawn in the other's teeth must pass them too.
             clear = (link for link in liners if not len(link.crossings(link.relative(pose), 1)))
             self.links = self._true = [own, *clear]
+        else:
+            self._clear_liners(pose)
         # The band excuses no probe: surfaces that cross in it could go on crossing as they leave it.
         self.links[0].record.zone_count -= bool(band)
         self._probe(pose, ends=not band)
@@ -105,12 +106,12 @@ class Pair:
         self.adopted = pose
         for each in () if easing else filter(None, (drawn, pose)):
             self._restore()
-            eased = self._cut(each, False) or self._trim(each, self._holed.allowance, 1.0)
-            if (eased or self._cut(each, False, tight=True)) and not self.crossing(pose):
+            if self._ease(each, False) and not self.crossing(pose):
                 return True
         self._restore()
         if not easing:
             self._cut(pose, False)
+            self._clear_liners(pose)
         self._probe(pose, easing)
         if not easing:
             self._guard(pose, self._holed.allowance, _DEEP_LEAD_IN)
@@ -135,10 +136,26 @@ class Pair:
         for record in (link.record for link in self.links):
             record.fuzz, record.probe_count, record.contact_count, record.margin = 0.0, 0, 0, 0.0
 
+    def _ease(self, pose: Pose, roomy: bool, band: Zone | None = None) -> bool:
+        """Reshape them so that they do not cross, and say if that could be done."""
+        if not band and self._cut(pose, roomy):
+            return True
+        allowance = self._holed.allowance
+        if self._trim(
+            pose,
+            Allowance(allowance.zones, (True, True)) if roomy else allowance,
+            _ROLLING if roomy else 1.0,
+            band,
+        ):
+            return True
+        return not band and (self._cut(pose, roomy, tight=True) or self._imprint(pose, roomy))
+
     def _cut(self, pose: Pose, roomy: bool, tight: bool = False) -> bool:
         """Give them the holes that they lack, and say if that leaves no overlap."""
         if not (holed := holed_for(self._meshes, self._allowance, pose, roomy, tight)):
             return False
+        if holed.rough and self._imprint(pose, roomy, guiding=True):
+            return True
         self._holed, self.depth = holed, holed.depth
         self.links = links_between(holed.meshes, holed.allowance)
         if self.crossing(pose):
@@ -155,6 +172,21 @@ class Pair:
             self.links, self.depth = links_between(trim.applied(self._holed.meshes), allowance), trim.depth
             self._guard(pose, allowance, _LEAD_IN, band)
         return trim is not None
+
+    def _imprint(self, pose: Pose, roomy: bool, guiding: bool = False) -> bool:
+        found = imprint_for(self._meshes, self._allowance, pose, roomy)
+        if not found or (guiding and not found.guides):
+            return False
+        trim, allowance, _ = found
+        self._holed, self.depth = Holed(self._meshes, self._allowance, 0.0), trim.depth
+        self.links = links_between(trim.applied(self._meshes), allowance)
+        self._guard(pose, allowance, _DEEP_LEAD_IN)
+        return True
+
+    def _clear_liners(self, pose: Pose) -> None:
+        meshes, allowance = self._holed[:2]
+        if (cleared := clear_of_liners(meshes, allowance, pose)) != allowance:
+            self.links = links_between(meshes, cleared)
 
     def _guard(self, pose: Pose, allowance: Allowance, lead_in: float, band: Zone | None = None) -> None:
         bands = [band] if band else []

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from vrworkbench.geometry.allowances import Allowance, Ring, Zone
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.sunk import Sunk, cuts_of, sunk_parts
-from vrworkbench.geometry.surface import across, dots, groups, members, unit
+from vrworkbench.geometry.surface import across, dots, groups, main_normals, members, unit
 from vrworkbench.geometry.surface_links import Link, crossing_points
 from vrworkbench.geometry.tuning import FLAT_BEND, LEAST_GUARDED, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
@@ -46,6 +46,7 @@ class Plug(NamedTuple):
     pierces: bool  # it comes out on the other side, of what has no hole at all
     through: bool = False  # it fills the length of a bore, and so may leave by either end
     tight: bool = False  # and is no more than too tight in it
+    hollow: bool = False  # it has inside corners
 
     @property
     def is_walled(self) -> bool:
@@ -134,7 +135,7 @@ def _plugs(guest: Sunk, cut: Indices, host: Sunk, number: int) -> Iterator[Plug]
         pieces = [lump.taken(each) for each in rows] if len(rows) <= _MOST_PIECES else [lump]
         largest = sorted(pieces, key=lambda each: -len(each.faces))[:_DIRECTIONS]
         if found := next(filter(None, (_reading(piece, around) for piece in largest)), None):
-            yield Plug(number, [piece.points for piece in pieces], *found)
+            yield Plug(number, [piece.points for piece in pieces], *found, _is_hollow(lump))
         elif (failures := failures + 1) == _PATIENCE:
             return
 
@@ -274,14 +275,7 @@ def _mouth(host: Sunk, way: Floats, plug: Floats, share: float) -> Floats:
 
 
 def _main(sunk: Sunk) -> list[Floats]:
-    """The normals of the largest faces that are far from parallel."""
-    normals, areas = sunk.normals, sunk.surface.surface.areas[sunk.faces]
-    found: list[Floats] = []
-    while len(normals) and len(found) < _DIRECTIONS:
-        found.append(normals[areas.argmax()])
-        others = np.abs(normals @ found[-1]) < 0.9
-        normals, areas = normals[others], areas[others]
-    return found
+    return main_normals(sunk.normals, sunk.surface.surface.areas[sunk.faces], _DIRECTIONS)
 
 
 def _flat(points: Floats, axis: Floats) -> NDArray[np.complex128]:

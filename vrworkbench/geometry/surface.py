@@ -120,6 +120,16 @@ def across(direction: Floats) -> Floats:
     return np.array([[1 + sign * x * x * scale, sign * mixed, -sign * x], [mixed, sign + y * y * scale, -y]])
 
 
+def main_normals(normals: Floats, areas: Floats, most: int) -> list[Floats]:
+    """Those of the largest faces that are far from parallel."""
+    found: list[Floats] = []
+    while len(normals) and len(found) < most:
+        found.append(normals[areas.argmax()])
+        others = np.abs(normals @ found[-1]) < 0.9
+        normals, areas = normals[others], areas[others]
+    return found
+
+
 def groups(count: int, pairs: Indices) -> Indices:
     """A label for each of `count` things, shared by those that `pairs` connect, in the order of their first.
 

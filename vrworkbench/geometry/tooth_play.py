@@ -70,7 +70,9 @@ class ToothPlay:
         self.module = float(np.median(ring.outline[:, 1:].sum(axis=1))) / ring.teeth
         self.tolerance = _BINDING * self.module
         counts = [max(self.rings.get(side, ring).teeth, 20) * _POINTS_A_TOOTH for side in (0, 1)]
-        self._points = [_samples(*each, self._bands[n], counts[n])[0] for n, each in enumerate((one, other))]
+        self._points = [
+            tooth_samples(*each, self._bands[n], counts[n])[0] for n, each in enumerate((one, other))
+        ]
         self.sense = math.copysign(1, gearing.rate)  # the pitches that one gear turns for one of the other
         # A worm's wheel is often drawn with straight teeth.
         self._worm = min(each.teeth for each in self.rings.values()) < LEAST_TEETH
@@ -86,7 +88,7 @@ class ToothPlay:
         at_pitch = partial(self._fit, pose, near, True)
         if self._straight_wheel or at_pitch(0.0).depth <= self.tolerance:
             return None
-        if (fit := _least(at_pitch)).depth <= self.tolerance:
+        if (fit := least_fit(at_pitch)).depth <= self.tolerance:
             return None
         true = self.leftover(pose).depth < _EVEN * fit.depth
         return fit if true or fit.depth > _SKETCHED * self.module else None
@@ -127,25 +129,27 @@ class ToothPlay:
         reach = np.linalg.norm(self._points[self.turned] - one.origin - nearest[0] * one.axis, axis=1).mean()
         for (side, ring), height in zip(self.rings.items(), nearest, strict=True):
             apex = ring.origin + height * ring.axis
-            points, normals = _samples(*self._placed[side], self._bands[side], _FLANK_POINTS, evenly=True)
+            points, normals = tooth_samples(
+                *self._placed[side], self._bands[side], _FLANK_POINTS, evenly=True
+            )
             scales = reach / np.linalg.norm(points - apex, axis=1) if self._bevel else 1.0
             pitches.append(base_pitch(ring, points, normals, self.module, scales))
         return pitches
 
     def tightness(self, pose: Pose) -> ToothFit | None:
         """At the pitch line, in the best phase; but only of true flanks."""
-        fit = _least(partial(self._fit, pose, self._near(pose), True))
+        fit = least_fit(partial(self._fit, pose, self._near(pose), True))
         true = not self._straight_wheel and fit.depth > 0 and self.leftover(pose).depth < _EVEN * fit.depth
         return fit if true else None
 
     def leftover(self, pose: Pose) -> ToothFit:
         """Over the whole of the teeth, in the best phase."""
-        return _least(partial(self._fit, pose, self._near(pose), False))
+        return least_fit(partial(self._fit, pose, self._near(pose), False))
 
     def phases(self, pose: Pose) -> tuple[float, float]:
         """The least and the greatest in which they are in mesh."""
         measure, ends = partial(self._fit, pose, self._near(pose), True), []
-        best = _least(measure)
+        best = least_fit(measure)
         for far in (best.phase - 0.5, best.phase + 0.5):
             near = best.phase
             for _ in range(2 * _HALVINGS):
@@ -239,9 +243,9 @@ def _at_pitch_line(ring: ToothedRing, points: Floats) -> NDArray[np.bool_]:
     return np.asarray(central & within & (ring.teeth >= LEAST_TEETH))
 
 
-def _least(measure: Callable[[float], ToothFit]) -> ToothFit:
+def least_fit(measure: Callable[[float], ToothFit], halvings: int = _HALVINGS) -> ToothFit:
     best, step = min(measure(n / _PHASES - 0.5) for n in range(_PHASES)), 0.5 / _PHASES
-    for _ in range(_HALVINGS):
+    for _ in range(halvings):
         best, step = min(best, measure(best.phase - step), measure(best.phase + step)), step / 2
     return best
 
@@ -260,7 +264,9 @@ def _slope(ring: ToothedRing) -> float:
     return abs(float(np.polyfit(ring.outline[:, 0], ring.outline[:, 1:].mean(axis=1), 1)[0]))
 
 
-def _samples(mesh: Mesh, pose: Pose, band: Ring, count: int, evenly: bool = False) -> tuple[Floats, Floats]:
+def tooth_samples(
+    mesh: Mesh, pose: Pose, band: Ring, count: int, evenly: bool = False
+) -> tuple[Floats, Floats]:
     """Points on the teeth, in no order, and their normals. Unless `evenly`, many are near edges."""
     vertices, random = pose.apply_all(mesh.vertices), np.random.default_rng(0)
     corners = vertices[mesh.faces]

@@ -9,9 +9,10 @@ import numpy as np
 from vrworkbench.cad.fasteners.recognition import Fastener, nut_threads, recognise
 from vrworkbench.cad.fasteners.thread_sizes import is_clearance, is_trapezoidal, thread_size
 from vrworkbench.cad.overlaps.liners import run_outs, shaft_zone
-from vrworkbench.cad.overlaps.model import Called, Kind, called
+from vrworkbench.cad.overlaps.model import PRESS_DEPTH, Called, Kind, called, most_press
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
+from vrworkbench.cad.overlaps.splines import spline_zone
 from vrworkbench.cad.overlaps.tapers import taper_threads
 from vrworkbench.geometry.allowances import Zone
 from vrworkbench.geometry.flanges import rack_flanges, within_flanges
@@ -22,7 +23,6 @@ from vrworkbench.geometry.tooth_play import tooth_play
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
-PRESS_SHARE, PRESS_DEPTH = 0.005, 50e-6  # of the diameter, and across it
 _MEASURED = 1.02  # sizes that are fitted to triangles come out a little off
 _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
@@ -55,6 +55,8 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
     found = find_gearing(*placed)
     if found is None:
         return []
+    if found.kind == "spline":
+        return [Feature("gear mesh", zone)] if (zone := spline_zone(first, second, found)) else []
     play, pose = tooth_play(*placed, found), second.pose.inverse() @ first.pose
     if play and (play.misfit(pose) or play.is_fouled(pose)):
         return []
@@ -300,7 +302,7 @@ def _kind(
     oversize = radius - hole.radii[1]
     if oversize < touch / 2:
         return None
-    if 2 * (oversize + offset) <= _MEASURED * max(PRESS_SHARE * 2 * hole.radii[1], PRESS_DEPTH):
+    if 2 * (oversize + offset) <= _MEASURED * most_press(2 * hole.radii[1]):
         return "press fit"
     diameters = (2 * radius, 2 * hole.radii[1])
     if offset > max(touch, _OFF_CENTRE * radius) or not thread_size(*diameters, fastener=True):

@@ -6,15 +6,15 @@ import numpy as np
 
 from vrworkbench.cad.overlaps.depth import Overlap, find_overlap, touching_depth
 from vrworkbench.cad.overlaps.features import (
-    PRESS_DEPTH,
     faceted_fits,
     features_between,
     have_threads,
     holds_captive,
     stated_press,
 )
-from vrworkbench.cad.overlaps.model import Kind, MeasuredOverlap, Meeting
+from vrworkbench.cad.overlaps.model import PRESS_DEPTH, Kind, MeasuredOverlap, Meeting
 from vrworkbench.cad.overlaps.solids import Body, Mask, neighbours
+from vrworkbench.cad.overlaps.splines import is_pressed_spline
 from vrworkbench.errors import InputError
 from vrworkbench.geometry.allowances import Allowance, Zone
 from vrworkbench.geometry.pairs import Pair
@@ -63,7 +63,11 @@ def classify(
             zones += fits
             rest = find_overlap(first, second, tolerance, counted)
     # A key is pressed in as a pin is. What is so slight is tolerated where it was drawn.
-    slight = rest and round_parts and rest.depth <= 0.51 * PRESS_DEPTH
+    slight = (
+        rest
+        and round_parts
+        and (rest.depth <= 0.51 * PRESS_DEPTH or is_pressed_spline(first, second, rest.point, rest.depth))
+    )
     if rest and not (slight and features):
         kind: Kind = "press fit" if slight else "interference"
         return MeasuredOverlap(kind, rest.depth, vector(first.inward(rest.point))), zones

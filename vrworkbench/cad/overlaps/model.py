@@ -11,6 +11,8 @@ from vrworkbench.spatial.vectors import Vector
 
 Kind = Literal["thread", "press fit", "gear mesh", "interference"]
 
+PRESS_SHARE, PRESS_DEPTH = 0.005, 50e-6  # of the diameter, and across it
+
 _PIN = re.compile(
     r"dowel|(?<![a-z])(pins?|pegs?|(guide|linear|smooth|slide)[\W_]*(rod|shaft|bar|rail))(?![a-z])"
     r"|(pass|zylinder)stift|goupille",
@@ -61,3 +63,8 @@ class Meeting(msgspec.Struct, frozen=True, array_like=True):
     overlap: MeasuredOverlap | None = None
     allowance: Allowance = NO_ALLOWANCE
     rough: bool = False
+
+
+def most_press(diameter: float) -> float:
+    """By how much a shaft that is pressed in may be over its bore's diameter."""
+    return max(PRESS_SHARE * diameter, PRESS_DEPTH)

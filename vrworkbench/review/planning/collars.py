@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from vrworkbench.cad.overlaps.features import PRESS_DEPTH, PRESS_SHARE
+from vrworkbench.cad.overlaps.model import most_press
 from vrworkbench.cad.overlaps.rounds import rounds_of
 from vrworkbench.cad.overlaps.solids import Body, solid_of
 from vrworkbench.geometry.surface import across
@@ -38,7 +38,7 @@ def find_collars(guest: Body, host: Body) -> Collars | None:
     for middle, axis, ring in islice(filled, _MOST_HOLES):
         hole, wall = _hole(host, middle, axis)
         collar, point = min((_widest(guest, middle, w, ring, wall) for w in (axis, -axis)), key=itemgetter(0))
-        if collar > hole + max(PRESS_SHARE * hole, PRESS_DEPTH):
+        if collar > hole + most_press(hole):
             return Collars(hole, collar, point)
     return None
 
