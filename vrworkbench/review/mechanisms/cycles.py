@@ -290,7 +290,12 @@ def _is_rotor(freedom: Freedom, place: int, joint: Joint) -> bool:
     )
     heights = (points - joint.point) @ joint.axis
     far = np.linalg.norm(points - joint.point - np.outer(heights, joint.axis), axis=1) > 0.6 * shape.reach
-    return bool(abs(heights[far].mean() - (heights.min() + heights.max()) / 2) > 0.12 * np.ptp(heights))
+    pins = [whole.poses[whole.numbers[mate.parts[1]]].apply(mate.frames[1].position) for mate in joint.mates]
+    bearings = (np.array(pins) - joint.point) @ joint.axis
+    beyond = heights[far].min() > bearings.max() or heights[far].max() < bearings.min()
+    return bool(
+        beyond or abs(heights[far].mean() - (heights.min() + heights.max()) / 2) > 0.12 * np.ptp(heights)
+    )
 
 
 def _is_shoulder(freedom: Freedom, place: int) -> bool:

@@ -1,4 +1,4 @@
-"""Ways out for a sub-assembly whose screws are captive in it: they are backed off, and go along."""
+"""Ways out for a sub-assembly with captive screws or a catch: they are backed off or sunk, and go along."""
 
 import math
 from collections import defaultdict
@@ -9,6 +9,7 @@ import numpy as np
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.review.fasteners.reach import ToolReach
 from vrworkbench.review.planning.assumptions import Piece, piece_of
+from vrworkbench.review.planning.levels import least_move
 from vrworkbench.review.planning.mover import Mover
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.paths import Move, corners
@@ -20,6 +21,7 @@ from vrworkbench.spatial.vectors import Z, vector
 
 _SPARE = 0.02  # diameters, between a head and what stops it
 _WAYS = 8
+_PLAY = 10  # least moves: any less frees nothing
 
 Backed = dict[Body, list[Move]]
 
@@ -36,23 +38,44 @@ def backed_off(
     movable = {body for block in blocks for body in block}
     for anchor, backed in by_anchor.items():
         held = [pair for pair in joints if not (pair[0] in backed and pair[1] is anchor)]
-        for way in sorted(obstacles.ways.every(list(backed))[:_WAYS], key=obstacles.ways.downward):
-            direction = obstacles.ways.vectors[way]
-            if group := _carried(obstacles, backed, held, movable - {anchor}, present, direction):
-                rest = present & ~obstacles.mask(group)
-                clear = max(
-                    (
-                        obstacles.way_clear(group, direction, rest, corners(each)[-1])
-                        for each in ([], *backed.values())
-                    ),
-                    key=lambda move: math.hypot(*move.shift),
-                )
-                shifts = tuple(
-                    Shift((screw.name,), move.shift, Turn(move.turn, move.about))
-                    for screw, moves in backed.items()
-                    for move in moves
-                )
-                yield Exit(group, [clear], (group, way, "backed off"), shifts)
+        yield from _exits(obstacles, backed, held, movable - {anchor}, present)
+
+
+def sunk_catches(
+    obstacles: Obstacles, reach: ToolReach, blocks: Sequence[Piece], present: Mask
+) -> Iterator[Exit]:
+    """A pin or a screw is pushed along itself into what carries it, which then leaves a fixed part."""
+    movable, bodies = {body for block in blocks for body in block}, obstacles.bodies
+    joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
+    for block in blocks if len(movable) < present.sum() else ():
+        body, least, rest = block[0], least_move(block), present & ~obstacles.mask(block)
+        for _, axis in obstacles.ways.rounds(body)[:1] if len(block) == 1 else ():
+            for way in (axis, -axis):
+                if _PLAY * least < (run := obstacles.run(block, way, rest)[0]) < math.inf:
+                    sunk = {body: [Move(vector(min(run - least, body.size) * way))]}
+                    yield from _exits(obstacles, sunk, joints, movable, present)
+
+
+def _exits(
+    obstacles: Obstacles, backed: Backed, held: list[list[Body]], movable: set[Body], present: Mask
+) -> Iterator[Exit]:
+    for way in sorted(obstacles.ways.every(list(backed))[:_WAYS], key=obstacles.ways.downward):
+        direction = obstacles.ways.vectors[way]
+        if group := _carried(obstacles, backed, held, movable, present, direction):
+            rest = present & ~obstacles.mask(group)
+            clear = max(
+                (
+                    obstacles.way_clear(group, direction, rest, corners(each)[-1])
+                    for each in ([], *backed.values())
+                ),
+                key=lambda move: math.hypot(*move.shift),
+            )
+            shifts = tuple(
+                Shift((screw.name,), move.shift, Turn(move.turn, move.about))
+                for screw, moves in backed.items()
+                for move in moves
+            )
+            yield Exit(group, [clear], (group, way, shifts), shifts)
 
 
 def _back(

@@ -15,7 +15,7 @@ from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.fasteners.grips import grip_faults
 from vrworkbench.review.fasteners.reach import ToolReach
 from vrworkbench.review.planning.assumptions import Piece, piece_of
-from vrworkbench.review.planning.backing_off import backed_off
+from vrworkbench.review.planning.backing_off import backed_off, sunk_catches
 from vrworkbench.review.planning.couples import Couples
 from vrworkbench.review.planning.cranking import Cranks
 from vrworkbench.review.planning.detours import QUICK, THOROUGH
@@ -28,6 +28,7 @@ from vrworkbench.review.planning.pressing import pressing
 from vrworkbench.review.planning.searches import Exit, Searches
 from vrworkbench.review.planning.shifting import Shifter
 from vrworkbench.review.planning.slight import release_slight
+from vrworkbench.review.planning.spreading import spreading
 from vrworkbench.review.planning.steps import Steps
 from vrworkbench.review.planning.trapping import Stuck, diagnose
 from vrworkbench.review.planning.verifying import Verifier
@@ -46,6 +47,8 @@ _USUAL_PARTS = 110  # more parts get a budget in proportion
 _MOST_BUDGETS = 2.5  # so that the work ends before the default time limit does
 _FEW = 12
 _MOST_EXPLORED_GROUPS = 8
+
+Captives = Callable[[Obstacles, ToolReach, list[Piece], Mask], Iterator[Exit]]
 
 
 @dataclass(eq=False)
@@ -185,7 +188,8 @@ class Sequencer:
                 access = self._steps.access(group, present, cranking=True)
                 if not access.ok and (step.tool or not step.unscrews_from):
                     raise WorkbenchError(access.reason)
-                others = [piece for piece in self._blocks(self._loose, present) if piece[0] not in group]
+                blocks = self._blocks(self._loose, present)
+                others = [piece for piece in blocks if piece[0] not in group]
                 exits = itertools.chain(
                     filter(None, [self._steps.still_works(step, group, present)]),
                     *(searches.straight(group, present, kind) for kind in ("up", "down", "every")),
@@ -202,7 +206,8 @@ class Sequencer:
                         out
                         for out in itertools.chain(
                             pressing(searches, self._obstacles, [group, *others], present),
-                            self._backed_off(self._blocks(self._loose, present), present),
+                            *(self._captive(blocks, present, each) for each in (backed_off, sunk_catches)),
+                            spreading(self._obstacles, blocks, present),
                         )
                         if out.group == group
                     ),
@@ -275,7 +280,7 @@ class Sequencer:
             lambda: turning(searches.turn),
             lambda: self._together(level),
             lambda: (out for block in blocks for out in searches.forced(block, present)),
-            lambda: self._backed_off(blocks, present),
+            lambda: self._captive(blocks, present, backed_off),
             lambda: pressing(searches, self._obstacles, blocks, present),
             lambda: each(lambda group: searches.snapped(group, present)),
             lambda: each(lambda group: searches.turn(group, present), groups=True),
@@ -286,6 +291,8 @@ class Sequencer:
             lambda: each(lambda group: searches.cranked(group, present)),
             lambda: self._linkages.ways_out(blocks, present) if self._work_left > 0 else iter(()),
             lambda: self._round(level, blocks, 0),
+            lambda: self._captive(blocks, present, sunk_catches),
+            lambda: spreading(self._obstacles, blocks, present),
             regardless,
             lambda: each(lambda group: searches.detour(group, present, THOROUGH)),
         ]
@@ -348,8 +355,8 @@ class Sequencer:
             level.failures, level.shifter, level.groups = 0, None, None
         return iter(())
 
-    def _backed_off(self, blocks: list[Piece], present: Mask) -> Iterator[Exit]:
-        exits = backed_off(self._obstacles, self._steps.reach, blocks, present)
+    def _captive(self, blocks: list[Piece], present: Mask, search: Captives) -> Iterator[Exit]:
+        exits = search(self._obstacles, self._steps.reach, blocks, present)
         return (out for out in exits if not self._searches.fails(out.attempt, present))
 
     def _loose_groups(self, level: _Level) -> list[Piece]:
