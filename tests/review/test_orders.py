@@ -4,14 +4,14 @@ import pytest
 from support.assembling import misplacements
 from support.finding import imported
 from support.in_process import run_json
-from support.workshop import box, cut, cyl, join, prism, screw, tube
+from support.workshop import along_y, box, cut, cyl, join, prism, screw, tube
 
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.reading import read_scene
 
 
-def faults(folder, solids):
-    found = check_scene(read_scene(imported(folder, solids)), effort=0.05)
+def faults(folder, solids, effort=0.05):
+    found = check_scene(read_scene(imported(folder, solids)), effort=effort)
     assert found.faults or not found.undecided
     return [fault.kind for fault in found.faults]
 
@@ -84,3 +84,19 @@ def test_a_crank_with_a_long_handle_must_go_round(tmp_path, wall, found):
         "collar": tube(6, 11, -40, -30.5),
     }
     assert faults(tmp_path, solids) == found
+
+
+@pytest.mark.parametrize(("gap", "found"), [(6.6, []), (5.4, ["trapped"])])
+def test_a_closed_link_leaves_a_hook_only_through_a_gap_that_is_wider_than_its_wire(tmp_path, gap, found):
+    link = tube(12, 18, -3, 3)
+    hook = along_y(link - box((0, 30), (-gap / 2, gap / 2), (-9, 9))).translate((17, 0, 0))
+    assert faults(tmp_path, {"hook": hook, "link": link}, effort=0.3) == found
+
+
+@pytest.mark.parametrize(("cover", "found"), [((200, 150), []), ((240, 196), ["trapped"])])
+def test_a_thin_cover_in_a_large_vessel_must_fit_its_manhole_edgeways(tmp_path, cover, found):
+    def oval(radii, low, high):
+        return cyl(1, low, high).scale((*radii, 1))
+
+    vessel = cut(cyl(490, -20, 720), cyl(470, 0, 700), oval((175, 126), 690, 730))
+    assert faults(tmp_path, {"vessel": vessel, "cover": oval(cover, 680, 700)}, effort=0.3) == found

@@ -16,9 +16,8 @@ _MOST_LOOPS, _MOST_POINTS = 40, 50_000
 def handles_of(surface: Surface) -> list[Floats]:
     """Loops of vertices, round and through each handle: Erickson and Whittlesey's greedy basis."""
     count, (one, other) = len(surface.vertices), surface.edges.T
-    lengths = np.linalg.norm(surface.vertices[one] - surface.vertices[other], axis=1)
+    lengths, graph = _edge_graph(surface)
     roots = np.unique(groups(count, surface.edges), return_index=True)[1]
-    graph = coo_array((lengths, (one, other)), (count, count))
     depths, parents, _ = dijkstra(graph, False, roots, return_predecessors=True, min_only=True)
     spare = np.flatnonzero((parents[one] != other) & (parents[other] != one))
     spare = spare[np.argsort(-(depths[one] + depths[other] + lengths)[spare], kind="stable")]
@@ -36,6 +35,21 @@ def handles_of(surface: Surface) -> list[Floats]:
     return loops
 
 
+def _edge_graph(surface: Surface) -> tuple[Floats, coo_array]:
+    count, (one, other) = len(surface.vertices), surface.edges.T
+    lengths = np.linalg.norm(surface.vertices[one] - surface.vertices[other], axis=1)
+    return lengths, coo_array((lengths, (one, other)), (count, count))
+
+
+def way_over(surface: Surface, start: int, end: int) -> Floats:
+    """The vertices of the shortest way along edges from one face to another; none if there is no way."""
+    first, way = surface.faces[start, 0], [int(surface.faces[end, 0])]
+    parents = dijkstra(_edge_graph(surface)[1], False, first, return_predecessors=True)[1]
+    while way[-1] != first and way[-1] >= 0:
+        way.append(int(parents[way[-1]]))
+    return surface.vertices[way[::-1] if way[-1] == first else []]
+
+
 def link_between(own: list[Floats], others: list[Floats], margin: float) -> Floats | None:
     """Where two of these loops that are linked come nearest, if that is no nearer than the margin."""
     pairs = (
@@ -44,7 +58,7 @@ def link_between(own: list[Floats], others: list[Floats], margin: float) -> Floa
         if ((one.min(axis=0) <= other.max(axis=0)) & (other.min(axis=0) <= one.max(axis=0))).all()
     )
     for one, other in itertools.islice(pairs, _MOST_LOOPS**2):
-        if abs(_linking_number(one, other)) > 0.5:
+        if abs(linking_number(one, other)) > 0.5:
             (points, step), (theirs, their_step) = (_sampled(each, margin / 2) for each in (one, other))
             gaps = cKDTree(theirs).query(points)[0]
             if gaps.min() > margin + (step + their_step) / 2:
@@ -52,7 +66,7 @@ def link_between(own: list[Floats], others: list[Floats], margin: float) -> Floa
     return None
 
 
-def _linking_number(one: Floats, other: Floats) -> float:
+def linking_number(one: Floats, other: Floats) -> float:
     """Gauss's integral, as the solid angles that each two segments span."""
     a = unit(one[:, None] - other)
     b, d = np.roll(a, -1, axis=0), np.roll(a, -1, axis=1)
@@ -64,9 +78,13 @@ def _linking_number(one: Floats, other: Floats) -> float:
     return float(sum(each.sum() for each in halves)) / (2 * np.pi)
 
 
-def _sampled(loop: Floats, step: float) -> tuple[Floats, float]:
+def evenly(loop: Floats, count: int) -> Floats:
+    return _sampled(loop, 0.0, count)[0]
+
+
+def _sampled(loop: Floats, step: float, most: int = _MOST_POINTS) -> tuple[Floats, float]:
     """Evenly, with the step that it took."""
     closed = np.vstack((loop, loop[:1]))
     marks = np.cumsum([0.0, *np.linalg.norm(np.diff(closed, axis=0), axis=1)])
-    step = max(step, marks[-1] / _MOST_POINTS)
+    step = max(step, marks[-1] / most)
     return np.column_stack([np.interp(np.arange(0, marks[-1], step), marks, each) for each in closed.T]), step

@@ -25,8 +25,8 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
         said.append(f"Hold {listed(step.backed_off)} back, as far as there is room, until it is in.")
     way, *rest = (move.part(1, 0) for move in reversed(moves_of(step)[step.worked_moves :]))
     if step.working:
-        then = "; then bring all home at once" if step.worked_moves else ", and move them back afterwards"
-        said.append(f"First {working_text(step)}, as drawn{then}.")
+        back = "; then bring all home at once" if step.worked_moves else ", and move them back afterwards"
+        said.append(f"First {working_text(step)}, as drawn{back}.")
     if step.turns_with:
         degrees = math.degrees(length(rest.pop().turn))
         said.append(

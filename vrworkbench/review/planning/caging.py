@@ -11,12 +11,15 @@ from functools import cache
 
 import numpy as np
 import shapely
+from manifold3d import CrossSection, Manifold, OpType
 from scipy import ndimage
 
-from vrworkbench.cad.overlaps.solids import Body, Form
+from vrworkbench.cad.overlaps.solids import Body, Form, solid_of
+from vrworkbench.geometry.booleans import mesh_of
 from vrworkbench.geometry.mesh import Indices
 from vrworkbench.geometry.surface import across, unit
 from vrworkbench.review.budget import SECOND, Budget
+from vrworkbench.review.planning.cavities import is_sealed
 from vrworkbench.review.planning.directions import lines_of
 from vrworkbench.review.planning.flexible import surface_points
 from vrworkbench.review.planning.openings import Opening
@@ -44,9 +47,12 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
         return 0.0
     least = _BALL * float(np.prod(high - low) / _CELLS) ** (1 / 3)
     balls = list(_balls(form, least + slack)) or list(_balls(form, _THIN * least + slack))
+    # What is too thin for a grid needs every opening shut, however small.
+    gridded, balls = bool(balls), balls or list(_balls(form, 2 * slack))
     for centre, radius in balls if 0 < len(openings) <= _MOST_OPENINGS else ():
         budget.spend(SECOND)
-        rooms = _Rooms(host.form, host.inward(body.outward(centre[None])), radius - slack, openings)
+        start = host.inward(body.outward(centre[None]))
+        rooms = (_Rooms if gridded else _Cavity)(host.form, start, radius - slack, openings)
         # The largest are the likeliest to let it out, which ends the matter.
         doubtful = [
             n for n, each in enumerate(openings) if each.outline.area > math.pi * (radius - slack) ** 2
@@ -170,3 +176,25 @@ class _Rooms:
             free.flat[rows] = False
         rooms = ndimage.label(free)[0]
         return bool(rooms[self._start] not in (0, rooms[0, 0, 0]))
+
+
+class _Cavity:
+    """The same for a point, with lids that shut the openings tight."""
+
+    def __init__(self, form: Form, start: Floats, radius: float, openings: list[Opening]) -> None:
+        self.cell, self._start, self._solid = radius, start, solid_of(form)
+        self.shut = {number: _lid(opening, radius / 4) for number, opening in enumerate(openings)}
+
+    def confine(self) -> bool:
+        if self._solid is None:
+            return False
+        shut = Manifold.batch_boolean([self._solid, *self.shut.values()], OpType.Add)
+        return is_sealed(Form(mesh_of(shut)), self._start)
+
+
+def _lid(opening: Opening, rim: float) -> Manifold:
+    outline = opening.outline.buffer(min(rim, opening.wall / 2), join_style="mitre").exterior
+    # In micrometres, since sections are rounded to a fixed grid.
+    section = CrossSection([1e6 * np.array((outline if outline.is_ccw else outline.reverse()).coords)[:-1]])
+    lid = section.extrude(1e6 * rim).scale((1e-6,) * 3).translate((0.0, 0.0, opening.level - rim / 2))
+    return lid.transform(np.column_stack((opening.axes.T, np.zeros(3))))

@@ -30,6 +30,10 @@ def sealed_in(near: Mapping[Body, Sequence[Body]]) -> dict[Body, list[Body]]:
     return dict(hosts)
 
 
+def is_sealed(form: Form, points: Floats) -> bool:
+    return any(_within(points, *cavity) for cavity in _cavities(form))
+
+
 def _cavities(form: Form) -> Iterator[tuple[Target, Floats]]:
     """The closed shells that face inwards, with their normals."""
     surface = form.surface

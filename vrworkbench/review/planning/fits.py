@@ -26,6 +26,7 @@ from vrworkbench.review.planning.caging import caging
 from vrworkbench.review.planning.cavities import sealed_in
 from vrworkbench.review.planning.collars import find_collars
 from vrworkbench.review.planning.flexible import surface_points, thickness_of
+from vrworkbench.review.planning.hooks import find_hooked
 from vrworkbench.review.planning.openings import find_openings
 from vrworkbench.review.planning.thinning import drawn_in
 from vrworkbench.review.planning.wording import listed
@@ -117,12 +118,12 @@ class Fits:
             self.bound[other].append(one)
 
     def find_link(self, body: Body, other: Body) -> None:
-        """Bind two that are linked as a chain is, or of which one lies between two collars of the other."""
+        """Bind two that are chained or hooked, or of which one lies between two collars of the other."""
         pair = frozenset((body, other))
         if pair in self.linked or other in self.bound[body]:
             return
         self.linked[pair] = (
-            self._chained(*piece_of(pair)) or self._collared(body, other) or self._collared(other, body)
+            self._chained(*piece_of(pair)) or self._held(body, other) or self._held(other, body)
         )
         if self.linked[pair]:
             self.bound[body].append(other)
@@ -137,6 +138,24 @@ class Fits:
             return None
         text = f"{body.name} and {host.name} are closed loops through each other, as in a chain."
         return Fault("trapped", (body.name, host.name), vector(point), body.size, text)
+
+    def _held(self, body: Body, other: Body) -> Fault | None:
+        return self._collared(body, other) or self._hooked(body, other)
+
+    def _hooked(self, hook: Body, ring: Body) -> Fault | None:
+        sound = all(each.form.is_clean and not self.assumed.give(each) for each in (hook, ring))
+        if not sound or frozenset((hook, ring)) in self._kinds or self.allowance(hook, ring).zones:
+            return None
+        loops = [ring.outward(loop) for loop in self._handles(ring.form)]
+        if not (found := find_hooked(hook, ring, loops, 2 * (self.slack(hook, ring) + _TOUCHING))):
+            return None
+        text = (
+            f"{ring.name} cannot get on or off {hook.name}: the gap in that is {metric(found.gap)}, and "
+            f"{ring.name} is a closed loop that is {metric(found.thickness)} or more thick."
+        )
+        return Fault(
+            "trapped", (ring.name, hook.name), vector(found.point), found.thickness - found.gap, text
+        )
 
     def _collared(self, shaft: Body, hub: Body) -> Fault | None:
         kind = self._kinds.get(frozenset((shaft, hub)))

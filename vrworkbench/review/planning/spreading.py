@@ -25,7 +25,9 @@ def spreading(obstacles: Obstacles, blocks: Sequence[Piece], present: Mask) -> I
     """All move until one is free, and the rest then go back."""
     loose = sorted(blocks, key=lambda block: block[0].size)
     stays = present & ~obstacles.mask([body for block in loose for body in block])
-    still = piece_of(obstacles.bodies[n] for n in np.flatnonzero(stays)) if stays.any() else loose.pop()
+    still = (
+        piece_of(obstacles.bodies[n] for n in np.flatnonzero(stays).tolist()) if stays.any() else loose.pop()
+    )
     if not 2 <= len(loose) <= _MOST_PIECES or (speeds := _speeds(obstacles, [*loose, still])) is None:
         return
     groups: dict[bytes, tuple[Piece, Floats]] = {}
