@@ -238,11 +238,12 @@ class Fits:
         return caging(body, host, self.openings(host.form), self.slack(body, host) + 2 * SKIN, self.budget)
 
     def slight(self) -> list[tuple[Piece, float]]:
-        """The pairs whose interference, accepted or not, is shallow enough to be a fault of their meshes."""
+        """The pairs whose overlap has no zone, and is shallow enough to be a fault of their meshes."""
         return [
             (piece_of(pair), depth)
             for pair, depth in self._depths.items()
-            if self._kinds[pair] == "interference"
+            if self._kinds[pair] in ("interference", "press fit")
+            and self.excuses(*pair)
             and all(depth < min(_SLIGHT * body.size, thickness_of(body.form.surface) / 6) for body in pair)
         ]
 

@@ -28,7 +28,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, length, vector
 _SAMPLES, _LEAST_CLOSE = 1500, 25
 _CLOSE = 0.03  # of the smaller part's size
 _SLIDING = 0.3  # the sine by which the faces may lie across the motion, as coarse facets do
-_FLAT = 1e-4
+_FLAT, _LAND = 1e-4, 0.01
 _LEAST_TURN = 0.15  # radians for each radius that it goes
 
 # Lengths are in radii of the group, and a way is as long as its furthest point goes.
@@ -79,9 +79,18 @@ def _sliding_screw(mover: Mover) -> Move | None:
         return None
     middle = points.mean(axis=0)
     lever = float(np.sqrt(((points - middle) ** 2).sum(axis=1).mean()))
-    twist, miss = _least_across(np.hstack((normals, np.cross(points - middle, normals) / lever)))
+    rows, (way, straight_miss) = (
+        np.hstack((normals, np.cross(points - middle, normals) / lever)),
+        _least_across(normals),
+    )
+    if straight_miss < _LAND and (across := np.abs(normals @ way) > _SLIDING).sum() >= _LEAST_CLOSE:
+        # Lands that only guide it can outnumber the thread's flanks.
+        lands = np.flatnonzero(~across)
+        chosen = np.append(np.flatnonzero(across), lands[:: 2 * len(lands) // across.sum() + 1])
+        rows, straight_miss = rows[chosen], _least_across(normals[chosen])[1]
+    twist, miss = _least_across(rows)
     shift, turn = twist[:3], twist[3:] / lever
-    straight = _least_across(normals)[1] < miss + _FLAT  # which other searches follow at less cost
+    straight = straight_miss < miss + _FLAT  # which other searches follow at less cost
     if miss > _SLIDING or straight or np.linalg.norm(turn) * mover.radius < _LEAST_TURN:
         return None
     screw = _screw(shift, turn, middle)
