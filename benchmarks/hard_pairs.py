@@ -36,6 +36,7 @@ PAIRS = {
     "claws": made.claws,
     "maze": made.maze,
     "notched rings": made.notched_rings,
+    "ball screw": made.ball_screw,
     "corkscrew": made.corkscrew,
     "twisted bar": made.twisted_bar,
     "key": made.key_in_lock,

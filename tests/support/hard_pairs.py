@@ -240,6 +240,16 @@ def twisted_bar(play=0.15):
     return block((-15, 15), (-15, 15), (-10, 10)) - hole, _twisted(lobes, -25, 25, 45, 100)
 
 
+def ball_screw(play=0.2):
+    """Its nut slides on the lands, and only a few balls that are fixed in it follow the groove."""
+    groove = np.sqrt(np.clip(1 - ((np.arange(40) / 40 - 0.5) / 0.3) ** 2, 0, 1))
+    angles = np.linspace(0, 3 * np.pi, 12)
+    places = np.column_stack((-13.5 * np.cos(angles), -13.5 * np.sin(angles), 24 + 6 * angles / np.pi))
+    balls = (Manifold.sphere(3 - play, 12).translate(each) for each in places)
+    nut = sum(balls, rod(20, 18, 48) - rod(13.5, 17, 49))
+    return _twisted(13 - 3 * groove, 0, 60, 12, 40) + rod(19, -5, 0.01), nut
+
+
 def corkscrew(play=0.5):
     """A coil that is wound through a hole in a plate."""
     angles = np.linspace(-2.5 * 2 * np.pi, 2.5 * 2 * np.pi, 240)

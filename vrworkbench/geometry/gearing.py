@@ -37,7 +37,7 @@ class Gearing(NamedTuple):
     rate: float = 1.0
     teeth: tuple[int, ...] = ()
     arcs: tuple[tuple[Floats, float] | None, ...] = (None, None)  # a sector's middle, and its angle
-    rings: tuple[ToothedRing, ...] = ()  # of both gears, or of a rack's pinion
+    rings: tuple[ToothedRing, ...] = ()  # of both, or of a rack's pinion
 
     def halves(self) -> list[tuple[Ring, Ring]]:
         """The bands; or, for herringbones, those of each hand of the helix, which cannot pass the other."""
@@ -112,7 +112,7 @@ def _spline(one: ToothedRing, other: ToothedRing) -> Gearing | None:
         return None
     hub, shaft = (one, other) if one.internal else (other, one)
     return (
-        Gearing("spline", other.internal, (_band(hub, _ROOT), _band(shaft, _ROOT)), teeth=(hub.teeth,))
+        Gearing("spline", other.internal, (_band(hub, _ROOT), _band(shaft, _ROOT)), rings=(hub, shaft))
         if hub.holds(_swept(shaft)).any()
         else None
     )

@@ -22,6 +22,7 @@ from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.vectors import Vector, scale, vector
 
 _MOST_IN_LINE, _MOST_EDGES, _STATIONS = 12, 12, 64
+_RISING = np.radians(65)  # a steep chamfer meets its bore at less
 
 _MARKS = PairMemo[Marks | None]()
 
@@ -128,9 +129,12 @@ class _Faces:
         ways[cut[(ways[cut] > 0).all(axis=1), 0]] = 0.0
         lengths = np.linalg.norm(np.subtract(*surface.vertices[surface.edges.T]), axis=1)
         edges, lengths = surface.edges[lengths <= lead_in], lengths[lengths <= lead_in]
+        # A rib or a shoulder that rises from a face leads up to nothing.
+        onward = np.zeros(len(ways))
+        onward[surface.edges[surface.bends < -_RISING]] = np.inf
         for _ in range(_MOST_EDGES):
-            reached = np.flatnonzero(np.abs(np.subtract(*np.minimum(ways, lead_in)[edges.T])) > lengths)
-            if not len(reached):
+            tried = (ways + onward)[edges[:, ::-1]] + lengths[:, None]
+            if not (reached := tried < np.minimum(ways, lead_in)[edges]).any():
                 break
-            np.minimum.at(ways, edges[reached], ways[edges[reached, ::-1]] + lengths[reached, None])
+            np.minimum.at(ways, edges[reached], tried[reached])
         return np.asarray(ways < lead_in)

@@ -19,9 +19,9 @@ from vrworkbench.geometry.tuning import MOST_FUZZ, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
-_SLIVER = 0.2  # of the thickest lump: what is thinner is where facets or threads overlap
+_SLIVER = 0.2  # of the thickest lump: what is thinner may be only where facets overlap
 _LEAST_LEFT = 0.2  # of a part's volume
-_MOST_LUMPS, _DIRECTIONS, _CROSSINGS = 16, 4, 200
+_MOST_LUMPS, _DIRECTIONS, _CROSSINGS, _RIM_POINTS = 100, 4, 200, 8000
 _STATIONS = (0.05, 0.2, 0.5, 0.8)  # shares of a lump's length on its way out
 _CORNERS = np.array(np.meshgrid(*[(-1, 1)] * 3)).reshape(3, -1).T
 
@@ -57,10 +57,11 @@ def _imprint(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> I
         each for each in (solids[0].transform(pose.matrix()[:3]) ^ solids[1]).decompose() if each.volume() > 0
     ]
     depths = [4 * each.volume() / each.surface_area() for each in lumps]
+    rim = crossing_points(links_between(meshes, allowance), pose, _RIM_POINTS)
     shapes = [
         surface_of(mesh_of(lump))
         for lump, depth in zip(lumps, depths, strict=True)
-        if depth > _SLIVER * max(depths)
+        if depth > _SLIVER * max(depths) or in_box(rim, np.reshape(lump.bounding_box(), (2, 3))).any()
     ]
     if not 0 < len(shapes) <= _MOST_LUMPS:
         return None

@@ -1,6 +1,6 @@
-"""The roots of teeth that do not lie on a cylinder: a bevel gear's cone, or the throat of a worm's wheel.
+"""The roots of teeth, as a surface that the other's tips meet even where they stand within a tooth.
 
-The band of such teeth takes in much of the gear's body, which the other's tips enter in no phase.
+The band of a bevel gear or of a worm's wheel also takes in much of its body, which they enter in no phase.
 """
 
 import math
@@ -12,8 +12,12 @@ import numpy as np
 from vrworkbench.geometry.allowances import Ring, Triangle, revolved
 from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.teeth import ToothedRing
+from vrworkbench.geometry.tuning import PROBE_PLAY
+from vrworkbench.spatial.vectors import vector
 
 _SUNK = 0.14  # modules: past that by which a tip may be in a root, and the liner's own facets
+_DEPTH = 2.25  # of a standard tooth, in modules
 _MOST_FACES = 3000
 _SIDES = (24, 96)
 _ODD_TURNS = (0.3, 1.7, 2.9, 4.4, 5.6)
@@ -29,9 +33,23 @@ def root_liner(mesh: Mesh, band: Ring, module: float) -> tuple[Triangle, ...]:
     return known[band, module]
 
 
+def root_cylinder(mesh: Mesh, band: Ring, ring: ToothedRing) -> tuple[Triangle, ...]:
+    """The same for external teeth that are as deep all along. `band` holds them, in the mesh's frame."""
+    sunk, half = _SUNK * np.ptp(ring.radii) / _DEPTH, np.ptp(ring.heights) / 2 - PROBE_PLAY
+    radius, surface = ring.radii[0] - sunk, contact_surface(mesh)
+    sides = _sides(band, sunk)
+    corners = np.reshape(list(revolved(band, [(radius, -half), (radius, half)], sides)), (-1, 3, 3))
+    # A sector, or a gear with a slit, has material only in part of it.
+    inside = surface.heights(surface.tree.inward(corners.mean(axis=1)))[0] < 0
+    return tuple((vector(a), vector(b), vector(c)) for a, b, c in corners[inside])
+
+
+def _sides(band: Ring, sunk: float) -> int:
+    return int(np.clip(math.pi / math.acos(max(1 - sunk / 4 / band.radii[1], 0)), *_SIDES))
+
+
 def _liner(mesh: Mesh, band: Ring, sunk: float) -> tuple[Triangle, ...]:
-    sides = int(np.clip(math.pi / math.acos(max(1 - sunk / 4 / band.radii[1], 0)), *_SIDES))
-    surface, triangles = contact_surface(mesh), list[Triangle]()
+    surface, sides, triangles = contact_surface(mesh), _sides(band, sunk), list[Triangle]()
     for ends in _outline(mesh, band, sunk):
         radius, height = np.mean(ends, axis=0)
         tried = surface.tree.inward(band.circle(radius, height, np.array(_ODD_TURNS)))

@@ -222,7 +222,7 @@ class ToothPlay:
 def tooth_play(one: Placed, other: Placed, gearing: Gearing | None = None) -> ToothPlay | None:
     """None unless they are closed solids that are in gear."""
     gearing = gearing or find_gearing(one, other)
-    if not (gearing and gearing.rings and contact_surface(one[0]).solid and contact_surface(other[0]).solid):
+    if not gearing or gearing.kind == "spline" or not all(contact_surface(m).solid for m, _ in (one, other)):
         return None
     return ToothPlay(one, other, gearing)
 

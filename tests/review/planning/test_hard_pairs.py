@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from support import hard_pairs
 from support.assembling import out_and_back
@@ -60,6 +61,21 @@ def test_a_nut_too_thin_to_be_known_for_one_unscrews_in_one_move_unless_it_is_st
             each @ ASKEW.matrix()[:3, 2] for each in (plan.steps[0].turns[-2].by, plan.steps[0].moves[-2])
         )
         assert move / turn == pytest.approx(-1.25e-3 / math.tau, rel=0.02) and move > 4e-3
+
+
+def test_a_nut_whose_lands_outnumber_its_flanks_unscrews_in_one_move(tmp_path):
+    plan, meshes = planned(tmp_path, hard_pairs.ball_screw(), effort=0.05)
+    assert len(plan["steps"][0]["moves"]) <= 3
+    assert hard_pairs.path_faults(*meshes, plan["steps"][0]["path"], poses=20)[2] < 2e-4
+
+
+@pytest.mark.parametrize("press", [0.0, 0.015])
+def test_a_helical_spline_that_is_pressed_in_is_not_pulled_through_its_teeth(press):
+    teeth = 10 + 1.2 * np.clip(2 * np.cos(9 * np.arange(72) * math.tau / 72), -1, 1)
+    hub = hard_pairs.rod(16, -6, 6) - hard_pairs._twisted(teeth + 0.02, -8, 8, 90, 90)
+    solids = {"hub": hub, "shaft": hard_pairs._twisted(teeth + 2 * press, -8, 8, 90, 90)}
+    plan = search_plan(*assembly(solids, ["hub"], ASKEW), effort=0.05).plan
+    assert max(math.hypot(*each.by) for each in plan.steps[0].turns) > 0.8 * math.tau * 14 / 90
 
 
 @_LONG

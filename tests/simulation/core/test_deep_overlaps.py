@@ -5,6 +5,7 @@ import pytest
 from manifold3d import CrossSection, JoinType, Manifold
 from msgspec.structs import replace
 from pytest import approx
+from support import mechanisms
 from support.bench import WEIGHTLESS
 from support.designs import Design, box, imported, rod
 
@@ -101,3 +102,38 @@ def test_a_spline_is_excused_only_if_it_would_fit_and_never_leaves_sideways(tmp_
     assert np.abs(shift(design.lead(x=12).wait(0.2), "shaft")[:2]).max() < 0.7
     assert design.lead().lead(35).wait(0.2).height("shaft") == approx(35, abs=0.1)
     assert (design.lead().wait(0.3).height("shaft") > 15) == (kinds == ["interference"])
+
+
+@pytest.mark.parametrize("partner", ["wheel", "rack"])
+@pytest.mark.parametrize("phase", [0.0, 0.15])
+def test_teeth_that_are_out_of_phase_are_not_pushed_in_past_their_roots(tmp_path, partner, phase):
+    if partner == "wheel":
+        other = mechanisms.gear(40).translate((60, 0, 0))
+    else:
+        other = mechanisms.rack(12).rotate((0, 0, 90)).translate((20, -11 * np.pi, 0))
+    solids = {partner: other, "pinion": mechanisms.gear(20, phase=phase)}
+    (tmp_path / "told").mkdir()
+    assert [each["kind"] for each in imported(tmp_path / "told", solids)[1]["overlaps"]] == ["gear mesh"]
+    design = unmated(tmp_path, solids).take("pinion", z=5)
+    assert 0 <= shift(design.lead(x=12).wait(0.2), "pinion")[0] < 1.4
+
+
+@pytest.mark.parametrize(("lip", "height"), [(13, -3), (15.5, -40)])
+def test_nor_is_a_spline_that_is_out_of_phase_pushed_through_a_lip(tmp_path, lip, height):
+    hub = rod(50, -25, 0) - spline(-23, 1) - rod(2 * lip, -26, -23 + 1e-3)
+    solids = {"hub": hub, "shaft": spline(-20, 5, width=3.9, grown=-0.05, turn=15)}
+    design = unmated(tmp_path, solids).take("shaft", z=-10)
+    assert design.lead(-40).wait(0.2).height("shaft") == approx(height, abs=0.1)
+
+
+def test_a_sunk_bar_slides_along_its_plate_as_far_as_a_low_rib(tmp_path):
+    plate = box((-60, -30, -10), (60, 30, 0)) + box((12, -30, -1), (12.3, 30, 0.5))
+    bar = rod(16, -8, 8).rotate((90, 0, 0)).translate((0, 0, 4))
+    design = unmated(tmp_path, {"plate": plate, "bar": bar}).take("bar", z=4)
+    assert 3 < shift(design.lead(-60, x=150).wait(0.3), "bar")[0] < 8
+
+
+def test_a_ball_that_is_sunk_past_its_middle_comes_out_whatever_its_mate(tmp_path):
+    ball = Manifold.sphere(12, 40).rotate((7, 4, 0)).translate((0, 0, -7)) + rod(7, 0, 30)
+    design = Design(imported(tmp_path, {"block": box((-40, -40, -20), (40, 40, 0)), "ball": ball})[0])
+    assert design.take("ball").lead(100).wait(0.4).height("ball") == approx(100, abs=0.5)

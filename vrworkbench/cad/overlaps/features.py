@@ -12,12 +12,12 @@ from vrworkbench.cad.overlaps.liners import run_outs, shaft_zone
 from vrworkbench.cad.overlaps.model import PRESS_DEPTH, Called, Kind, called, most_press
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
-from vrworkbench.cad.overlaps.splines import spline_zone
+from vrworkbench.cad.overlaps.splines import is_out_of_phase
 from vrworkbench.cad.overlaps.tapers import taper_threads
 from vrworkbench.geometry.allowances import Zone
 from vrworkbench.geometry.flanges import rack_flanges, within_flanges
 from vrworkbench.geometry.gearing import find_gearing
-from vrworkbench.geometry.roots import root_liner
+from vrworkbench.geometry.roots import root_cylinder, root_liner
 from vrworkbench.geometry.surface import across, extents_about
 from vrworkbench.geometry.tooth_play import tooth_play
 from vrworkbench.spatial.pose import Floats, Pose
@@ -55,8 +55,8 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
     found = find_gearing(*placed)
     if found is None:
         return []
-    if found.kind == "spline":
-        return [Feature("gear mesh", zone)] if (zone := spline_zone(first, second, found)) else []
+    if found.kind == "spline" and not is_out_of_phase(first, second, found):
+        return []
     play, pose = tooth_play(*placed, found), second.pose.inverse() @ first.pose
     if play and (play.misfit(pose) or play.is_fouled(pose)):
         return []
@@ -70,10 +70,16 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
         if play and abs(np.dot(bands[0].axis, bands[1].axis)) < _PARALLEL and found.kind == "gear":
             own += root_liner(first.form.mesh, one, play.module)
             theirs += root_liner(second.form.mesh, other, play.module)
-        elif found.kind == "rack" and found.swapped:
-            own = rack_flanges(first.form.mesh, one, first.pose.inverse().turn(bands[0].axis))
-        elif found.kind == "rack":
-            theirs = rack_flanges(second.form.mesh, other, second.pose.inverse().turn(bands[0].axis))
+        else:
+            if found.kind == "rack" and found.swapped:
+                own = rack_flanges(first.form.mesh, one, first.pose.inverse().turn(bands[0].axis))
+            elif found.kind == "rack":
+                theirs = rack_flanges(second.form.mesh, other, second.pose.inverse().turn(bands[0].axis))
+            # The smaller's roots keep both apart.
+            side, ring = min(enumerate(found.rings), key=lambda each: (each[1].internal, each[1].teeth))
+            body = first if side == found.swapped else second
+            roots = root_cylinder(body.form.mesh, found.bands[side].moved(body.pose.inverse()), ring)
+            own, theirs = (own + roots, theirs) if body is first else (own, theirs + roots)
         features.append(Feature("gear mesh", Zone((one, other), (own, theirs))))
     return features
 

@@ -7,11 +7,12 @@ from functools import cache
 from vrworkbench.simulation.core.mate_instances import MateInstance
 from vrworkbench.simulation.core.parts import LivePart, connected
 from vrworkbench.simulation.core.stages import Stage
-from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, scale, unit
+from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, scale, subtract, unit
 
 CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
 # In break stretches: a hard pull, and the room that it must find sideways or past the seat.
 _LIFTING, _ROOM, _PROUD = 1.5, 0.5, 0.1
+_JAMMED = 1e-3  # metres a second
 _TWISTING = math.radians(25)
 
 
@@ -138,13 +139,15 @@ def _along(fit: MateInstance, stretch: Vector) -> Vector:
 
 
 def _is_pushed_past(fit: MateInstance, part: LivePart, stretch: Vector) -> bool:
-    """A pin may be drawn short of the shoulder that ends its way."""
+    """A pin may be drawn short of the shoulder that ends its way; and a tight fit may jam on its axis."""
     # A hand that is bringing it home may well overshoot.
     home = fit.seated or (fit.retained and any(tool.since > fit.since for tool in part.tools))
-    if not (fit.found and fit.slides and home and fit.mate.breakable) or any(fit.mate.stroke):
+    if not (fit.found and fit.slides and (home or fit.tight) and fit.mate.breakable) or any(fit.mate.stroke):
         return False
     outward = dot(stretch, fit.axis()) * (1 if part is fit.second else -1)
     firm = abs(outward) > max(_LIFTING * fit.break_stretch, 0.87 * length(stretch))
+    if not home:
+        return firm and length(subtract(part.body.velocity, fit.other(part).body.velocity)) < _JAMMED
     return firm and not fit.mate.travel[1 if outward > 0 else 0]
 
 

@@ -48,6 +48,7 @@ class MateInstance:
         self.aim: float | None = None  # where along the axis the hands last led it
         self.loosened = False  # a tool turns a fastener in it, even if it is keyed or fixed
         self.found = False  # on its parts' surfaces, so it must allow what they allow
+        self.tight = False  # its parts interfere, so its axis may be a little off their one way out
         self.floats: dict[bool, bool] = {}  # whether it has room past its seat, outwards and inwards
         self.slides = mate.kind in ("cylindrical", "slider")
         self.swivels = mate.kind == "ball"

@@ -126,7 +126,8 @@ class Overlaps:
         )
         journal = mate.radius and mate.kind in ("hinge", "cylindrical") and not mate.keyed
         snug = any(allowance.relieved) and not allowance.zones
-        if accepted or (journal and snug and _shapes(fit.first, fit.second) not in self._interferences):
+        fit.tight = _shapes(fit.first, fit.second) in self._interferences
+        if accepted or (journal and snug and not fit.tight):
             if key not in self._seats:
                 self._seats[key] = (
                     seat_zones(Pair(*meshes, allowance), fit.frames)
