@@ -22,6 +22,7 @@ _ON_THE_WAY = 2.0  # an accepted overlap may be this much deeper at its probes, 
 _ROLLING = 1.25  # and this much more of it is trimmed off, so that it slides and turns freely
 # In depths of an overlap, the way along a 15° chamfer to its faces; and along a steep one, if it is deep.
 _LEAD_IN, _DEEP_LEAD_IN = 4.0, 1.5
+_TEETH = 10  # faces
 _CHAMFER = 4e-3  # none is longer, but on what is large
 
 
@@ -169,6 +170,10 @@ class Pair:
 
     def _trim(self, pose: Pose, allowance: Allowance, share: float, band: Zone | None = None) -> bool:
         if trim := trim_for(self._holed.meshes, allowance, pose, share, tips=not band):
+            # A spline that is trimmed all round would pass whatever closes its grooves.
+            toothed = share == 1 and trim.faces >= _TEETH and not allowance.zones
+            if toothed and self._imprint(pose, False, guiding=True):
+                return True
             self.links, self.depth = links_between(trim.applied(self._holed.meshes), allowance), trim.depth
             self._guard(pose, allowance, _LEAD_IN, band)
         return trim is not None

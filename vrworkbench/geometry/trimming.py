@@ -35,6 +35,7 @@ class Trim(NamedTuple):
     part: int  # 0 or 1
     mesh: Mesh | None  # if nothing need come off
     depth: float
+    faces: int = 0  # how many went back, as a designer counts them
 
     def applied(self, meshes: Meshes) -> Meshes:
         own = self.mesh or meshes[self.part]
@@ -84,7 +85,7 @@ def _trim(meshes: Meshes, part: int, allowance: Allowance, pose: Pose, share: fl
         insets += more
         if (mesh := _set_back(surface, insets, fans)) is None:
             break
-        trim = Trim(part, mesh, float(insets.max()))
+        trim = Trim(part, mesh, float(insets.max()), len(np.unique(patches[insets > 0])))
     return None
 
 

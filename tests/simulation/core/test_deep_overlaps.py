@@ -126,6 +126,12 @@ def test_nor_is_a_spline_that_is_out_of_phase_pushed_through_a_lip(tmp_path, lip
     assert design.lead(-40).wait(0.2).height("shaft") == approx(height, abs=0.1)
 
 
+def test_nor_does_one_that_is_too_thick_sink_into_its_own_shoulder(tmp_path):
+    shaft = spline(-20, 10, width=4.8) + rod(30, 2, 4)
+    design = unmated(tmp_path, {"hub": rod(50, -20, 0) - spline(-21, 1), "shaft": shaft}).take("shaft", z=-10)
+    assert design.lead(-40).wait(0.2).height("shaft") == approx(-2, abs=0.05)
+
+
 def test_a_sunk_bar_slides_along_its_plate_as_far_as_a_low_rib(tmp_path):
     plate = box((-60, -30, -10), (60, 30, 0)) + box((12, -30, -1), (12.3, 30, 0.5))
     bar = rod(16, -8, 8).rotate((90, 0, 0)).translate((0, 0, 4))
