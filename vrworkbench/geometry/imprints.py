@@ -15,7 +15,7 @@ from vrworkbench.geometry.sunk_liners import clear_of_liners
 from vrworkbench.geometry.surface import Surface, main_normals, surface_of, unit
 from vrworkbench.geometry.surface_links import Link, crossing_points, links_between
 from vrworkbench.geometry.trimming import Meshes, Trim
-from vrworkbench.geometry.tuning import MOST_FUZZ, PROBE_PLAY
+from vrworkbench.geometry.tuning import GIVE, MOST_FUZZ, PROBE_PLAY
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector
 
@@ -80,17 +80,18 @@ def _imprint(meshes: Meshes, allowance: Allowance, pose: Pose, roomy: bool) -> I
             if host
             else (guest ^ near).transform(pose.inverse().matrix()[:3])
         )
-        left = solids[host] - cutter
+        left = (solids[host] - cutter).simplify(GIVE / 4)  # slivers would stand out once drawn in
         if left.volume() < _LEAST_LEFT * solids[host].volume():
             continue
-        # A round imprint has the guest's facets, which must not keep it from turning.
-        relieved = Allowance(
-            allowance.zones, (allowance.relieved[0] or not host, allowance.relieved[1] or host > 0)
-        )
-        trim = Trim(host, mesh_of(left), depth)
-        cleared = clear_of_liners(trim.applied(meshes), relieved, pose)
-        links = links_between(trim.applied(meshes), cleared)
-        ways = 0 if len(crossing_points(links, pose, 1)) else _ways_out(shapes, links, pose, 2 * play)
+        trim, ways = Trim(host, mesh_of(left), depth), 0
+        # A round imprint has the guest's facets, which must not keep it from turning. Teeth bear no relief.
+        for relief in (True, False):
+            relieved = (allowance.relieved[0], relief) if host else (relief, allowance.relieved[1])
+            cleared = clear_of_liners(trim.applied(meshes), Allowance(allowance.zones, relieved), pose)
+            links = links_between(trim.applied(meshes), cleared)
+            if not len(crossing_points(links, pose, 1)):
+                ways = _ways_out(shapes, links, pose, 2 * play)
+                break
         if ways == 1:
             return Imprint(trim, cleared, True)
         found = found or (Imprint(trim, cleared, False) if ways else None)
