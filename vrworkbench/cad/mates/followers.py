@@ -43,7 +43,7 @@ def _pushed(
     mated = {frozenset(fit.bodies) for fit in fits if fit.kind in ("round", "ball", "mesh")}
     touches = [
         (touch, max(roles.rounds[touch.cam], key=lambda fit: fit.area))
-        for touch in (*_touches(contacts), *_tips(guides, roles))
+        for touch in (*_touches(contacts, roles), *_tips(guides, roles))
         if frozenset((touch.cam, touch.rider)) not in mated and touch.cam in roles.rounds
     ]
     touches = [(touch, on) for touch, on in touches if np.abs(touch.normals @ on.direction).min() <= 0.3]
@@ -110,7 +110,7 @@ def _guides(fits: Sequence[MateCandidate], roles: Roles) -> dict[Body, list[Mate
     return guides
 
 
-def _touches(contacts: Sequence[Contact]) -> Iterator[_Touch]:
+def _touches(contacts: Sequence[Contact], roles: Roles) -> Iterator[_Touch]:
     for contact in contacts:
         if contact.gap < _CAM_GAP * contact.small.size:
             points, normals = contact.facing
@@ -120,6 +120,10 @@ def _touches(contacts: Sequence[Contact]) -> Iterator[_Touch]:
             kept = (normals @ np.reshape(passing, (-1, 3)).T < 0.9998).all(axis=1)
             near = (patch for patch in faces if patch.gap < contact.gap + contact.tolerance)
             flat = sum(patch.area for patch in near) > 0.3 * contact.area
+            if flat and contact.large in roles.rounds:  # one of a cam's facets may lie flat on its follower
+                hits = contact.large.cast(points - contact.tolerance * normals, normals)
+                facing = hits.facing[hits.distance < _CAM_GAP * contact.small.size]
+                flat = bool((facing < -0.9998).sum() >= 0.4 * len(facing))
             if kept.any():
                 yield _Touch(contact.small, contact.large, points[kept], normals[kept], flat)
                 yield _Touch(contact.large, contact.small, points[kept], normals[kept], flat)

@@ -55,10 +55,16 @@ class Outline:
     offset: float  # of its surface's centre
     narrowest: float  # the least that it reaches in any direction
     heights: tuple[float, float]
+    widths: tuple[float, float]  # the least and the greatest, across the axis
 
     @property
     def balanced(self) -> bool:
         return self.offset < 0.15 * self.reach and self.narrowest > 0.15 * self.reach
+
+    @property
+    def is_eccentric(self) -> bool:
+        """A disc, however far off its middle the axis is."""
+        return self.widths[0] > 0.87 * self.widths[1] and self.narrowest > 0.1 * self.reach
 
     @property
     def round(self) -> bool:
@@ -136,7 +142,8 @@ class Links:
             extremes.append((ways @ points.T).max(axis=1))
         reaches = np.max(extremes, axis=0)
         offset = float(np.hypot(*centre[:2])) / max(area, 1e-300)
-        return Outline(reaches[:16].max(), offset, reaches[:16].min(), (-reaches[17], reaches[16]))
+        heights, widths = (-reaches[17], reaches[16]), reaches[:8] + reaches[8:16]
+        return Outline(reaches[:16].max(), offset, reaches[:16].min(), heights, (widths.min(), widths.max()))
 
     def _gather(self) -> None:
         """Links and joints, from the welds so far. Mates between the same two links narrow each other."""

@@ -28,8 +28,9 @@ _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
 _SPINDLE = 4.0  # diameters: a thread this long may have a pilot beyond it, as a vice's has
 _OVERSIZE, _PARALLEL = 1.025, 0.999
-_EVEN = 0.8  # of a rod's length
+_EVEN = (0.8, 0.6)  # of a rod's length; and of one that has a head
 _ENGAGED = 0.2  # of its radius: under a turn of any thread
+_SMALL, _TAPPING = 12.1e-3, 6.4e-3  # diameters
 _SOLID, _UNION = 0.65, 0.85
 _STATED = 1e-6  # radii that a file states differ by less only through rounding
 _SHANK, _POINT, _LONGEST_HEAD, _LEAST_NUT = 1.08, 0.8, 1.2, 0.35  # in diameters
@@ -172,6 +173,15 @@ def _is_thread(hole: Round, shaft: Round, host: Form, guest: Form, named: bool) 
     return not is_head and thread_size(diameter, 2 * hole.radii[1], fastener=named) is not None
 
 
+def _is_headed_shaft(hole: Round, shaft: Round, host: Form, guest: Form) -> bool:
+    """A plain head makes a screw only of a small size in any tap hole, or of a coarse one drawn exactly."""
+    diameter, screw = 2 * shaft.radii[1], _screw_at(guest, shaft)
+    if not (screw and _is_plain(guest) and _is_plain(host)) or screw.flats:
+        return False
+    size = thread_size(diameter, 2 * hole.radii[1], fastener=diameter < _SMALL)
+    return not (size and (size.coarse or diameter < _TAPPING))
+
+
 def _is_captive(guest: Form, hole: Round, shaft: Round, shared: float) -> bool:
     """Whether a hole that it has been screwed through is now on its waist. A clip in a groove is open."""
     screw = _screw_at(guest, shaft) if hole.whole else None
@@ -218,14 +228,14 @@ def _is_unthreaded(guest: Body, shaft: Round) -> bool:
         return called(guest.name) is Called.PIN
     arms = guest.form.mesh.vertices - shaft.origin
     headless = np.linalg.norm(np.cross(arms, shaft.axis), axis=1).max() < _SHANK * shaft.radii[1]
-    return bool(headless and np.ptp(shaft.heights) > _EVEN * np.ptp(arms @ shaft.axis))
+    return bool(np.ptp(shaft.heights) > _EVEN[not headless] * np.ptp(arms @ shaft.axis))
 
 
 def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
     """The guest's ring comes first. A tap hole that it only passes counts if it sits in one alike."""
     host_from_guest = host.pose.inverse() @ guest.pose
     found, seated, names = [], set(), (called(host.name), called(guest.name))
-    named = names[0] in (Called.THREADED, Called.LEAD_SCREW) or names[1] >= Called.THREADED
+    named = names[0] in (Called.THREADED, Called.LEAD_SCREW) or Called.THREADED <= names[1] < Called.SCREW
     for hole, shaft, offset, shared in _coaxial(host.form, guest.form, host_from_guest):
         kind = _kind(hole, shaft, offset, touch, (host.form, guest.form), named)
         if (
@@ -234,6 +244,12 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
             and is_trapezoidal(2 * shaft.radii[1], 2 * hole.radii[1])
         ):
             kind = kind or "thread"
+        if (
+            kind == "thread"
+            and not (named or names[1] is Called.SCREW)
+            and _is_headed_shaft(hole, shaft, host.form, guest.form)
+        ):
+            continue
         if kind == "thread" and _is_misfit(hole, shaft, host.form, guest.form, host_from_guest):
             continue
         if kind and not (kind == "thread" and _is_unthreaded(guest, shaft) and is_plain(guest, host)):

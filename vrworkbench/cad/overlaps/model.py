@@ -27,6 +27,7 @@ _THREADED = re.compile(
     r"(?![\W_]*(holder|block|housing|bracket|mount|plate|trap))",
     re.IGNORECASE,
 )
+SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
 _AXLE = re.compile(r"(?<![a-z])(axles?|shafts?|rotor|plunger|\w*welle|achse)(?![a-z])", re.IGNORECASE)
 _GLAND = re.compile(r"(?<![a-z])gland(?![a-z])", re.IGNORECASE)
 
@@ -40,13 +41,22 @@ class Called(IntEnum):
     THREADED = 3
     LEAD_SCREW = 4
     GLAND = 5  # whose thread is on its outside alone
+    SCREW = 6
+
+
+_NAMES = (
+    (_PIN, Called.PIN),
+    (_THREADED, Called.THREADED),
+    (_GLAND, Called.GLAND),
+    (SCREW_WORDS, Called.SCREW),
+    (_AXLE, Called.AXLE),
+)
 
 
 def called(name: str) -> Called:
     if _LEAD_SCREW.search(name):
         return Called.LEAD_SCREW
-    kinds = ((_PIN, Called.PIN), (_THREADED, Called.THREADED), (_GLAND, Called.GLAND), (_AXLE, Called.AXLE))
-    return next((kind for words, kind in kinds if words.search(name)), Called.ANYTHING)
+    return next((kind for words, kind in _NAMES if words.search(name)), Called.ANYTHING)
 
 
 class MeasuredOverlap(msgspec.Struct, frozen=True, array_like=True):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.review.checking.implied_mates import with_implied_mates
 from vrworkbench.review.checking.phasing import Phasing
 from vrworkbench.review.checking.verdict import Fault, Verdict
 from vrworkbench.review.mechanisms.running import check_motion
@@ -12,14 +13,18 @@ from vrworkbench.review.planning.planner import TIME_LIMIT, search_plan
 from vrworkbench.review.planning.wording import blocked_line
 from vrworkbench.scene.model import Scene
 
+_IMPLIED = "The scene lists no mates, so its joints were found as `import` finds them."
+
 
 def check_scene(
     scene: Scene, meshes: Sequence[Mesh] | None = None, *, time_limit: float = TIME_LIMIT, effort: float = 1.0
 ) -> Verdict:
     """For the scene as assembled: a part that has a goal is taken to be there."""
     meshes, deadline = meshes or load_meshes(scene.parts, scene.source), time.monotonic() + time_limit
+    listed = scene.mates
+    scene, held = with_implied_mates(scene, meshes)
     # The motion is mostly quick, and the search would leave it no time.
-    motion = check_motion(scene, meshes, 2 / 3 * time_limit, effort)
+    motion = check_motion(held, meshes, 2 / 3 * time_limit, effort)
     collisions = [
         Fault("motion", hit.parts, hit.point, hit.size, run.collision_text(hit), hit.poses)
         for run in motion.runs
@@ -33,7 +38,12 @@ def check_scene(
         (*faults, *phasing.faults(), *collisions),
         tuple(plan.undecided),
         (*doubts, *motion.doubts),
-        (*assumptions, *phasing.assumptions(), *motion.assumptions),
+        (
+            *assumptions,
+            *phasing.assumptions(),
+            *motion.assumptions,
+            *[_IMPLIED] * bool(motion.runs and not listed),
+        ),
         plan,
         motion.runs,
     )

@@ -13,6 +13,7 @@ from vrworkbench.cad.fasteners.standards import threads_for
 from vrworkbench.cad.fasteners.thread_sizes import is_thread_diameter
 from vrworkbench.cad.fasteners.undrawn import is_thumb_screw
 from vrworkbench.cad.overlaps.meetings import classify
+from vrworkbench.cad.overlaps.model import SCREW_WORDS
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.scene.fasteners import HEADS, Drive
 from vrworkbench.spatial.pose import Floats, Pose
@@ -24,7 +25,6 @@ _ALIGNED = math.cos(math.radians(6))
 _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
 _SUNK, _NOMINAL = 0.96, 1.006
 _CORE = 0.74  # no tap hole is smaller
-_SCREW_WORDS = re.compile(r"screw|bolt|schraube|tornillo|\bvis\b|\bM\d+ ?[x×] ?\d", re.IGNORECASE)
 _SET_WORDS = re.compile(r"set[\W_]?screw|grub|gewindestift|maden|DIN ?91[3-6]|ISO ?402[6-9]", re.IGNORECASE)
 _HELD_WORDS = re.compile(r"carriage|coach|stud|weld|clinch|press|plou?[gw]|schloss|DIN ?603", re.IGNORECASE)
 _OVAL = 0.1  # diameters: a square neck stands out further
@@ -37,7 +37,7 @@ _NUT = 0.4  # diameters: the height of the thinnest
 
 
 def is_called_a_screw(name: str) -> bool:
-    return bool(_SCREW_WORDS.search(name)) or is_called_a_set_screw(name)
+    return bool(SCREW_WORDS.search(name)) or is_called_a_set_screw(name)
 
 
 def is_called_a_set_screw(name: str) -> bool:

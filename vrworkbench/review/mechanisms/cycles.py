@@ -278,7 +278,8 @@ def _is_rotor(freedom: Freedom, place: int, joint: Joint) -> bool:
     geared = any(place in kinematics.coupled(coupling) for coupling in kinematics.couplings)
     carries = sum(place in ends for ends in kinematics.ends.tolist()) > 1
     slender = shape.heights[1] - shape.heights[0] > 2 * shape.reach  # a shaft with a fork or a cage
-    if shape.narrowest > _DISC * shape.reach or (shape.balanced and (geared or slender or not carries)):
+    disc = shape.narrowest > _DISC * shape.reach or shape.is_eccentric
+    if disc or (shape.balanced and (geared or slender or not carries)):
         return True
     # A crank has a shaft of its own, and overhangs its bearings. A door hangs between its pins.
     shafts = [mate for mate in joint.mates if whole.link_of[whole.numbers[mate.parts[1]]] == link]

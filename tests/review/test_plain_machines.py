@@ -1,0 +1,72 @@
+"""Faults that only look like something harmless, each beside its sound twin. In millimetres."""
+
+import pytest
+from support.finding import imported
+from support.solids import ASKEW, assembly
+from support.workshop import along_x, at, box, cut, cyl, join, tube
+
+from vrworkbench.review.checking.check import check_scene
+from vrworkbench.scene.reading import read_scene
+
+
+def faults(folder, solids):
+    found = check_scene(read_scene(imported(folder, solids)), effort=0.05)
+    assert found.faults or not found.undecided
+    return [fault.kind for fault in found.faults]
+
+
+@pytest.mark.parametrize(
+    ("name", "shank", "bore", "found"),
+    [
+        ("part", 26.67, 25.4, ["interference"]),
+        ("part", 20, 18, ["interference"]),
+        ("part", 20, 17.5, []),
+        ("bolt", 20, 18, []),
+        ("part", 8, 6.8, []),
+        ("shaft", 8, 6.8, ["interference"]),
+    ],
+)
+def test_a_plain_head_does_not_make_a_screw_of_a_shaft_that_is_too_thick(tmp_path, name, shank, bore, found):
+    block = box((-50, 50), (-50, 50), (-2 * shank, 0)) - cyl(bore / 2, -99, 1)
+    headed = cyl(shank / 2, -2 * shank, 0) + cyl(0.75 * shank, 0, 0.6 * shank)
+    assert faults(tmp_path, {"block": block, name: headed}) == found
+
+
+def eccentric(pad):
+    frame = join(
+        box((-60, 60), (-60, 60), (-12, 0)),
+        box((-60, 60), (-60, 60), (22, 34)),
+        box((-60, -50), (-60, 60), (0, 22)),
+        box((-10, 10), (pad, 60), (0, 16)),
+    )
+    disc = cyl(28, 6, 16, 14) + cyl(11, 0.2, 21.8) - cyl(5.985, -1, 23)
+    return {"frame": frame - cyl(6.05, -13, 35), "disc": disc, "shaft": cyl(6, -20, 40)}
+
+
+@pytest.mark.parametrize(("pad", "found"), [(44, []), (39, ["motion"])])
+def test_an_eccentric_must_go_round_however_great_its_throw(tmp_path, pad, found):
+    assert faults(tmp_path, eccentric(pad)) == found
+
+
+@pytest.mark.parametrize("fixed", [["frame"], []])
+@pytest.mark.parametrize(("pad", "found"), [(44, []), (39, ["motion"])])
+def test_so_must_one_in_a_scene_that_lists_no_mates(fixed, pad, found):
+    verdict = check_scene(*assembly(eccentric(pad), fixed, ASKEW), effort=0.05)
+    assert [fault.kind for fault in verdict.faults] == found and not verdict.undecided
+    assert any("lists no mates" in line for line in verdict.assumptions)
+
+
+@pytest.mark.parametrize(("stop", "found"), [(94, []), (90, ["motion"])])
+def test_a_follower_is_lifted_though_a_facet_of_its_cam_lies_flat_on_it(tmp_path, stop, found):
+    frame = join(box((-50, 115), (-50, 50), (-12, 0)), box((50, 70), (-12, 12), (-1, 22))) - along_x(
+        cyl(4.05, 49, 71), z=10
+    )
+    cam = at(cyl(26, 5, 15).rotate((0, 0, 3.75)), -6) + tube(5.985, 11, 0, 18)
+    solids = {
+        "frame": cut(frame, cyl(6, -13, 1), cyl(3, -13, 1, stop + 6)),
+        "stop": cyl(3, -12, 0.1, stop + 6) + cyl(6, 0, 20, stop + 6),
+        "cam": cam - cyl(5.985, -1, 20),
+        "shaft": cyl(6, -20, 30),
+        "follower": along_x(cyl(4, 20, 80), z=10) + box((20, 23), (-16, 16), (5, 15)),
+    }
+    assert faults(tmp_path, solids) == found
