@@ -3,7 +3,7 @@
 import pytest
 from support.finding import imported
 from support.solids import ASKEW, assembly
-from support.workshop import along_x, at, box, cut, cyl, join, tube
+from support.workshop import along_x, at, box, cut, cyl, join, screw, tube
 
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.reading import read_scene
@@ -70,3 +70,9 @@ def test_a_follower_is_lifted_though_a_facet_of_its_cam_lies_flat_on_it(tmp_path
         "follower": along_x(cyl(4, 20, 80), z=10) + box((20, 23), (-16, 16), (5, 15)),
     }
     assert faults(tmp_path, solids) == found
+
+
+def test_a_screw_that_only_a_long_search_frees_is_still_a_fault_of_its_tool(tmp_path):
+    tunnel = cyl(6, 0, 12) + box((0, 40), (-5.75, 5.75), (0, 12))
+    frame = cut(box((-25, 25), (-25, 25), (-10, 18)), tunnel.rotate((0, 0, 17)), cyl(2.1, -8, 1))
+    assert faults(tmp_path, {"frame": frame, "screw": screw(2.5, -4, 0)}) == ["tool"]

@@ -307,6 +307,8 @@ class Sequencer:
             worked = search is cranking or bool(out.carried or out.shifts)
             access = self._steps.access(out.group, present, worked, out.shifts)
             if not (access.ok or search is regardless):
+                if out.group not in level.out_of_reach:  # a late search may be the first to free it
+                    level.failures = min(level.failures, listed_.index(regardless))
                 level.out_of_reach.setdefault(out.group, out)
             elif step := self._steps.make(out, present, access):
                 found = out, step
