@@ -28,7 +28,7 @@ _OFF_CENTRE = 0.01  # of the radius: further out, a screw misses its hole
 _WHEEL, _AXLE = 4.5, 2.0  # radii of its bore; and the diameters by which its shaft stands out at each side
 _SPINDLE = 4.0  # diameters: a thread this long may have a pilot beyond it, as a vice's has
 _OVERSIZE, _PARALLEL = 1.025, 0.999
-_EVEN = (0.8, 0.6)  # of a rod's length; and of one that has a head
+_EVEN = 0.8  # of a rod's length
 _ENGAGED = 0.2  # of its radius: under a turn of any thread
 _SMALL, _TAPPING = 12.1e-3, 6.4e-3  # diameters
 _SOLID, _UNION = 0.65, 0.85
@@ -222,13 +222,15 @@ def _is_misfit(hole: Round, shaft: Round, host: Form, guest: Form, host_from_gue
     return clamped and is_clearance(2 * hole.radii[1], under_head=True)
 
 
-def _is_unthreaded(guest: Body, shaft: Round) -> bool:
+def _is_unthreaded(guest: Body, shaft: Round, shared: float) -> bool:
     """Going by its name."""
     if called(guest.name) is not Called.AXLE:
         return called(guest.name) is Called.PIN
     arms = guest.form.mesh.vertices - shaft.origin
     headless = np.linalg.norm(np.cross(arms, shaft.axis), axis=1).max() < _SHANK * shaft.radii[1]
-    return bool(np.ptp(shaft.heights) > _EVEN[not headless] * np.ptp(arms @ shaft.axis))
+    if headless:
+        return bool(np.ptp(shaft.heights) > _EVEN * np.ptp(arms @ shaft.axis))
+    return bool(shared > np.ptp(arms @ shaft.axis) / 2)  # else only its end is in the hole
 
 
 def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
@@ -252,7 +254,7 @@ def _in_holes(host: Body, guest: Body, touch: float) -> Iterator[Feature]:
             continue
         if kind == "thread" and _is_misfit(hole, shaft, host.form, guest.form, host_from_guest):
             continue
-        if kind and not (kind == "thread" and _is_unthreaded(guest, shaft) and is_plain(guest, host)):
+        if kind and not (kind == "thread" and _is_unthreaded(guest, shaft, shared) and is_plain(guest, host)):
             key = (shaft.radii, round(hole.radii[1] / touch))
             found.append((key, kind, hole, shaft, offset))
             # What only abuts a hole is not in it, whichever way the rounding goes.

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec.structs import replace
@@ -30,6 +29,7 @@ from vrworkbench.review.planning.shifting import Shifter
 from vrworkbench.review.planning.slight import release_slight
 from vrworkbench.review.planning.spreading import spreading
 from vrworkbench.review.planning.steps import Steps
+from vrworkbench.review.planning.sub_assemblies import Level, steps_of
 from vrworkbench.review.planning.trapping import Stuck, diagnose
 from vrworkbench.review.planning.verifying import Verifier
 from vrworkbench.review.planning.wording import listed
@@ -49,36 +49,6 @@ _FEW = 12
 _MOST_EXPLORED_GROUPS = 8
 
 Captives = Callable[[Obstacles, ToolReach, list[Piece], Mask], Iterator[Exit]]
-
-
-@dataclass(eq=False)
-class _Level:
-    """The assembly, or a sub-assembly that is out of it. `failures` counts searches since its last step."""
-
-    loose: list[Piece]
-    present: Mask
-    failures: int = 0
-    finished: bool = False
-    steps: list[tuple[Step, "_Level | None"]] = field(default_factory=list)
-    last: Exit | None = None
-    out_of_reach: dict[Piece, Exit] = field(default_factory=dict)  # free, but for a tool
-    shifter: Shifter | None = None
-    groups: list[Piece] | None = None
-
-    @property
-    def bodies(self) -> list[Body]:
-        return [body for piece in self.loose for body in piece]
-
-
-def _steps_of(whole: _Level) -> tuple[Step, ...]:
-    """A sub-assembly's steps follow the one that took it out."""
-    steps: list[Step] = []
-    waiting: list[tuple[int | None, Step, _Level | None]] = [(None, *each) for each in whole.steps[::-1]]
-    while waiting:
-        within, step, inner = waiting.pop()
-        waiting += [(len(steps), *each) for each in inner.steps[::-1]] if inner else []
-        steps.append(replace(step, within=within))
-    return tuple(steps)
 
 
 def _unmirrored(blocks: list[Piece], present: Mask) -> list[Piece]:
@@ -134,7 +104,7 @@ class Sequencer:
         self._verifier.close()
 
     def plan(self) -> tuple[Plan, tuple[Fault, ...], tuple[str, ...]]:
-        whole = _Level(list(self._loose), np.ones(len(self._bodies), bool))
+        whole = Level(list(self._loose), np.ones(len(self._bodies), bool))
         levels, timed_out, count = [whole], False, len(whole.bodies)
         try:
             release_slight(self._obstacles, self._searches.shapes)
@@ -167,7 +137,7 @@ class Sequencer:
         open_ = blocked_by.keys() - trapped
         goals = {body.name: body.pose for piece in self._loose for body in piece}
         return (
-            Plan(_steps_of(whole), blocked_by, goals, timed_out, trapped),
+            Plan(steps_of(whole), blocked_by, goals, timed_out, trapped),
             (
                 *self._fits.faults(),
                 *faults,
@@ -226,10 +196,10 @@ class Sequencer:
             present &= ~presents[index]
         return replace(plan, steps=tuple(steps))
 
-    def _take_out(self, level: _Level, out: Exit, step: Step) -> list[_Level]:
+    def _take_out(self, level: Level, out: Exit, step: Step) -> list[Level]:
         """Gives the sub-assembly, if it is one."""
         taken = self._obstacles.mask(out.group)
-        inner = _Level([piece for piece in level.loose if taken[piece[0].number]], taken.copy())
+        inner = Level([piece for piece in level.loose if taken[piece[0].number]], taken.copy())
         level.present &= ~taken
         level.loose = [piece for piece in level.loose if not taken[piece[0].number]]
         level.steps.append((step, inner if step.is_sub_assembly else None))
@@ -237,7 +207,7 @@ class Sequencer:
         self._freed += 0 if step.is_sub_assembly else len(out.group)
         return [inner] if step.is_sub_assembly else []
 
-    def _search(self, level: _Level) -> tuple[Exit, Step] | None:
+    def _search(self, level: Level) -> tuple[Exit, Step] | None:
         """The next of the searches, which are in order from the simplest."""
         searches, present = self._searches, level.present
         blocks = _unmirrored(self._blocks(level.loose, present), present)
@@ -336,18 +306,18 @@ class Sequencer:
             return [block for block in blocks if len(block) < present.sum()]
         return list(blocks)
 
-    def _shifter(self, level: _Level) -> Shifter:
+    def _shifter(self, level: Level) -> Shifter:
         if not level.shifter:
             pieces = _unmirrored(self._blocks(level.loose, level.present, shifting=True), level.present)
             level.shifter = Shifter(self._obstacles, pieces, level.present)
         return level.shifter
 
-    def _together(self, level: _Level) -> Iterator[Exit]:
+    def _together(self, level: Level) -> Iterator[Exit]:
         for group, way in self._groups.straight(level.bodies, level.present):
             if not self._searches.fails((group, way), level.present):
                 yield self._searches.along(group, way, level.present)
 
-    def _bind_links(self, level: _Level, blocks: list[Piece]) -> Iterator[Exit]:
+    def _bind_links(self, level: Level, blocks: list[Piece]) -> Iterator[Exit]:
         """Parts that are linked are one block from then on, for which the searches begin again."""
         for body in (body for block in blocks for body in block):
             for other in self._ways.near[body]:
@@ -361,7 +331,7 @@ class Sequencer:
         exits = search(self._obstacles, self._steps.reach, blocks, present)
         return (out for out in exits if not self._searches.fails(out.attempt, present))
 
-    def _loose_groups(self, level: _Level) -> list[Piece]:
+    def _loose_groups(self, level: Level) -> list[Piece]:
         if level.groups is None:
             blocks = self._blocks(level.loose, level.present)
             level.groups = [
@@ -369,7 +339,7 @@ class Sequencer:
             ]
         return level.groups
 
-    def _round(self, level: _Level, blocks: list[Piece], number: int) -> Iterator[Exit]:
+    def _round(self, level: Level, blocks: list[Piece], number: int) -> Iterator[Exit]:
         """Shift parts aside, and search in six freedoms, with more work in each round."""
         searches, present, work = self._searches, level.present, _FIRST_ROUND * _GROWTH**number
         until, couples = self._budget.spent + self._work_left, self._couples
