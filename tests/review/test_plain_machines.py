@@ -2,9 +2,11 @@
 
 import pytest
 from support.finding import imported
-from support.solids import ASKEW, assembly
+from support.solids import ASKEW, assembly, mesh_of
 from support.workshop import along_x, at, box, cut, cyl, join, screw, tube
 
+from vrworkbench.cad.fasteners.recognition import recognise
+from vrworkbench.geometry.surface import surface_of
 from vrworkbench.review.checking.check import check_scene
 from vrworkbench.scene.reading import read_scene
 
@@ -76,3 +78,37 @@ def test_a_screw_that_only_a_long_search_frees_is_still_a_fault_of_its_tool(tmp_
     tunnel = cyl(6, 0, 12) + box((0, 40), (-5.75, 5.75), (0, 12))
     frame = cut(box((-25, 25), (-25, 25), (-10, 18)), tunnel.rotate((0, 0, 17)), cyl(2.1, -8, 1))
     assert faults(tmp_path, {"frame": frame, "screw": screw(2.5, -4, 0)}) == ["tool"]
+
+
+@pytest.mark.parametrize(("post", "pin", "found"), [(52, True, []), (48, True, ["motion"]), (48, False, [])])
+def test_an_arm_on_a_stud_must_go_round_if_it_has_a_cranks_pin(tmp_path, post, pin, found):
+    frame = join(box((-75, 75), (-75, 75), (-15, 0)), cyl(5, -1, 13), box((-70, -post), (-4, 4), (-1, 14)))
+    arm = join(
+        box((0, 44), (-6, 6), (6, 12)), cyl(6, 6, 12, 44), cyl(10, 0, 12), cyl(5, 6, 12 + 30 * pin, 44)
+    )
+    assert faults(tmp_path, {"frame": frame, "arm": arm - cyl(5.05, -1, 20)}) == found
+
+
+@pytest.mark.parametrize(("boss", "found"), [(3, []), (5, ["motion"])])
+def test_a_geneva_wheel_is_run_through_every_index(tmp_path, boss, found):
+    throw = 60 / 2**0.5
+    wheel = cyl(throw, 12, 18)
+    for turn in range(0, 360, 90):
+        slot = (cyl(3.15, 11, 19, 59 - throw) + cyl(3.15, 11, 19, 60)).hull()
+        wheel = cut(wheel, at(slot, turn=turn + 45), at(cyl(throw - 7.8, 11, 19, 60), turn=turn))
+    wheel = join(wheel, cyl(4.95, -15, 13), cyl(6, 0, 13), cyl(2, 4, 13, 15))
+    driver = join(
+        *(cyl(4.95, -22, 3), cyl(7, 0, 3), box((0, throw + 4), (-5, 5), (2, 3.5)), cyl(3, 3, 18, throw)),
+        *(cyl(6, 2, 12), cyl(throw - 8, 11, 18) - cyl(throw + 0.5, 10, 19, 60)),
+    )
+    base = cut(box((-55, 125), (-65, 65), (-15, 0)), cyl(5, -16, 1), cyl(5, -16, 1, 60))
+    base += at(cyl(2, -1, boss, 15), 60, turn=130) + at(cyl(2, -1, boss, 15), 60, turn=-130)
+    solids = {"base": base, "driver": at(driver, turn=180), "wheel": at(wheel, 60)}
+    assert faults(tmp_path, solids) == found
+
+
+@pytest.mark.parametrize(("depth", "drives"), [(12, None), (5, ["slot"])])
+def test_a_pistons_slot_for_its_rod_takes_no_screwdriver(depth, drives):
+    solid = cyl(14, 0, 20) - box((-20, 20), (-2.2, 2.2), (20 - depth, 21))
+    found = recognise(surface_of(mesh_of(solid)))
+    assert (found and [drive.kind for drive in found.drives]) == drives

@@ -38,6 +38,7 @@ _SHANK_WAIST = 1.1
 _WIDEST_HEAD = 3.2
 _BLIND = 0.7  # of a part's length
 _SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
+_DEEP_SLOT = 3e-3  # only in a small set screw
 _SIXTEENTH = 0.0254 / 16
 _LARGEST_SQUARE_NUT = 0.0245
 _WIDEST_FLANGE = 2.0  # in widths across flats
@@ -269,8 +270,9 @@ def _is_tube(spindle: Spindle, low: float, high: float, diameter: float, flats: 
 
 def _in_proportion(drive: Drive, diameter: float, shank: float, headless: bool) -> bool:
     least, most, deepest = _PROPORTIONS[drive.kind]
-    if headless and drive.kind == "slot":  # else a shaft with a tongue coupling, or a clevis
-        return least < drive.size / diameter < 0.27 and drive.depth < 0.55 * diameter and shank < 8 * diameter
+    if headless and drive.kind == "slot":  # else a shaft with a tongue coupling, a clevis or a piston
+        shallow = drive.depth < min(0.55 * diameter, max(0.38 * diameter, _DEEP_SLOT), 0.55 * shank)
+        return least < drive.size / diameter < 0.27 and shallow and shank < 8 * diameter
     if headless and drive.kind == "square socket":  # a shaft that takes a square one
         return False
     if headless:

@@ -12,10 +12,12 @@ from vrworkbench.cad.fasteners.sections import Spindle
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import Joint, Links
+from vrworkbench.geometry.cylinders import find_cylinders
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of, unit
 from vrworkbench.geometry.trees import TriangleTree
 from vrworkbench.spatial.pose import Floats
+from vrworkbench.spatial.vectors import vector
 
 _DISC = 0.45  # a wheel or a cam reaches at least this share of its most in every direction
 _WHEEL = 2.0  # radii of its journal
@@ -23,6 +25,7 @@ _FULL = 0.85  # of a disc's two faces
 _PLATE = 0.2  # of its radius: a valve's half thickness, and by how much it may be oval
 _BEND_HEIGHTS, _BENT = (1.2, 2.0), 0.03  # in radii: where a pipe is looked at, and how far off centre it is
 _PIPE_BORE, _SPOKES = (0.4, 0.97), np.arange(24) * math.tau / 24  # of the journal's radius
+_WHOLE = 5.5  # radians of a pin's side
 _MOST_TURNS = 100
 _MOST_STATES = 720
 
@@ -37,6 +40,7 @@ class Cycle(NamedTuple):
     overrun: tuple[str, ...] = ()  # the parts of a slide whose stroke is too short for it
     locks: bool = False  # its links end its turn, after more than half of it
     held: bool = False  # it is made to go round, and what holds it may only lack a joint
+    pinned: bool = False  # it could go round, and has a crank's pin
 
 
 def cycle_of(freedom: Freedom) -> Cycle:
@@ -69,7 +73,28 @@ def cycle_of(freedom: Freedom) -> Cycle:
         ahead, back = ahead[: per_turn - 1], back[: per_turn - 1]
     free = not any(swing_of(freedom.joint))
     locks = free and per_turn / 2 < len(ahead) + len(back) < per_turn and _works_links(freedom)
-    return Cycle((ahead, back), False, True, went_round and free, locks=locks and not went_round)
+    pinned = went_round and free and _has_crank_pin(freedom)
+    return Cycle(
+        (ahead, back), False, True, went_round and free, locks=locks and not went_round, pinned=pinned
+    )
+
+
+def _has_crank_pin(freedom: Freedom) -> bool:
+    """Whether a pin or a handle stands far out on it, in line with its axis."""
+    kinematics, whole, joint = freedom.kinematics, freedom.kinematics.whole, freedom.joint
+    if any(test(freedom) for test in (_is_servo, _is_adjuster)) or _is_shoulder(freedom, freedom.link):
+        return False
+    parts = whole.parts_of(kinematics.links[freedom.link])
+    reach = whole.outline(parts, joint).reach
+    for part in parts:
+        back = whole.poses[part].inverse()
+        point, axis = np.array(back.apply(vector(joint.point))), np.array(back.turn(vector(joint.axis)))
+        for pin in find_cylinders(whole.meshes[part]):
+            is_pin = not pin.inside and pin.coverage > _WHOLE and pin.length > pin.radius
+            throw = np.linalg.norm(np.cross(pin.centre - point, axis))
+            if is_pin and abs(pin.direction @ axis) > 0.999 and throw > max(reach / 2, pin.radius):
+                return True
+    return False
 
 
 def _works_links(freedom: Freedom) -> bool:

@@ -17,6 +17,7 @@ _PUSHES = 24  # eighths of a step that are tried each way
 _SUNK = range(_PUSHES, 6 * _PUSHES, 4)  # and at first, for a follower that is drawn sunk into its cam
 _LINK_WORK = 5_000  # of solving for a state
 _HALVINGS = 8
+_LEAST_INDEX = 0.2  # radians
 
 
 class Pusher:
@@ -52,6 +53,15 @@ class Pusher:
         return any(
             other.overrun(aside) for each in states for other, aside in self._pushed.get(each, {}).items()
         )
+
+    def indexed(self, last: State) -> list[Freedom]:
+        """What has been turned on by this state, as a Geneva wheel is by a whole turn of its driver."""
+        return [
+            other
+            for other, aside in self._pushed.get(last, {}).items()
+            if not (other.slides or self._is_coaxial(other))
+            and abs(other.kinematics.value(aside, other.coordinate)) > _LEAST_INDEX
+        ]
 
     def forget(self) -> None:
         self._pushed = {}

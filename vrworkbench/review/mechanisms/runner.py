@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import GROUND
+from vrworkbench.review.mechanisms.clearances import Clearances
 from vrworkbench.review.mechanisms.cycles import Cycle, is_crank, is_spindle
 from vrworkbench.review.mechanisms.followers import follower_hits
 from vrworkbench.review.mechanisms.pairs import TOUCH, Hit, Parts, Passing
@@ -25,22 +26,31 @@ _DEPTH_SAMPLES = 4
 _FALSE_CROSSINGS, _SPARSE = 6, 6
 _STRETCH = 8  # steps that all pairs take before any goes on, since a stop ends the range
 _GIVING = 2  # steps for which a part must be pushed along, if it is then to count as jammed
-_PRECISION = 0.02
-_PLOTTED = 90
+_NEARLY_ROUND = 270  # degrees: no lever with a crank's pin is made to go so far
 _RATTLE, _BAYONET = math.radians(25), math.radians(120)
 
 
 class Runner:
-    def __init__(self, freedom: Freedom, parts: Parts, freedoms: list[Freedom]) -> None:
-        self._freedom, self._parts = freedom, parts
+    def __init__(
+        self, freedom: Freedom, parts: Parts, freedoms: list[Freedom], absent: Collection[int] = ()
+    ) -> None:
+        """The `absent` parts are met by none."""
+        self._freedom, self._parts, self._absent = freedom, parts, set(absent)
         self._kinematics = kinematics = freedom.kinematics
         self._near = _NEAR * kinematics.size
+        self._clearances = Clearances(freedom, self._near, self._relative)
         whole = kinematics.whole
         self._place = np.array([kinematics.place.get(int(link), 0) for link in whole.link_of])
         self._home = np.array([pose.matrix() for pose in parts.poses])
         self.pusher = Pusher(freedom, freedoms, parts.budget)
         self.jams: set[frozenset[str]] = set()
         self._middles: dict[tuple[State, State], State | None] = {}
+
+    @property
+    def moved(self) -> list[int]:
+        """The parts of the links that it moves."""
+        links = (self._kinematics.links[place] for place in self._freedom.moving)
+        return [part for link in links for part in self._kinematics.whole.parts_of(link)]
 
     def run(self, cycle: Cycle, tracks: bool) -> Run:
         self._parts.budget.spend(0)
@@ -74,12 +84,15 @@ class Runner:
                 states = states[: found[0].step]
                 found[0].passing.belongs = True
             hits += [self._meeting(hit.passing, hit.state, hit.point, hit.depth, unit) for hit in found]
-            gaps, nearest = self._clearances(passings, states, unit, {hit.passing for hit in found})
+            gaps, nearest = self._clearances.along(passings, states, {hit.passing for hit in found})
             for state, gap in zip(states, gaps, strict=True):
                 rows[round(unit * self._value(state), 9) + 0.0] = gap, state
-            if nearest and (least is None or nearest.size < least.size):
-                least = nearest
+            if nearest and (least is None or nearest[3] < least.size):
+                least = self._meeting(*nearest, unit)
         values = sorted(rows)
+        if cycle.pinned and hits and values[-1] - values[0] > _NEARLY_ROUND:
+            self.pusher.forget()
+            return self.run(Cycle((cycle.ways[0], []), True, True), tracks)
         poses = [self._poses(rows[value][1]) for value in values] if tracks else []
         moved = list(dict.fromkeys(name for each in poses for name in each))
         homes = {
@@ -223,7 +236,11 @@ class Runner:
             for other in np.flatnonzero(near):
                 numbers = (work[row], work[other])
                 apart = np.maximum(lows[row] - highs[other], lows[other] - highs[row]).max(axis=1)
-                if apart.min() < self._near and not self._parts.running.in_one_bearing(*numbers):
+                if (
+                    apart.min() < self._near
+                    and self._absent.isdisjoint(numbers)
+                    and not self._parts.running.in_one_bearing(*numbers)
+                ):
                     yield Passing(self._parts, numbers, self._relative(moves, numbers), np.maximum(apart, 0))
 
     def _hits(self, passings: list[Passing], states: list[State], every: bool) -> list[Hit]:
@@ -318,62 +335,6 @@ class Runner:
                 crosses = passing.crosses(self._relative(middle.moves, passing.numbers))
                 clear, hit.state = (clear, middle) if crosses else (middle, hit.state)
         return hit
-
-    def _clearances(
-        self, passings: list[Passing], states: list[State], unit: float, hitting: set[Passing]
-    ) -> tuple[list[float | None], Meeting | None]:
-        """Between the pairs that never touch, and those that collide."""
-        count = len(states)
-        gaps, nearest, least = np.full(count, self._near), None, self._near
-        # The least is exact. The rest is for a plot, and is filled in between these steps.
-        plotted = np.arange(count) % math.ceil(count / _PLOTTED) == 0
-        plotted[-1] = True
-        for passing in sorted(passings, key=lambda each: each.apart[:count].mean()):
-            own, closest, apart = gaps.copy(), None, passing.apart
-            for step in [] if passing.belongs else np.argsort(apart[:count], kind="stable").tolist():
-                wanted = min(own.min(), least)
-                wanted = min(own[step], self._shown(wanted)) if plotted[step] else wanted
-                if apart[step] >= (1 - _PRECISION) * wanted:
-                    continue
-                if gap := passing.measure(step, min(own[step], 1.5 * wanted + TOUCH), wanted):
-                    own[step] = gap.distance
-                    if gap.distance <= TOUCH and passing not in hitting:
-                        break
-                    if closest is None or gap.distance < closest[3] - 1e-9:
-                        closest, at = (passing, states[step], gap.ends[1], gap.distance), step
-                    # Where they have the same pose again, they have the same gap.
-                    again = passing.travel(step)[:count] < _PRECISION * gap.distance
-                    own[again] = np.minimum(own[again], gap.distance)
-            else:
-                gaps = own
-                if closest and TOUCH < closest[3] < least + passing.strides[at] / 2:
-                    closest = self._nearer(*closest, states[max(at - 1, 0) : at + 2])
-                    gaps[at] = min(gaps[at], closest[3])
-                if closest and closest[3] < least - 1e-9:
-                    least, nearest = closest[3], closest
-        gaps = np.minimum(gaps, np.interp(np.arange(count), np.flatnonzero(plotted), gaps[plotted]))
-        values = [None if gap >= self._shown(least) else float(gap) for gap in gaps]
-        return values, nearest and self._meeting(*nearest, unit)
-
-    def _nearer(
-        self, passing: Passing, state: State, point: Vector, distance: float, around: list[State]
-    ) -> tuple[Passing, State, Vector, float]:
-        """The nearest that they come between the steps on either side."""
-        low, high = sorted((self._value(around[0]), self._value(around[-1])))
-        shift = (high - low) / 4
-        for _ in range(_HALVINGS):
-            for value in (self._value(state) - shift, self._value(state) + shift):
-                tried = self._freedom.at(state, value) if low < value < high else None
-                gap = tried and passing.gap(self._relative(tried.moves, passing.numbers), 0.99 * distance)
-                if tried and gap:
-                    state, point, distance = tried, gap.ends[1], gap.distance
-                    break
-            shift /= 2
-        return passing, state, point, distance
-
-    def _shown(self, least: float) -> float:
-        """The most that is plotted. Wider gaps take longest to measure, and matter least."""
-        return min(max(4 * least, self._near / 2), self._near)
 
     def _poses(self, state: State) -> dict[str, Pose]:
         poses = self._kinematics.poses(state) | self.pusher.poses(state)

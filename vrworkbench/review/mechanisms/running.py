@@ -45,6 +45,7 @@ def check_motion(
         return MotionCheck(assumptions=tuple(assumptions), doubts=tuple(doubts))
     parts, runners = Parts(scene, meshes, budget, pressed_springs(motions.links)), dict[Runner, Run]()
     cycles = [cycle_of(freedom) for freedom in motions.freedoms]
+    indexed: dict[str, Run] = {}
     # Only what goes round can be at fault, so a lever is worth less work.
     wheels = [cycle.round or cycle.locks for cycle in cycles]
     for number, (freedom, cycle, wheel) in enumerate(zip(motions.freedoms, cycles, wheels, strict=True), 1):
@@ -53,7 +54,14 @@ def check_motion(
         budget.limit = budget.spent + max(effort, 1) * work
         try:
             runner = Runner(freedom, parts, motions.freedoms)
-            runners[runner] = runner.run(cycle, tracks)
+            runners[runner] = run = runner.run(cycle, tracks)
+            # One turn of its driver takes an indexed wheel only part of the way.
+            for other in (
+                runner.pusher.indexed(cycle.ways[0][-1]) if run.round and runner.pusher.driving else ()
+            ):
+                if (own := cycle_of(other)).round:
+                    alone = Runner(other, parts, [], runner.moved)
+                    indexed[other.part] = alone.run(own, tracks)
         except OutOfTime:
             doubts.append(f"The time ran out before {freedom.part} had been run through its motion.")
         except OutOfWork:
@@ -66,7 +74,8 @@ def check_motion(
         return frozenset(int(motions.links.link_of[motions.links.numbers[name]]) for name in names)
 
     runs = []
-    for runner, run in runners.items():
+    for runner, first in runners.items():
+        run = indexed.get(first.part, first)
         # A follower that its cam drives need not be able to drive the cam. But the cam may not jam.
         driven = {
             links_of(pair)
