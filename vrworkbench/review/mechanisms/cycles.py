@@ -116,6 +116,12 @@ def is_crank(freedom: Freedom) -> bool:
     return shape.narrowest > _DISC * shape.reach or (shape.balanced and slender)
 
 
+def is_disc(freedom: Freedom) -> bool:
+    whole = freedom.kinematics.whole
+    shape = whole.outline(whole.parts_of(freedom.kinematics.links[freedom.link]), freedom.joint)
+    return shape.narrowest > _DISC * shape.reach
+
+
 def is_spindle(freedom: Freedom) -> bool:
     """Whether a wheel runs in bearings here, or is fastened to a shaft of its own."""
     whole, joint = freedom.kinematics.whole, freedom.joint

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from vrworkbench.cad.mechanisms.freedoms import Motions
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.budget import SECOND, Budget, OutOfTime, OutOfWork
-from vrworkbench.review.mechanisms.cycles import cycle_of
+from vrworkbench.review.mechanisms.cycles import cycle_of, is_disc
 from vrworkbench.review.mechanisms.pairs import Parts
 from vrworkbench.review.mechanisms.results import MotionCheck, Run
 from vrworkbench.review.mechanisms.runner import Runner
@@ -59,7 +59,7 @@ def check_motion(
             for other in (
                 runner.pusher.indexed(cycle.ways[0][-1]) if run.round and runner.pusher.driving else ()
             ):
-                if (own := cycle_of(other)).round:
+                if is_disc(other) and (own := cycle_of(other)).round:  # a rocker only stays where it is left
                     alone = Runner(other, parts, [], runner.moved)
                     indexed[other.part] = alone.run(own, tracks)
         except OutOfTime:
