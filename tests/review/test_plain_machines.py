@@ -58,6 +58,14 @@ def test_so_must_one_in_a_scene_that_lists_no_mates(fixed, pad, found):
     assert any("lists no mates" in line for line in verdict.assumptions)
 
 
+def test_but_not_a_key_that_is_turned_past_a_ward_to_get_in():
+    lock = cut(cyl(40, -30, 0), cyl(5.1, -31, 1), box((0, 26), (-2.2, 2.2), (-20, 1)))
+    lock -= cyl(26, -20, -10) ^ box((-40, 40), (0, 40), (-30, 0))
+    key = cyl(5, -30, 30) + at(box((0, 25), (-2, 2), (-19.8, -10.2)), turn=90)
+    verdict = check_scene(*assembly({"lock": lock, "key": key}, ["lock"], ASKEW), effort=0.05)
+    assert verdict.verdict == "buildable" and any("for a key" in line for line in verdict.assumptions)
+
+
 @pytest.mark.parametrize(("stop", "found"), [(94, []), (90, ["motion"])])
 def test_a_follower_is_lifted_though_a_facet_of_its_cam_lies_flat_on_it(tmp_path, stop, found):
     frame = join(box((-50, 115), (-50, 50), (-12, 0)), box((50, 70), (-12, 12), (-1, 22))) - along_x(

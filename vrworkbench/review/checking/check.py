@@ -5,15 +5,13 @@ from collections.abc import Sequence
 
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.review.checking.implied_mates import with_implied_mates
+from vrworkbench.review.checking.implied_mates import as_implied, with_implied_mates
 from vrworkbench.review.checking.phasing import Phasing
 from vrworkbench.review.checking.verdict import Fault, Verdict
 from vrworkbench.review.mechanisms.running import check_motion
 from vrworkbench.review.planning.planner import TIME_LIMIT, search_plan
 from vrworkbench.review.planning.wording import blocked_line
 from vrworkbench.scene.model import Scene
-
-_IMPLIED = "The scene lists no mates, so its joints were found as `import` finds them."
 
 
 def check_scene(
@@ -25,25 +23,21 @@ def check_scene(
     scene, held = with_implied_mates(scene, meshes)
     # The motion is mostly quick, and the search would leave it no time.
     motion = check_motion(held, meshes, 2 / 3 * time_limit, effort)
+    time_limit = max(deadline - time.monotonic(), 1e-9)
+    plan, faults, assumptions = search_plan(scene, meshes, time_limit=time_limit, effort=effort, forcing=True)
+    motion = motion if listed else as_implied(motion, scene, plan)
     collisions = [
         Fault("motion", hit.parts, hit.point, hit.size, run.collision_text(hit), hit.poses)
         for run in motion.runs
         for hit in run.collisions
     ]
-    time_limit = max(deadline - time.monotonic(), 1e-9)
-    plan, faults, assumptions = search_plan(scene, meshes, time_limit=time_limit, effort=effort, forcing=True)
     doubts = tuple(blocked_line(plan, name) for name in plan.undecided)
     phasing = Phasing(scene, meshes)
     return Verdict(
         (*faults, *phasing.faults(), *collisions),
         tuple(plan.undecided),
         (*doubts, *motion.doubts),
-        (
-            *assumptions,
-            *phasing.assumptions(),
-            *motion.assumptions,
-            *[_IMPLIED] * bool(motion.runs and not listed),
-        ),
+        (*assumptions, *phasing.assumptions(), *motion.assumptions),
         plan,
         motion.runs,
     )

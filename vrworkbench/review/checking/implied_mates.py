@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 from vrworkbench.cad.mates.finding import find_mates
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.review.mechanisms.results import MotionCheck
 from vrworkbench.review.planning.planner import benches
+from vrworkbench.scene.guide import Plan
 from vrworkbench.scene.model import Scene
 
 
@@ -27,3 +29,15 @@ def with_implied_mates(scene: Scene, meshes: Sequence[Mesh]) -> tuple[Scene, Sce
     )
     held = (replace(part, fixed=True) if part.name == found.base else part for part in scene.parts)
     return mated, replace(mated, parts=tuple(held))
+
+
+def as_implied(motion: MotionCheck, scene: Scene, plan: Plan) -> MotionCheck:
+    """Said to rest on those. Of two parts that are turned to be parted, one is a key, and no wheel."""
+    lines = ["The scene lists no mates, so its joints were found as `import` finds them."] * bool(motion.runs)
+    if len(scene.parts) - len(benches(scene)) == 2 and any(step.turns for step in plan.steps):
+        keys = [run for run in motion.runs if run.collisions]
+        lines += [
+            f"{run.part} goes in by turning, so it is taken for a key that need not go round." for run in keys
+        ]
+        motion = replace(motion, runs=tuple(run for run in motion.runs if not run.collisions))
+    return replace(motion, assumptions=(*motion.assumptions, *lines))
