@@ -63,6 +63,11 @@ def test_a_nut_too_thin_to_be_known_for_one_unscrews_in_one_move_unless_it_is_st
         assert move / turn == pytest.approx(-1.25e-3 / math.tau, rel=0.02) and move > 4e-3
 
 
+@_LONG
+def test_a_thread_that_is_drawn_a_little_sunk_may_still_brush_its_facets(tmp_path):
+    assert planned(tmp_path, hard_pairs.bulb(), seed=5, sunk=0.001, unit="cm")[0]["order"] == ["b"]
+
+
 def test_a_nut_whose_lands_outnumber_its_flanks_unscrews_in_one_move(tmp_path):
     plan, meshes = planned(tmp_path, hard_pairs.ball_screw(), effort=0.05)
     assert len(plan["steps"][0]["moves"]) <= 3

@@ -4,6 +4,7 @@ import math
 
 from vrworkbench.cad.overlaps.solids import Body
 from vrworkbench.geometry.sweeping import sweep
+from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.review.planning.mover import Mover
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.rough import Rough, Shapes
@@ -23,7 +24,10 @@ def release_slight(obstacles: Obstacles, shapes: Shapes) -> None:
         mover = Mover(obstacles, (body,), obstacles.mask(obstacles.ways.near[body]) | obstacles.mask([other]))
         frames = filter(None, (Rough(mover, shapes, 0).nudged(share * depth) for share in _LIFTS))
         if any(fits.gap(body, other, mover.motion(frame), depth / 100) == math.inf for frame in frames):
-            fits.release(body, other, 0.0)
+            # So slight an overlap is measured with no allowance for facets, which their way may still need.
+            sag = float(body.form.sag.max() + other.form.sag.max()) - fits.slack(body, other)
+            brushes = sag > SKIN and not _slides_out(obstacles, body, other, _ON_THE_WAY * depth)
+            fits.release(body, other, min(sag, _ON_THE_WAY * depth) if brushes else 0.0)
         elif not _slides_out(obstacles, body, other, _ON_THE_WAY * depth):
             fits.release(body, other, _ON_THE_WAY * depth)
 
