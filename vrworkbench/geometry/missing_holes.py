@@ -6,7 +6,7 @@ import numpy as np
 from manifold3d import CrossSection, Manifold, OpType
 
 from vrworkbench.geometry.allowances import Allowance, Ring, Zone
-from vrworkbench.geometry.booleans import manifold_of, mesh_of
+from vrworkbench.geometry.booleans import mesh_of
 from vrworkbench.geometry.contact_surface import contact_surface, inset_moves
 from vrworkbench.geometry.imprints import common_volume, solid_of
 from vrworkbench.geometry.keyways import as_key, channelled, ways_along
@@ -144,9 +144,7 @@ def _slides(plug: Plug, links: list[Link], pose: Pose, way: Floats) -> bool:
 
 
 def _cut(mesh: Mesh, cutters: list[Manifold]) -> Mesh:
-    surface = contact_surface(mesh).surface
-    solid = manifold_of(surface.vertices, surface.faces)
-    if solid.volume() > 0 and not mesh.sheet:
+    if (solid := solid_of(mesh)).volume() > 0:
         return mesh_of(Manifold.batch_boolean([solid, *cutters], OpType.Subtract))
     for cutter in cutters:
         mesh = _clipped(mesh, mesh_of(cutter))

@@ -11,7 +11,7 @@ from vrworkbench.cad.fasteners.recognition import has_socket
 from vrworkbench.cad.fasteners.sections import Spindle
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
-from vrworkbench.cad.mechanisms.links import Joint, Links
+from vrworkbench.cad.mechanisms.links import Joint, Links, Outline
 from vrworkbench.geometry.cylinders import find_cylinders
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of, unit
@@ -108,18 +108,20 @@ def _works_links(freedom: Freedom) -> bool:
     )
 
 
-def is_crank(freedom: Freedom) -> bool:
-    """Whether its shape alone says that it goes round: a disc, or a long shaft with its throws balanced."""
+def _outline(freedom: Freedom) -> Outline:
     whole = freedom.kinematics.whole
-    shape = whole.outline(whole.parts_of(freedom.kinematics.links[freedom.link]), freedom.joint)
-    slender = shape.heights[1] - shape.heights[0] > 2 * shape.reach
-    return shape.narrowest > _DISC * shape.reach or (shape.balanced and slender)
+    return whole.outline(whole.parts_of(freedom.kinematics.links[freedom.link]), freedom.joint)
 
 
 def is_disc(freedom: Freedom) -> bool:
-    whole = freedom.kinematics.whole
-    shape = whole.outline(whole.parts_of(freedom.kinematics.links[freedom.link]), freedom.joint)
+    shape = _outline(freedom)
     return shape.narrowest > _DISC * shape.reach
+
+
+def is_crank(freedom: Freedom) -> bool:
+    """Whether its shape alone says that it goes round: a disc, or a long shaft with its throws balanced."""
+    shape = _outline(freedom)
+    return is_disc(freedom) or (shape.balanced and shape.heights[1] - shape.heights[0] > 2 * shape.reach)
 
 
 def is_spindle(freedom: Freedom) -> bool:
