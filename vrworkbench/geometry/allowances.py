@@ -49,6 +49,10 @@ class Ring(msgspec.Struct, frozen=True, array_like=True):
 Triangle = tuple[Vector, Vector, Vector]
 
 
+def triangles(corners: Floats) -> tuple[Triangle, ...]:
+    return tuple((vector(a), vector(b), vector(c)) for a, b, c in corners.reshape(-1, 3, 3))
+
+
 def revolved(ring: Ring, outline: Iterable[tuple[float, float]], sides: int) -> Iterator[Triangle]:
     """About its axis. The outline's points are radii and heights."""
     rims = (

@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from vrworkbench.geometry.rows import LEAST_TEETH
 from vrworkbench.geometry.surface import crosses, dots
-from vrworkbench.geometry.teeth import LEAST_TEETH, ToothedRing
+from vrworkbench.geometry.teeth import ToothedRing
 from vrworkbench.spatial.pose import Floats
 
 _STEEP = 0.5  # of the usual moment: less is a tip, a root or an end

@@ -8,8 +8,9 @@ import numpy as np
 
 from vrworkbench.geometry.allowances import Ring
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.rows import LEAST_TEETH
 from vrworkbench.geometry.surface import across, crosses, unit
-from vrworkbench.geometry.teeth import LEAST_TEETH, Facets, ToothedRing, find_toothed_rings
+from vrworkbench.geometry.teeth import Facets, ToothedRing, find_toothed_rings
 from vrworkbench.geometry.threads import find_threads, rows_along
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.vectors import vector

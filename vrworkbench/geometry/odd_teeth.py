@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vrworkbench.geometry.allowances import Ring, Triangle
+from vrworkbench.geometry.allowances import Ring, Triangle, triangles
 from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import crosses
 from vrworkbench.spatial.pose import Floats, Pose
-from vrworkbench.spatial.vectors import Z, vector
+from vrworkbench.spatial.vectors import Z
 
 # Shares of the row by which a face is moved to find its like. Unrelated, so that two flaws seldom match.
 _SHIFTS = (0.47, 0.29, 0.81, 0.13, 0.64)
@@ -32,7 +32,7 @@ def odd_faces(
     """
     known = _KNOWN.setdefault(mesh, {})
     if (key := (band, frame, pitch, span, straight)) not in known:
-        known[key] = _triangles(_odd(mesh, band, frame, pitch, span, straight))
+        known[key] = triangles(_odd(mesh, band, frame, pitch, span, straight))
     return known[key]
 
 
@@ -49,11 +49,7 @@ def in_phase(
     # In order of size, so that teeth which are clear as drawn stay as they are.
     shift = min(sorted(pitch * np.linspace(-0.5, 0.5, _PHASES), key=abs), key=depth)
     corners = frame.inverse().apply_all(np.reshape(faces, (-1, 3)))
-    return _triangles(frame.apply_all(_moved(corners, np.full(len(corners), shift), straight)))
-
-
-def _triangles(corners: Floats) -> tuple[Triangle, ...]:
-    return tuple((vector(a), vector(b), vector(c)) for a, b, c in corners.reshape(-1, 3, 3))
+    return triangles(frame.apply_all(_moved(corners, np.full(len(corners), shift), straight)))
 
 
 def _odd(

@@ -9,12 +9,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vrworkbench.geometry.allowances import Ring, Triangle, revolved
+from vrworkbench.geometry.allowances import Ring, Triangle, revolved, triangles
 from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.teeth import ToothedRing
 from vrworkbench.geometry.tuning import PROBE_PLAY
-from vrworkbench.spatial.vectors import vector
 
 _SUNK = 0.14  # modules: past that by which a tip may be in a root, and the liner's own facets
 _DEPTH = 2.25  # of a standard tooth, in modules
@@ -41,7 +40,7 @@ def root_cylinder(mesh: Mesh, band: Ring, ring: ToothedRing) -> tuple[Triangle, 
     corners = np.reshape(list(revolved(band, [(radius, -half), (radius, half)], sides)), (-1, 3, 3))
     # A sector, or a gear with a slit, has material only in part of it.
     inside = surface.heights(surface.tree.inward(corners.mean(axis=1)))[0] < 0
-    return tuple((vector(a), vector(b), vector(c)) for a, b, c in corners[inside])
+    return triangles(corners[inside])
 
 
 def _sides(band: Ring, sunk: float) -> int:
@@ -49,12 +48,12 @@ def _sides(band: Ring, sunk: float) -> int:
 
 
 def _liner(mesh: Mesh, band: Ring, sunk: float) -> tuple[Triangle, ...]:
-    surface, sides, triangles = contact_surface(mesh), _sides(band, sunk), list[Triangle]()
+    surface, sides, liner = contact_surface(mesh), _sides(band, sunk), list[Triangle]()
     for ends in _outline(mesh, band, sunk):
         radius, height = np.mean(ends, axis=0)
         tried = surface.tree.inward(band.circle(radius, height, np.array(_ODD_TURNS)))
-        triangles += revolved(band, ends, sides) if (surface.heights(tried)[0] < 0).all() else ()
-    return tuple(triangles)
+        liner += revolved(band, ends, sides) if (surface.heights(tried)[0] < 0).all() else ()
+    return tuple(liner)
 
 
 def _outline(mesh: Mesh, band: Ring, sunk: float) -> list[tuple[tuple[float, float], ...]]:

@@ -7,20 +7,19 @@ holds for spur, helical, herringbone, bevel and internal gears, and for a sector
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from vrworkbench.geometry.cylinders import Cylinder, find_cylinders
 from vrworkbench.geometry.mesh import Indices, Mesh
+from vrworkbench.geometry.rows import LEAST_TEETH, Row, even_row
 from vrworkbench.geometry.surface import across, crosses, dots, groups, unit
 from vrworkbench.spatial.pose import Floats
 
-LEAST_TEETH = 5  # in a row
-_EVEN = 0.1  # how far a tooth may be out of step, as a share of the pitch
 _SECTOR_SPREAD = 0.01  # straight fins are nearly even on a short arc, so a sector must be more so
 _LEAST_DEPTH = 0.2  # of the pitch: a standard tooth has 0.72, and a hexagon's corner 0.13
+_LEAST_SQUARE_DEPTH, _SQUARE = 0.07, 0.85  # a straight-sided spline has 0.1, and flanks that look right round
 _LEAST_WIDTH = 0.1  # of the pitch, along the axis
 _LEAST_CHEVRON = 0.05  # of the pitch
 _FLANK = 0.3  # the cosine between a flank's normal and its way round the axis
@@ -68,51 +67,6 @@ class ToothedRing:
         within &= radii >= np.interp(heights, levels, inner) - margin
         within &= radii <= np.interp(heights, levels, outer) + margin
         return within
-
-
-class Row(NamedTuple):
-    """Evenly spaced teeth along a line or a circle."""
-
-    pitch: float
-    teeth: int
-    middle: float  # of the first
-    duty: float  # the share of the pitch that is solid
-    spread: float  # of its steps, as a share of the pitch
-
-
-def even_row(
-    places: Floats, entering: np.ndarray, period: float = 0.0, least: int = LEAST_TEETH
-) -> Row | None:
-    """The longest row among the places where a path enters and leaves a solid. A circle has a `period`."""
-    order = np.argsort(places)
-    places, entering = places[order], entering[order]
-    fresh = entering != np.append(~entering[:1], entering[:-1])  # an edge is met in both of its faces
-    places, entering = places[fresh], entering[fresh]
-    whole = int(entering.sum())
-    if whole < least:
-        return None
-    if period:
-        places, entering = np.append(places, places + period), np.append(entering, entering)
-    starts = np.flatnonzero(entering[:-1] & ~entering[1:])
-    widths = places[starts + 1] - places[starts]
-    middles = places[starts] + widths / 2
-    steps = np.diff(middles)
-    if len(steps) < least - 1:
-        return None
-    pitch = float(np.median(steps))
-    even = (np.abs(steps - pitch) < _EVEN * pitch) & (np.abs(np.diff(widths)) < 2 * _EVEN * pitch)
-    edges = np.flatnonzero(np.diff(np.concatenate(([0], even, [0])))).reshape(-1, 2)
-    if not len(edges):
-        return None
-    first, last = edges[np.argmax(edges[:, 1] - edges[:, 0])]
-    last = min(last, first + whole)
-    if last - first < least - 1:
-        return None
-    cut = int(last - first > 3)  # the end teeth may be cut short
-    pitch = float((middles[last - cut] - middles[first + cut]) / (last - first - 2 * cut))
-    middle = float(np.median(middles[first : last + 1] - pitch * np.arange(last - first + 1)))
-    duty, spread = float(np.median(widths[first:last])), float(steps[first + cut : last - cut].std())
-    return Row(pitch, min(int(last - first + 1), whole), middle, duty / pitch, spread / pitch)
 
 
 class Facets:
@@ -253,6 +207,7 @@ class _Flanks:
         facing = dots(ways, facets.normals) / np.maximum(np.sqrt(dots(ways, ways)), 1e-300)
         self._steep = np.flatnonzero(free & (np.abs(facing) > _FLANK))
         self._faces = np.flatnonzero(free & (np.abs(facing) > _FLANK / 4))
+        self._square = np.abs(facing[self._faces]) > _SQUARE
 
     def rings(self) -> Iterator[ToothedRing]:
         if len(self._steep) < 4 * LEAST_TEETH:
@@ -323,7 +278,11 @@ class _Flanks:
     def _ring(self, height: float, radius: float, teeth: int) -> tuple[ToothedRing | None, bool]:
         """The pattern that this circle runs through, and whether it is teeth rather than spokes or holes."""
         pitch = math.tau * radius / teeth
-        low, high = self._extent(height, radius, teeth)
+        flanks = self._crossings(np.array([height]), np.array([radius]))[3]
+        low, high = self._extent(flanks)
+        square = len(flanks) == 2 * teeth and self._square[flanks].all()
+        radii = radius + np.array([-1, 1]) * _LEAST_DEPTH * pitch
+        shallow = square and not self._rows(np.full(2, height), radii, teeth)
         levels = low + (high - low) * (np.arange(_LEVELS) + 0.5) / _LEVELS
         outline: list[tuple[float, float, float]] = []
         twists, duties, present, centre = [], [], 0, 0.0
@@ -331,7 +290,7 @@ class _Flanks:
         for order in (range(start, -1, -1), range(start + 1, _LEVELS)):
             span = outline[0][1:] if outline else (radius, radius)
             for level in levels[list(order)]:
-                reach = max(1.2 * pitch, span[1] - span[0])
+                reach = max((0.3 if shallow else 1.2) * pitch, span[1] - span[0])
                 radii = np.linspace(max(span[0] - reach, 0.1 * radius), span[1] + reach, _RADII)
                 rows = self._rows(np.full(_RADII, level), radii, teeth)
                 runs = np.split(list(rows), np.flatnonzero(np.diff(list(rows)) > 2) + 1) if rows else []
@@ -362,7 +321,9 @@ class _Flanks:
         coverage = math.tau * min(present / teeth, 1.0)
         way = np.array([math.cos(centre), math.sin(centre), 0]) @ self._frame if present < teeth - 2 else None
         ring = ToothedRing(self._origin, self._axis, teeth, internal, shape, twist, coverage, way, apex)
-        deep = np.median(shape[:, 2] - shape[:, 1]) > _LEAST_DEPTH * pitch
+        deep = (
+            np.median(shape[:, 2] - shape[:, 1]) > (_LEAST_SQUARE_DEPTH if square else _LEAST_DEPTH) * pitch
+        )
         wide = len(outline) > 2 and shape[-1, 0] - shape[0, 0] > _LEAST_WIDTH * pitch
         return ring, bool(deep) and wide and self._open(ring, np.array(outline))
 
@@ -375,9 +336,8 @@ class _Flanks:
         most = max(self._far[within].max(initial=outer), np.median(self._far[faces[circles == 1]]))
         return max(float(least), inner - step), min(float(most), outer + step)
 
-    def _extent(self, height: float, radius: float, teeth: int) -> tuple[float, float]:
-        """The heights between which run the flanks that are joined to those on this circle."""
-        seeds = self._crossings(np.array([height]), np.array([radius]))[3]
+    def _extent(self, seeds: Indices) -> tuple[float, float]:
+        """The heights between which run the flanks that are joined to these."""
         steep = np.flatnonzero(np.isin(self._faces, self._steep))
         corners = self._facets.mesh.faces[self._faces]
         pairs = np.concatenate((corners[steep, :2], corners[steep, 1:]))

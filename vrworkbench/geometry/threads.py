@@ -8,8 +8,9 @@ import numpy as np
 
 from vrworkbench.geometry.cylinders import find_cylinders
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.rows import Row, even_row
 from vrworkbench.geometry.surface import across, crosses, groups, surface_of
-from vrworkbench.geometry.teeth import Facets, Row, ToothedRing, even_row
+from vrworkbench.geometry.teeth import Facets, ToothedRing
 from vrworkbench.spatial.pose import Floats
 
 _LEAST_TURNS = 3

@@ -19,8 +19,9 @@ from vrworkbench.geometry.contact_surface import contact_surface
 from vrworkbench.geometry.flanks import base_pitch
 from vrworkbench.geometry.gearing import Gearing, Placed, find_gearing
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.rows import LEAST_TEETH
 from vrworkbench.geometry.surface import across, crosses, dots, unit
-from vrworkbench.geometry.teeth import LEAST_TEETH, ToothedRing
+from vrworkbench.geometry.teeth import ToothedRing
 from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_rotation_vector
 from vrworkbench.spatial.vectors import Vector, vector

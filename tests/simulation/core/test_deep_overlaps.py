@@ -126,6 +126,29 @@ def test_nor_is_a_spline_that_is_out_of_phase_pushed_through_a_lip(tmp_path, lip
     assert design.lead(-40).wait(0.2).height("shaft") == approx(height, abs=0.1)
 
 
+def test_nor_past_a_lug_and_it_does_not_spin(tmp_path):
+    lug = box((14.6, -1, -24), (16, 1, -23))
+    solids = {"hub": rod(50, -25, 0) - spline(-26, 1) + lug, "shaft": spline(-20, 5, width=3.9, turn=15)}
+    design = unmated(tmp_path, solids).take("shaft", z=-10)
+    assert design.lead(-40).wait(0.2).height("shaft") == approx(-3, abs=0.1)
+    assert abs(design.lead(turn=90).wait(0.2).angle("shaft")) < 2
+
+
+@pytest.mark.parametrize(("width", "kind"), [(5.9, "gear mesh"), (6.4, "interference")])
+def test_a_shallow_spline_with_straight_sides_is_known_for_one(tmp_path, width, kind):
+    """The light series' 6 × 23 × 26."""
+
+    def profile(width, clear, low, high):
+        teeth = (box((0, -width / 2, low), (20, width / 2, high)).rotate((0, 0, 60 * n)) for n in range(6))
+        return sum(teeth, rod(23 + clear, low, high, sides=96)) ^ rod(26 + clear, low, high, sides=96)
+
+    solids = {
+        "hub": rod(50, -20, 0) - profile(6, 0.1, -21, 1),
+        "shaft": profile(width, 0, -20, 15).rotate((0, 0, 20)),
+    }
+    assert [each["kind"] for each in imported(tmp_path, solids)[1]["overlaps"]] == [kind]
+
+
 def test_nor_does_one_that_is_too_thick_sink_into_its_own_shoulder(tmp_path):
     shaft = spline(-20, 10, width=4.8) + rod(30, 2, 4)
     design = unmated(tmp_path, {"hub": rod(50, -20, 0) - spline(-21, 1), "shaft": shaft}).take("shaft", z=-10)

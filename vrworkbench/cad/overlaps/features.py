@@ -12,7 +12,7 @@ from vrworkbench.cad.overlaps.liners import run_outs, shaft_zone
 from vrworkbench.cad.overlaps.model import PRESS_DEPTH, Called, Kind, called, most_press
 from vrworkbench.cad.overlaps.rounds import Round, rounds_of
 from vrworkbench.cad.overlaps.solids import Body, Form
-from vrworkbench.cad.overlaps.splines import is_out_of_phase
+from vrworkbench.cad.overlaps.splines import rephased_zone
 from vrworkbench.cad.overlaps.tapers import taper_threads
 from vrworkbench.geometry.allowances import Zone
 from vrworkbench.geometry.flanges import rack_flanges, within_flanges
@@ -56,8 +56,8 @@ def _in_gear(first: Body, second: Body) -> list[Feature]:
     found = find_gearing(*placed)
     if found is None:
         return []
-    if found.kind == "spline" and not is_out_of_phase(first, second, found):
-        return []
+    if found.kind == "spline":
+        return [Feature("gear mesh", zone)] if (zone := rephased_zone(first, second, found)) else []
     play, pose = tooth_play(*placed, found), second.pose.inverse() @ first.pose
     if play and (play.misfit(pose) or play.is_fouled(pose)):
         return []
