@@ -25,7 +25,7 @@ def flat_fit(contact: Contact) -> MateCandidate | None:
     if seat and ways:
         # A finger joint comes apart in two directions, and a slider would forbid one of them.
         seat.apart, seat.room = (0.0, 0.0), (np.inf, np.inf)
-        seat.lead_in = max(float(np.compress(way.open, way.apart).min()) for way in ways)
+        seat.lead_in = max(float(min(np.compress(way.open, way.apart), default=0.0)) for way in ways)
         seat.points, seat.normals = ways[0].points, ways[0].normals
     return seat or next(iter(ways), None)
 

@@ -18,7 +18,7 @@ from vrworkbench.files.pages import render_page
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.checking.verdict import Verdict
 from vrworkbench.review.planning.directions import up_of
-from vrworkbench.review.planning.planner import benches
+from vrworkbench.review.planning.workpieces import benches
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.vectors import vector
 

@@ -3,14 +3,18 @@
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from vrworkbench.cad.meshes import load_meshes
 from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.review.checking.implied_mates import as_implied, with_implied_mates
 from vrworkbench.review.checking.phasing import Phasing
 from vrworkbench.review.checking.verdict import Fault, Verdict
+from vrworkbench.review.mechanisms.results import MotionCheck
 from vrworkbench.review.mechanisms.running import check_motion
 from vrworkbench.review.planning.planner import TIME_LIMIT, search_plan
 from vrworkbench.review.planning.wording import blocked_line
+from vrworkbench.review.planning.workpieces import with_implied_mates, work_rows
+from vrworkbench.scene.guide import Plan
 from vrworkbench.scene.model import Scene
 
 
@@ -25,7 +29,7 @@ def check_scene(
     motion = check_motion(held, meshes, 2 / 3 * time_limit, effort)
     time_limit = max(deadline - time.monotonic(), 1e-9)
     plan, faults, assumptions = search_plan(scene, meshes, time_limit=time_limit, effort=effort, forcing=True)
-    motion = motion if listed else as_implied(motion, scene, plan)
+    motion = motion if listed else _as_implied(motion, scene, plan)
     collisions = [
         Fault("motion", hit.parts, hit.point, hit.size, run.collision_text(hit), hit.poses)
         for run in motion.runs
@@ -41,3 +45,15 @@ def check_scene(
         plan,
         motion.runs,
     )
+
+
+def _as_implied(motion: MotionCheck, scene: Scene, plan: Plan) -> MotionCheck:
+    """Of two parts that are turned to be parted, one is a key, and no wheel."""
+    lines = ["The scene lists no mates, so its joints were found as `import` finds them."] * bool(motion.runs)
+    if len(work_rows(scene)) == 2 and any(step.turns for step in plan.steps):
+        keys = [run for run in motion.runs if run.collisions]
+        lines += [
+            f"{run.part} goes in by turning, so it is taken for a key that need not go round." for run in keys
+        ]
+        motion = replace(motion, runs=tuple(run for run in motion.runs if not run.collisions))
+    return replace(motion, assumptions=(*motion.assumptions, *lines))

@@ -11,7 +11,7 @@ from vrworkbench.cad.importing.assembly import Names
 from vrworkbench.cad.importing.staging import HANDY_SIZES, lay_in_rows
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.review.planning.paths import moves_of, sampled
-from vrworkbench.review.planning.planner import benches
+from vrworkbench.review.planning.workpieces import benches
 from vrworkbench.scene.guide import Plan
 from vrworkbench.scene.model import Mate, Part, Placement, Scene
 from vrworkbench.spatial.pose import Floats, Pose

@@ -14,8 +14,9 @@ from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.clashes import check_tolerance
 from vrworkbench.review.planning.sequencing import Sequencer
 from vrworkbench.review.planning.thinning import drawn_in
+from vrworkbench.review.planning.workpieces import with_implied_mates, work_rows
 from vrworkbench.scene.guide import MAX_PLANNED_PARTS, Plan
-from vrworkbench.scene.model import Part, Scene
+from vrworkbench.scene.model import Scene
 
 TIME_LIMIT = 600.0
 MAX_TIME_LIMIT = 86_400.0
@@ -26,14 +27,6 @@ class Outcome(NamedTuple):
     plan: Plan
     faults: tuple[Fault, ...]
     assumptions: tuple[str, ...]
-
-
-def benches(scene: Scene) -> list[Part]:
-    """The fixed parts that are finished as a bench; if there are none, one that is called so."""
-    fixed = [part for part in scene.parts if part.fixed]
-    return [part for part in fixed if part.is_furniture] or [
-        part for part in fixed if part.name.lower() == "bench"
-    ]
 
 
 def check_limits(tolerance: float | None, time_limit: float, effort: float = 1.0) -> None:
@@ -92,9 +85,13 @@ def _sequencer(
             f"{scene.source}: it has {len(scene.parts):,} parts, over the limit of {MAX_PLANNED_PARTS:,}. "
             "Plan a sub-assembly at a time."
         )
-    meshes, ignored = meshes or load_meshes(scene.parts, scene.source), {part.name for part in benches(scene)}
-    budget = Budget(time_limit)
-    rows = [row for row, part in enumerate(scene.parts) if part.name not in ignored and not part.control]
+    meshes, budget, rows = (
+        meshes or load_meshes(scene.parts, scene.source),
+        Budget(time_limit),
+        work_rows(scene),
+    )
+    if len(rows) > 2:  # two make no bearing, and have nothing to turn out of their way
+        scene = with_implied_mates(scene, meshes)[0]
     parts, shapes = tuple(scene.parts[row] for row in rows), [meshes[row] for row in rows]
     if tolerance and tolerance > TOLERANCE:
         smaller = {mesh: drawn_in(mesh, (tolerance - TOLERANCE) / 2) for mesh in dict.fromkeys(shapes)}
