@@ -29,7 +29,10 @@ def _finest(scale: float) -> float:
 
 
 def engage_distance(mate: Mate, first: LivePart, second: LivePart, scale: float) -> float:
-    return mate.engage_distance or max(_finest(scale), 0.03 * min(first.size, second.size))
+    size = min(first.size, second.size)
+    # In a magnified world, a tiny pin must be able to leave its axis for the next hole's.
+    least = min(_finest(scale), max(_finest(scale) / scale, 0.15 * size))
+    return mate.engage_distance or max(least, 0.03 * size)
 
 
 class MateInstance:
@@ -50,6 +53,7 @@ class MateInstance:
         self.found = False  # on its parts' surfaces, so it must allow what they allow
         self.tight = False  # its parts interfere, so its axis may be a little off their one way out
         self.floats: dict[bool, bool] = {}  # whether it has room past its seat, outwards and inwards
+        self.pulls: list[Vector] | None = []  # the ways in which it has no sidestep, till one is found
         self.slides = mate.kind in ("cylindrical", "slider")
         self.swivels = mate.kind == "ball"
         self._first_frame = first.body.form.centre_from_part @ mate.frames[0]

@@ -16,6 +16,7 @@ from vrworkbench.simulation.core.islands import Islands
 from vrworkbench.simulation.core.mate_instances import MateInstance
 from vrworkbench.simulation.core.overlaps import Overlaps
 from vrworkbench.simulation.core.parts import LivePart, carried_with, connected
+from vrworkbench.simulation.core.sidesteps import ease_for_sidestep
 from vrworkbench.simulation.core.stages import TRANSITIONS, Cause, Stage
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, subtract
 
@@ -346,6 +347,7 @@ class Mating:
         if large and (step // _MATING_STEPS + part.id) % _MATING_STEPS:
             return
         now = step * STEP_SECONDS
+        ease_for_sidestep(part, now, self._islands, self._overlaps)
         fits, held_back = strained_fits(part, held, now, self._overlaps.can_leave)
         lifting = not fits and is_pulled_aside(part, now)
         if not (fits or lifting):

@@ -62,6 +62,10 @@ class Overlaps:
         named = [
             (by_name[one], by_name[other]) for one, other in self.accepted if {one, other} <= by_name.keys()
         ]
+        # A mate that does not slide engages only at its seat, so it could not let its part get there.
+        for mate in self._scene.mates:
+            if mate.accepts_overlap and mate.kind not in ("cylindrical", "slider"):
+                named += [pair for pair in self.drawn if {each.name for each in pair} == {*mate.parts}]
         for one, other in (*named, *((parts[first], parts[second]) for first, second in survey.rough())):
             self._accept_as_drawn(one, other)
 
@@ -96,17 +100,25 @@ class Overlaps:
         meshes = one.body.form.mesh, other.body.form.mesh
         return Pair(*meshes, self._contacts.pairs.allowances.get(meshes, NO_ALLOWANCE))
 
+    def obstacles(self, group: Sequence[LivePart], others: Iterable[LivePart]) -> list[Obstacle]:
+        """For each of the others, one for each of the group, whose frame is at its first part's middle."""
+        back = Pose(group[0].body.pose.apply(group[0].box_centre)).inverse()
+        return [
+            Obstacle(self._pair(part, other), back @ part.body.pose, other.body.pose)
+            for other, part in product(dict.fromkeys(others), group)
+        ]
+
     def can_leave(self, group: Sequence[LivePart], others: Iterable[LivePart], move: Vector) -> bool:
         """Whether the surfaces of these others would let the group go most of the way."""
-        start = Pose(group[0].body.pose.apply(group[0].box_centre))
-        obstacles = []
-        for other, part in product(dict.fromkeys(others), group):
-            pair, relative = self._pair(part, other), other.body.pose.inverse() @ part.body.pose
+        start, others = Pose(group[0].body.pose.apply(group[0].box_centre)), dict.fromkeys(others)
+        obstacles = self.obstacles(group, others)
+        for (other, part), (pair, _, _) in zip(product(others, group), obstacles, strict=True):
             # A rod in a wall that was never drilled has no hole to stop it.
-            pair.adopt(relative, 0.0, home_of(other).inverse() @ home_of(part))
+            pair.adopt(
+                other.body.pose.inverse() @ part.body.pose, 0.0, home_of(other).inverse() @ home_of(part)
+            )
             if pair.is_deep and not self._contacts.pairs.is_accepted(part.body, other.body):
                 return False
-            obstacles.append(Obstacle(pair, start.inverse() @ part.body.pose, other.body.pose))
         # Long enough a lever that it slides along a wall, and hardly turns.
         slider = Slider(obstacles, 4 * max(part.size for part in group), length(move) / _STRIDES)
         rows = slider.slide(start, Pose(add(start.position, move)), 2 * _STRIDES)
@@ -127,6 +139,7 @@ class Overlaps:
         journal = mate.radius and mate.kind in ("hinge", "cylindrical") and not mate.keyed
         snug = any(allowance.relieved) and not allowance.zones
         fit.tight = _shapes(fit.first, fit.second) in self._interferences
+        accepted &= fit.slides or not self._contacts.pairs.is_accepted(fit.first.body, fit.second.body)
         if accepted or (journal and snug and not fit.tight):
             if key not in self._seats:
                 self._seats[key] = (
