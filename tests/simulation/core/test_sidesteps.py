@@ -66,6 +66,16 @@ def test_but_a_light_pull_does_not_loosen_what_needs_no_sidestep(tmp_path, solid
         assert design.moved("part").position == approx((0, 0, 0), abs=1e-4)
 
 
+@pytest.mark.parametrize(("window", "x"), [(24, 50), (19, 0)])
+def test_a_plug_that_has_slid_up_to_a_window_in_its_bore_goes_out_by_it(tmp_path, window, x):
+    block = (
+        box((-20, -20, 0), (20, 20, 90)) - rod(20.1, 10, 91) - box((0, -window / 2, 35), (21, window / 2, 65))
+    )
+    design = Design(imported(tmp_path, {"block": block, "part": rod(20, 10, 30)})[0]).take("part", z=20)
+    follow(design, [(0, 30), (50, 30)])
+    assert design.moved("part").position[0] * 1e3 == approx(x, abs=0.1 if x else 4)
+
+
 def test_a_tiny_pin_leaves_its_axis_for_the_next_hole(tmp_path):
     plate = box((-4, -4, 0), (9, 4, 3)) - rod(2.45, 1, 4) - rod(2.45, 1, 4, x=5)
     design = Design(imported(tmp_path, {"plate": plate, "part": rod(2.4, 1, 7)})[0]).take("part", z=5)

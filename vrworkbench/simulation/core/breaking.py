@@ -154,8 +154,8 @@ def _is_pushed_past(fit: MateInstance, part: LivePart, stretch: Vector) -> bool:
 def _is_pulled_across(fit: MateInstance, stretch: Vector) -> bool:
     if fit.permanent or not fit.mate.breakable:
         return False
-    if not fit.seated:  # a block that has been put into a long slot is slid along it
-        guided = fit.found and fit.mate.kind == "slider" and fit.stage is not Stage.ALIGNING
+    if not fit.seated:  # it may have come to a side opening; or lie in a long slot, to be slid along that
+        guided = fit.found and fit.slides and fit.stage is not Stage.ALIGNING
         return guided and length(across(stretch, fit.axis())) > max(2 * fit.reach, length(stretch) / 2)
     loose = _is_unenclosed(fit) or (fit.found and fit.slides)
     return loose and length(across(stretch, fit.axis())) > max(
