@@ -16,6 +16,11 @@ def countersunk():
     return Manifold.cylinder(3, 3, 6, 48) + rod(3, -13, 0.01)
 
 
+def flat_cross():
+    arm = block((-3, 3), (-0.6, 0.6), (3, 7))
+    return rod(5, 0, 6) + rod(3, -16, 0.1) - arm - arm.rotate((0, 0, 90))
+
+
 def dog_point():
     return rod(3, -8, 0) + rod(2, -11, -7)
 
@@ -39,6 +44,7 @@ def askew(solid):
         (lambda: screw("square socket", 3.4), "M6 × 16 square-socket screw", "square socket", 3.4, 6),
         (lambda: screw(), "M6 × 16 socket screw", "hexagon socket", 5, 6),
         (lambda: screw("cross", 6), "M6 × 16 cross-head screw", "cross", 6, 6),
+        (lambda: flat_cross(), "M6 × 16 cross-head screw", "cross", 6, 6),
         (lambda: screw("slot", 1.6), "M6 × 16 slotted screw", "slot", 1.6, 6),
         (lambda: screw("star", 5.6), "M6 × 16 star screw", "star", 5.6, 6),
         (

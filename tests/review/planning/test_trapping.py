@@ -67,6 +67,20 @@ def test_a_block_is_stood_on_end_and_posted_through_the_one_opening_that_it_fits
     assert found.verdict == "buildable" and worst_growth(scene, meshes, found.plan, step=2)[0] < 0.01
 
 
+@pytest.mark.parametrize(("lip", "caged"), [(4.4, True), (5.05, False)])
+def test_a_screws_head_is_caged_by_a_lip_that_its_shank_would_pass(lip, caged):
+    housing = box((-24, 24), (-24, 24), (-20, 36)) - cyl(9, 0, 35) - cyl(lip, 1, 37)
+    head = cyl(5, 0, 6) - hexagon(5, 3, 7, 0)
+    assert is_caged(housing - cyl(3.2, -15, 1), head + cyl(3, -12, 0.1)) == caged
+
+
+def test_and_so_is_one_in_a_tap_hole():
+    housing = box((-24, 24), (-24, 24), (-20, 36)) - cyl(9, 0, 35) - cyl(4.4, 1, 37) - cyl(2.5, -15, 1)
+    solids = {"housing": housing, "screw": cyl(5, 0, 6) - hexagon(5, 3, 7, 0) + cyl(3, -12, 0.1)}
+    (fault,) = check_scene(*assembly(solids, ["housing"], ASKEW), effort=0.3).faults
+    assert fault.kind == "trapped" and "No section" in fault.text
+
+
 def test_a_wheel_in_a_roomy_housing_is_trapped_by_a_small_opening():
     solids = {"housing": COVERED - cyl(25, 70, 90), "wheel": WHEEL}
     (fault,) = check_scene(*assembly(solids, ["housing"], ASKEW), effort=0.3).faults

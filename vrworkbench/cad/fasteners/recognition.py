@@ -36,9 +36,11 @@ _MOST_SLENDER = 60  # its length, in those diameters
 _HEAD = 1.15  # a head is at least this much wider than its shank
 _SHANK_WAIST = 1.1
 _WIDEST_HEAD = 3.2
+_NECK = 1.15  # of its shank
 _BLIND = 0.7  # of a part's length
 _SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
 _DEEP_SLOT = 3e-3  # only in a small set screw
+_MARK, _MARK_RADII = 0.15, (0.15, 0.22, 0.3, 0.37, 0.45, 0.55, 0.7)  # diameters
 _SIXTEENTH = 0.0254 / 16
 _LARGEST_SQUARE_NUT = 0.0245
 _WIDEST_FLANGE = 2.0  # in widths across flats
@@ -94,6 +96,8 @@ class Fastener:
     others: tuple["Fastener", ...] = ()  # that the same part may be
     waisted: bool = False  # as a captive screw is
     flats: float | None = None  # the width of a head that has two for a spanner, and no other drive
+    marked: bool = False  # its head has a drive of a kind that is not known
+    neck: Drive | None = None  # a carriage bolt's square
 
 
 def recognise(surface: Surface) -> Fastener | None:
@@ -148,7 +152,12 @@ def _upright(spindle: Spindle) -> list[Fastener | None]:
     if np.max(above, initial=0) < corners and any(found := _with_head(spindle, sections, flats)):
         return found
     # It is the neck of a carriage bolt, or a knurl; or the part is no more than a block.
-    return [] if flats.kind == "square" and spindle.radius < corners else [_screw(spindle, sections, None)]
+    if flats.kind == "square" and spindle.radius < corners:
+        return []
+    screw = _screw(spindle, sections, None)
+    if screw and flats.kind == "square" and not screw.marked and flats.size < _NECK * screw.diameter:
+        screw = dataclasses.replace(screw, neck=_in_part(spindle, flats)) if not screw.drives else screw
+    return [screw]
 
 
 def _pipe_plug(spindle: Spindle, sections: list[Section], flats: Drive) -> Fastener | None:
@@ -179,7 +188,8 @@ def _is_head(flats: Drive, diameter: float) -> bool:
     least, most, lowest, highest = _HEAD_PROPORTIONS[flats.kind]
     if flats.kind == "hexagon" and taper_size(diameter) and flats.depth < flats.size:
         least = 1.0
-    if flats.kind == "square" and not (threads_for(flats.size, diameter) or flats.size < 1.03 * diameter):
+    standard = any(threads_for(flats.size, diameter / play) for play in (1.0, 1.05))
+    if flats.kind == "square" and not (standard or flats.size < 1.03 * diameter):
         return False
     return least * diameter < flats.size < most * diameter and lowest < flats.depth / diameter < highest
 
@@ -258,6 +268,8 @@ def _screw(spindle: Spindle, sections: list[Section], flats: Drive | None) -> Fa
         fitting,
         waisted=waisted,
         flats=None if drives else two_flats(sections[-2]),
+        marked=not drives
+        and any(spindle.dips(each * diameter, _MARK * diameter) > 1 for each in _MARK_RADII),
     )
 
 

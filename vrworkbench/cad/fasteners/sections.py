@@ -79,6 +79,13 @@ class Spindle:
         height = self.low - self.radius + float(np.median(distances))
         return height, -float(np.median(self._normals[faces, 2]))
 
+    def dips(self, radius: float, depth: float) -> int:
+        """How often a circle on its top end falls by so much."""
+        origins = radius * _SPOKES + (0, 0, self.high + self.radius)
+        distances = self._target.cast(origins, np.tile((0.0, 0.0, -1.0), (_RAYS, 1)))[1]
+        low = distances > distances.min() + depth
+        return int(np.count_nonzero(low & ~np.roll(low, 1)))
+
     def span(self, faces: Indices) -> tuple[float, float]:
         heights = self._corners[faces, :, 2]
         return float(heights.min()), float(heights.max())
@@ -170,11 +177,11 @@ def recess(section: Section, radius: float) -> Outline | None:
     """The drive that a section from the axis shows, in a part of this radius."""
     radii = np.minimum(section.radii, radius)
     closed = bool(np.isfinite(section.radii).all())
-    if closed and (found := _socket(section._replace(radii=radii))):
-        return found
     angle, tips, roots = _lobes(radii, 4)
     if tips.min() > 1.55 * roots.max() and roots.max() < 1.3 * roots.min():
         return Outline("cross", 2 * float(tips.min()), angle, section.faces[section.faces >= 0])
+    if closed and (found := _socket(section._replace(radii=radii))):
+        return found
     found = _flats(section, 2, 0.7, "slot")
     if found and (not closed or radii.max() > 1.25 * found.size):
         return found._replace(angle=found.angle + math.pi / 2)

@@ -26,6 +26,7 @@ _CORNER = 0.4893  # the radius of chamfered corners, in widths over sharp ones
 _SUNK, _NOMINAL = 0.96, 1.006
 _CORE = 0.74  # no tap hole is smaller
 _SET_WORDS = re.compile(r"set[\W_]?screw|grub|gewindestift|maden|DIN ?91[3-6]|ISO ?402[6-9]", re.IGNORECASE)
+_NUT_WORDS = re.compile(r"(?<![a-z])nut(?![a-z])|mutter|DIN ?(557|562)", re.IGNORECASE)
 _HELD_WORDS = re.compile(r"carriage|coach|stud|weld|clinch|press|plou?[gw]|schloss|DIN ?603", re.IGNORECASE)
 _OVAL = 0.1  # diameters: a square neck stands out further
 _SPOKES = 6
@@ -90,11 +91,22 @@ class Surroundings:
         taken = {joint.anchor for joint in found}
         found = [joint for joint in found if not self._is_spacer(joint, found)]
         for number, fastener in self._fasteners.items():
-            # With no screw in it, a square nut is as likely a block on its shaft.
-            if fastener.kind == "nut" and number not in taken and fastener.drives[0].kind != "square":
-                found += [Joint(stud, number) for stud in self._studs(number)]
+            if fastener.kind == "nut" and number not in taken:
+                found += [Joint(stud, number) for stud in self._studs(number) if self._is_on(number, stud)]
         studs = dict.fromkeys(joint.screw for joint in found if joint.screw not in self._fasteners)
         return found + [Joint(stud, host) for stud in studs for host in self._tapped_for(stud)]
+
+    def is_screw(self, number: int) -> bool:
+        """Of one with no known drive, which may be a pin."""
+        return self._fasteners[number].marked or is_called_a_screw(self._bodies[number].name)
+
+    def _is_on(self, number: int, stud: int) -> bool:
+        """With no screw in it, a square nut is as likely a block on its shaft."""
+        nut = self._bodies[number]
+        if self._fasteners[number].drives[0].kind != "square" or _NUT_WORDS.search(nut.name):
+            return True
+        overlap = classify(nut, self._bodies[stud])[0]
+        return bool(overlap and overlap.kind == "thread")
 
     def _tapped_for(self, stud: int) -> Iterator[int]:
         """Of a plain rod that has a nut: it cannot be pushed home with others, as part of a sub-assembly."""
@@ -153,7 +165,7 @@ class Surroundings:
         origins, spokes = rays_from(axis, np.array([screw.thread[1] - screw.diameter / 10]), _SPOKES)
         hits = (other.cast(origins, spokes) for other in self.near(number, screw.diameter / 2))
         tight = any((each.distance < _CLEARANCE * screw.diameter / 2).all() for each in hits)
-        return not tight or is_called_a_screw(body.name)
+        return not tight or self.is_screw(number)
 
     def has_finger_room(self, number: int, present: Mask) -> bool:
         """Whether it has a head that is wide enough for the fingers, and some of its rim is open to them."""
@@ -219,7 +231,7 @@ class Surroundings:
             elif walls.max() >= 2:
                 beside.append((int((walls >= 2).argmax()), other.number))
         tapped = [other for other, (width, _) in holes.items() if width < _TAP_HOLE]
-        if not screw.drives and (nuts or not is_called_a_screw(self._bodies[number].name)):
+        if not screw.drives and (nuts or not self.is_screw(number)):
             # A clip in a pin's groove has a tap hole's size, but not its length.
             long = (other for other in tapped if lengths[other] > _NUT * screw.diameter)
             return nuts or [other for other in long if holes[other][0] > _CORE]

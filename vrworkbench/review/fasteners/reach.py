@@ -16,7 +16,7 @@ from vrworkbench.cad.fasteners.undrawn import is_thumb_screw, likely_drives
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.cad.sizes import metric
 from vrworkbench.review.fasteners.clamps import clamped_by, plain_set_screws
-from vrworkbench.review.fasteners.joints import Joint, Surroundings, is_called_a_screw
+from vrworkbench.review.fasteners.joints import Joint, Surroundings
 from vrworkbench.review.fasteners.room import Lack, Room
 from vrworkbench.review.fasteners.stacks import Stacks
 from vrworkbench.review.planning.paths import Move
@@ -103,20 +103,20 @@ class ToolReach:
         self.fasteners: dict[int, Fastener] = {
             number: shape
             for number, shape in found.items()
-            if shape.drives or number in self._partners or is_called_a_screw(bodies[number].name)
+            if shape.drives or number in self._partners or self.around.is_screw(number)
         }
         # A plain head in a tap hole must be turned, and one with a nut held, unless its hole does that.
         self._guessed = {
             joint.screw: drives
             for joint in self.joints
-            if (screw := found.get(joint.screw)) and not screw.drives
+            if (screw := found.get(joint.screw)) and not (screw.drives or screw.neck)
             if joint.anchor not in found or (not is_thumb_screw(screw) and self.around.spins(joint.screw))
             if joint.screw not in self._still and (drives := self._stocked(likely_drives(screw)))
         }
         self._holders = {
-            number: self.around.holders(number, shape.drives[0])
+            number: self.around.holders(number, flats)
             for number, shape in self.fasteners.items()
-            if shape.drives and shape.drives[0].kind in HEADS
+            if (flats := next(iter(shape.drives), shape.neck)) and flats.kind in HEADS
         }
         self._boxes = np.array([body.box for body in bodies]).reshape(-1, 2, 3)
         self._solid = np.array([len(body.form.surface.faces) > 0 for body in bodies], bool)
@@ -128,10 +128,13 @@ class ToolReach:
         return self.around.axis(number)
 
     def assumptions(self) -> Iterator[str]:
-        if plain := [self._bodies[number].name for number in self.fasteners if not self._drives(number)]:
+        undriven = (
+            number for number, each in self.fasteners.items() if not (each.neck or self._drives(number))
+        )
+        if plain := [self._bodies[number].name for number in undriven]:
             yield f"No drive is drawn on {_listed(plain)}, so no tool was tried there."
         if guessed := [self._bodies[number].name for number in self._guessed]:
-            yield f"No drive is drawn on {_listed(guessed)}, so any that a tool reaches is taken to do."
+            yield f"No known drive is drawn on {_listed(guessed)}, so any that a tool reaches is taken to do."
         if loose := [self._bodies[number].name for number in self.around.loose if number not in self._still]:
             yield f"{_listed(loose)}: in clearance holes alone. A nut or a thread is taken to be left out."
 
@@ -211,6 +214,8 @@ class ToolReach:
 
     def _has_drive(self, number: int, joint: Joint) -> bool:
         fastener = self.fasteners.get(number)
+        if fastener and fastener.neck:  # under a knob, the hand can press it home
+            return number == joint.screw and joint.anchor in self.fasteners
         return bool(fastener and self._drives(number) and (number == joint.screw or fastener.bore))
 
     def _traps(self, number: int, present: Mask) -> list[Body]:
@@ -257,6 +262,8 @@ class ToolReach:
         return found
 
     def _search(self, number: int, present: Mask, turning: bool, shift: Shift | None = None) -> Access:
+        if self.fasteners[number].neck:
+            return self._failure(number, "is caught in nothing, and no tool gets on its dome", (), ())
         others = present & self._solid
         others[number] = False
         bodies = shifted(self._bodies, shift)
@@ -288,8 +295,9 @@ class ToolReach:
         )
 
     def _failure(self, number: int, problem: str, uses: tuple[Use, ...], blockers: tuple[int, ...]) -> Access:
-        body, drive = self._bodies[number], self._drives(number)[0]
-        label = "plain head" if number in self._guessed else drive.label
+        body, neck = self._bodies[number], self.fasteners[number].neck
+        drive = neck or self._drives(number)[0]
+        label = "square neck" if neck else "plain head" if number in self._guessed else drive.label
         reason = f"The {label} of {body.name} {problem}."
         return Access(
             False, uses, blockers, number, body.pose.apply(drive.frame.position), drive.size, reason

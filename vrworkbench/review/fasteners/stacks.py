@@ -51,11 +51,16 @@ class Stacks:
             return sorted(_under(face, screw.diameter, near, ends))
         if not (nut and nut.bore):
             return []
-        diameter, found = min(nut_threads(nut), default=nut.diameter), set[int]()
+        middle = rays_from(self._around.axis(joint.anchor), np.array([sum(nut.bore) / 2]), _SPOKES)
+        shank = 2 * float(np.median(self._bodies[joint.screw].cast(*middle).distance))
+        drawn = shank if nut.diameter < shank < nut.drives[0].size else nut.diameter
+        diameter, found = min(nut_threads(nut), default=drawn), set[int]()
         for height, turn in zip(nut.bore, (IDENTITY.rotation, (1.0, 0.0, 0.0, 0.0)), strict=True):
             face = self._around.axis(joint.anchor) @ Pose((0.0, 0.0, height), turn)
             held = _gripping(face, diameter, self._bodies[joint.screw].size, near)
-            found |= _under(face, diameter, near, ends | held)
+            # Screwing the stud's host onto it would not tighten the nut.
+            if clamped := _under(face, diameter, near, ends | held):
+                found |= clamped | (held - set(joint))
         return sorted(found)
 
 

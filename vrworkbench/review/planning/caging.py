@@ -22,7 +22,7 @@ from vrworkbench.review.budget import SECOND, Budget
 from vrworkbench.review.planning.cavities import is_sealed
 from vrworkbench.review.planning.directions import lines_of
 from vrworkbench.review.planning.flexible import surface_points
-from vrworkbench.review.planning.openings import Opening
+from vrworkbench.review.planning.openings import Opening, grown
 from vrworkbench.spatial.pose import Floats
 
 _CELLS = 600_000
@@ -30,6 +30,7 @@ _THIN = 0.55  # of the least ball, in a part that has no room for that: it takes
 _BALL = 2.1  # cells in its radius: a smaller one could slip between them, through a thin wall
 _MARGIN = 0.015  # of a section's width, for the planes and the angles that lie between those tried
 _PLANES, _WALLS, _STEEPEST = 900, 3, 0.2
+_CENTRES, _FEW_PLANES, _WIDER = 300, 20, 1.05
 _BEST, _AROUND, _ZOOMS = 6, 40, (0.05, 0.015)  # more planes near the best, so many radians off
 _OPENING_WORK = SECOND // 5
 _MOST_OPENINGS = 200
@@ -46,13 +47,13 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
     if not (form.is_clean and body.size < host.size and ((low < middle) & (middle < high)).all()):
         return 0.0
     least = _BALL * float(np.prod(high - low) / _CELLS) ** (1 / 3)
-    balls = list(_balls(form, least + slack)) or list(_balls(form, _THIN * least + slack))
-    # What is too thin for a grid needs every opening shut, however small.
-    gridded, balls = bool(balls), balls or list(_balls(form, 2 * slack))
-    for centre, radius in balls if 0 < len(openings) <= _MOST_OPENINGS else ():
+    for centre, radius in _balls(form, least, slack) if 0 < len(openings) <= _MOST_OPENINGS else ():
         budget.spend(SECOND)
         start = host.inward(body.outward(centre[None]))
-        rooms = (_Rooms if gridded else _Cavity)(host.form, start, radius - slack, openings)
+        # What is too thin for a grid needs every opening shut, however small.
+        rooms = (_Rooms if radius >= _THIN * least + slack else _Cavity)(
+            host.form, start, radius - slack, openings
+        )
         # The largest are the likeliest to let it out, which ends the matter.
         doubtful = [
             n for n, each in enumerate(openings) if each.outline.area > math.pi * (radius - slack) ** 2
@@ -69,17 +70,42 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
     return 0.0
 
 
-def _balls(form: Form, least: float) -> Iterator[tuple[Floats, float]]:
-    """Within it: one near its middle, where its sections are widest, and the largest."""
+def _balls(form: Form, least: float, slack: float) -> Iterator[tuple[Floats, float]]:
+    """Within it, and of the `least` radius if it has room: one near its middle, and the largest.
+
+    Then one of any size where its sections are widest, as in a screw's head.
+    """
     points, normals = surface_points(form.surface, 1500)
     depths = form.cast(points - 1e-5 * form.size * normals, -normals).distance
     points, normals, depths = (each[np.isfinite(depths)] for each in (points, normals, depths))
-    centres = np.concatenate((points - depths[:, None] / 2 * normals, points - 1.05 * least * normals))
+    reaches = (depths[:, None] / 2, 1.05 * (least + slack), 1.05 * (_THIN * least + slack))
+    centres = np.concatenate([points - reach * normals for reach in reaches])
     radii = np.where(form.contains(centres), form.nearest(centres)[0], 0.0)
-    if len(rows := np.flatnonzero(radii >= least)):
-        off = np.linalg.norm(centres[rows] - points.mean(axis=0), axis=1)
-        for row in dict.fromkeys((rows[off.argmin()], rows[(radii[rows] - 0.01 * off).argmax()])):
-            yield centres[row], float(radii[row])
+    *roomy, any_size = (np.flatnonzero(radii >= each + slack) for each in (least, _THIN * least, slack))
+    if not len(rows := next(filter(len, roomy), any_size)):
+        return
+    off = np.linalg.norm(centres[rows] - points.mean(axis=0), axis=1)
+    chosen = dict.fromkeys((rows[off.argmin()], rows[(radii[rows] - 0.01 * off).argmax()]))
+    yield from ((centres[row], float(radii[row])) for row in chosen)
+    rows = np.append(list(chosen), any_size[:: len(any_size) // _CENTRES + 1])
+    widths = _least_widths(form, centres[rows])
+    if widths.max() > _WIDER * widths[: len(chosen)].max():
+        row = max(rows[widths > 0.98 * widths.max()], key=radii.__getitem__)
+        yield centres[row], float(radii[row])
+
+
+def _least_widths(form: Form, centres: Floats) -> Floats:
+    """Roughly, of the slices through each point: the longest chord of the one in which that is shortest."""
+    planes = np.concatenate((lines_of(form), _half_sphere(_FEW_PLANES)))
+    ways = np.concatenate([_SPOKES[::5] @ across(normal) for normal in planes])
+    found = form.cast(np.repeat(centres, len(ways), axis=0), np.tile(ways, (len(centres), 1))).distance
+    chords = np.nan_to_num(found, posinf=0.0).reshape(len(centres), len(planes), 2, -1).sum(axis=2)
+    return np.asarray(chords.max(axis=2).min(axis=1))
+
+
+def _half_sphere(count: int) -> Floats:
+    heights, turns = (np.arange(count) + 0.5) / count, np.arange(count) * math.pi * (3 - 5**0.5)
+    return np.column_stack((*(np.sqrt(1 - heights**2) * (np.cos(turns), np.sin(turns))), heights))
 
 
 class _Sections:
@@ -87,9 +113,7 @@ class _Sections:
 
     def __init__(self, form: Form, centre: Floats) -> None:
         self._form, self._centre = form, centre
-        heights, turns = (np.arange(_PLANES) + 0.5) / _PLANES, np.arange(_PLANES) * math.pi * (3 - 5**0.5)
-        spread = np.column_stack((*(np.sqrt(1 - heights**2) * (np.cos(turns), np.sin(turns))), heights))
-        self._normals = np.concatenate((lines_of(form), spread))
+        self._normals = np.concatenate((lines_of(form), _half_sphere(_PLANES)))
         self._crossings = cache(lambda rise: self._cast(self._normals, rise))
 
     def fit(self, opening: Opening, slack: float) -> bool:
@@ -193,7 +217,7 @@ class _Cavity:
 
 
 def _lid(opening: Opening, rim: float) -> Manifold:
-    outline = opening.outline.buffer(min(rim, opening.wall / 2), join_style="mitre").exterior
+    outline = grown(opening.outline, min(rim, opening.wall / 2), "mitre").exterior
     # In micrometres, since sections are rounded to a fixed grid.
     section = CrossSection([1e6 * np.array((outline if outline.is_ccw else outline.reverse()).coords)[:-1]])
     lid = section.extrude(1e6 * rim).scale((1e-6,) * 3).translate((0.0, 0.0, opening.level - rim / 2))

@@ -1,28 +1,15 @@
-"""Shapes with their tap holes and tight bores opened out, for rough contact.
+"""Shapes with their tap holes and tight bores opened out, for searches that have one depth for each pair.
 
-That has one depth for each pair of parts. With a thread's overlap allowed everywhere, a head passes a lip.
+With a thread's overlap allowed everywhere, a head would pass a lip.
 """
 
-from collections.abc import Iterable
-
+import manifold3d
 import numpy as np
 
-from vrworkbench.cad.overlaps.solids import Body, Form, solid_of
+from vrworkbench.cad.overlaps.solids import Form, solid_of
 from vrworkbench.geometry.allowances import Ring
-from vrworkbench.geometry.mesh import Mesh
-from vrworkbench.review.planning.fits import Fits
-from vrworkbench.review.planning.unscrewing import engagement
-from vrworkbench.review.planning.verifying import ring_solid
-
-
-def tight_holes(fits: Fits, body: Body, others: Iterable[Body]) -> tuple[Ring, ...]:
-    """Its own, in which these may overlap it. A modelled thread is kept, to be followed."""
-    return tuple(
-        zone.rings[0]
-        for other in sorted(others, key=lambda other: other.number)
-        for zone in fits.allowance(body, other).zones
-        if zone.liners[0] and not engagement(fits, body, other)
-    )
+from vrworkbench.geometry.booleans import mesh_of
+from vrworkbench.geometry.surface import across
 
 
 def drilled(form: Form, holes: tuple[Ring, ...]) -> Form:
@@ -30,6 +17,14 @@ def drilled(form: Form, holes: tuple[Ring, ...]) -> Form:
         return form
     for hole in holes:
         solid -= ring_solid(hole, form.size)
-    left = solid.to_mesh64()
-    mesh = Mesh(np.array(left.vert_properties)[:, :3], np.array(left.tri_verts, np.int64))
-    return Form(mesh) if len(mesh.faces) else form
+    return form if solid.is_empty() else Form(mesh_of(solid))
+
+
+def ring_solid(ring: Ring, size: float) -> manifold3d.Manifold:
+    low, high = np.clip(ring.heights, -100 * size, 100 * size)
+    outer, inner = min(ring.radii[1], 100 * size) * 1.002, ring.radii[0]
+    solid = manifold3d.Manifold.cylinder(high - low, outer, outer, 64)
+    if inner > 0:
+        solid -= manifold3d.Manifold.cylinder(high - low, inner, inner, 64)
+    axis = np.array(ring.axis)
+    return solid.transform(np.column_stack((*across(axis), axis, ring.origin + low * axis)))

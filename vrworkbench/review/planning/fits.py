@@ -25,6 +25,7 @@ from vrworkbench.review.planning.assumptions import Piece, assumed_threads, find
 from vrworkbench.review.planning.caging import caging
 from vrworkbench.review.planning.cavities import sealed_in
 from vrworkbench.review.planning.collars import find_collars
+from vrworkbench.review.planning.drilling import drilled
 from vrworkbench.review.planning.flexible import surface_points, thickness_of
 from vrworkbench.review.planning.hooks import find_hooked
 from vrworkbench.review.planning.openings import find_openings
@@ -231,11 +232,17 @@ class Fits:
         return sags + self.brushing.get(frozenset((body, other)), 0.0)
 
     def _caging(self, body: Body, host: Body) -> float:
-        """Only for two that are rigid, and may nowhere overlap."""
-        overlapping = self.allowance(body, host).zones or frozenset((body, host)) in self._kinds
-        if overlapping or self.assumed.give(body) or self.assumed.give(host):
+        """Only for two that are rigid. The host goes without all of it that the part may overlap."""
+        pair, zones = frozenset((body, host)), self.allowance(host, body).zones
+        if self._kinds.get(pair) == "interference" or self.assumed.give(body) or self.assumed.give(host):
             return 0.0
-        return caging(body, host, self.openings(host.form), self.slack(body, host) + 2 * SKIN, self.budget)
+        form = drilled(host.form, tuple(zone.rings[0] for zone in zones))
+        if zones and form is host.form:
+            return 0.0
+        slack = self.slack(body, host) + 2 * SKIN + (0.0 if zones else self._depths.get(pair, 0.0))
+        return caging(
+            body, Body(host.number, host.part, form, host.pose), self.openings(form), slack, self.budget
+        )
 
     def slight(self) -> list[tuple[Piece, float]]:
         """The pairs whose overlap has no zone, and is shallow enough to be a fault of their meshes."""

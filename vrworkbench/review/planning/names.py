@@ -39,19 +39,13 @@ _RIVET = _words("(pop|blind)?rivets?", r"\w*niet(en?)?", "remaches?", _RIVET_NUM
 _SPLIT_PIN = _words("(split|cotter) ?pins?", "splint", "goupille fendue", _numbered(din="94", iso="1234"))
 _NOT_RIVET = _words("nut", "plate", "gun", "tool", "holder", "bracket", "jig")
 _SOFT_STUFF = _words(
-    "rubber",
-    "tpu",
-    "silicone",
-    "foam",
-    "nbr",
-    "fkm",
-    "viton",
-    "epdm",
-    "nitrile",
-    "hose",
-    "grommets?",
+    *("rubber", "tpu", "silicone", "foam", "nbr", "fkm", "viton", "epdm", "nitrile"),
     "(pu|pur|pvc|polyurethane|vinyl) tub(e|ing)",
-    "schlauch",
+)
+_HOSE = _words("hose", "grommets?", "schlauch")
+# What follows it is another part, as in "collar for spring".
+_PREPOSITION = re.compile(
+    r"(?<=\w) (for|with|without|behind|under|over|above|below|between|against|of|on|für|mit|ohne|pour) "
 )
 _CIRCLIP = _words(
     *("(cir|e |c )clips?", "(snap|retaining|piston) ?rings?", "seeger", "sicherungsring"),
@@ -62,7 +56,7 @@ _SEAL = _words(
     "gaskets?", "seals?", r"\w*dicht(ung|ring)", _numbered(din="376[01]|3771", iso="3601|6194"), "as ?568"
 )
 _SOFT_THING = _words(
-    *(_CIRCLIP.pattern, _SEAL.pattern, "r clips?", "(o|x|seal|sealing) ?rings?"),
+    *(_CIRCLIP.pattern, _SEAL.pattern, _HOSE.pattern, "r clips?", "(o|x|seal|sealing) ?rings?"),
     *("springs?", r"\w*feder", "belts?", "tyres?", "tires?"),
 )
 _WASHER = _words(
@@ -75,47 +69,18 @@ _SPRING = _words("springs?", r"\w*feder", _WASHER.pattern)
 _NOT_SOFT = _words(
     *("seat", "holder", "housing", "cover", "plate", "cap", "link", "guide", "retainer", "pulley"),
     *("tensioner", "carrier", "pin", "bolt", "screw", "nut", "clamp", "bracket", "passfeder"),
-    *(
-        "barb",
-        "ferrule",
-        "nipple",
-        "fitting",
-        "connector",
-        "adapter",
-        "tail",
-        "arm",
-        "rod",
-        "bar",
-        "lid",
-        "hub",
-        "box",
-        "cup",
-        "rim",
-        "jig",
-        "lug",
-        "eye",
-        "peg",
-        "mou?ld",
-    ),
+    *("barb", "ferrule", "nipple", "fitting", "connector", "adapter", "tail", "arm", "rod", "bar", "lid"),
+    *("hub", "box", "cup", "rim", "jig", "lug", "eye", "peg", "mou?ld", "cutter", "labyrinth"),
 )
 # Any other word after it names the thing itself, as in "belt guard".
 _QUALIFIER = re.compile(
     r"\w{0,3}|\w*\d\w*|front|rear|back|left|right|upper|lower|inner|outer|bottom|small|large|long|short|main"
     r"|internal|external|compression|tension|extension|torsion|radial|rings?|washer|clip|strip|viton|epdm"
-    r"|nitrile|standard|default|copy|part|solid|mirror(ed)?|compressed|installed|closed|open|type|size"
+    r"|nitrile|standard|inlet|outlet|supply|return|drain|default|copy|part|solid|mirror(ed)?|compressed|installed|closed|open|type|size"
 )
 _METAL = _words(
-    "steel",
-    "stainless",
-    "brass",
-    "bronze",
-    "iron",
-    "alumini?um",
-    "metal",
-    "weld(ed)?",
-    "stahl",
-    "copper",
-    "wire",
+    *("steel", "stainless", "brass", "bronze", "iron", "alumini?um", "metal", "weld(ed)?", "stahl"),
+    *("copper", "wire"),
 )
 
 
@@ -167,7 +132,7 @@ def says_retaining(name: str) -> bool:
 
 
 def says_flexible(name: str) -> bool:
-    things = _SOFT_THING.finditer(name := _plain(name))
+    things = _SOFT_THING.finditer(name := _PREPOSITION.split(_plain(name))[0])
     soft = (
         _SOFT_STUFF.search(name)
         or _WASHER.search(name)
@@ -177,7 +142,7 @@ def says_flexible(name: str) -> bool:
 
 
 def says_rubber(name: str) -> bool:
-    return bool(_SOFT_STUFF.search(_plain(name)))
+    return bool(_SOFT_STUFF.search(name := _plain(name)) or _HOSE.search(name))
 
 
 def says_spring(name: str) -> bool:

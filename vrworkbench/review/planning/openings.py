@@ -47,7 +47,13 @@ def find_openings(form: Form) -> Iterator[Opening]:
             for piece in shapely.get_parts(shapely.polygonize(lines)):
                 within = np.array([[*piece.representative_point().coords[0], level]]) @ axes
                 for ring in piece.interiors if piece.interiors and form.contains(within)[0] else ():
-                    yield _deepened(form, Opening(axes, level, shapely.Polygon(ring), *_wall(piece, ring)))
+                    if (outline := shapely.Polygon(ring)).is_valid:
+                        yield _deepened(form, Opening(axes, level, outline, *_wall(piece, ring)))
+
+
+def grown(outline: shapely.Polygon, by: float, corners: str = "round") -> shapely.Polygon:
+    """Without the slivers that rounding can leave beside it."""
+    return max(shapely.get_parts(outline.buffer(by, join_style=corners)), key=shapely.area, default=outline)
 
 
 def _wall(piece: shapely.Polygon, ring: shapely.LinearRing) -> tuple[float, float]:
@@ -61,13 +67,13 @@ def _deepened(form: Form, opening: Opening) -> Opening:
     """From just within a face to the middle of its wall, and widened for any draft."""
     inset, rings = min(1e-3 * form.size, opening.wall / 4), []
     for offset in np.linspace(inset, opening.wall - inset, 4):
-        ring = opening.outline.buffer(offset).exterior
+        ring = grown(opening.outline, offset).exterior
         rings.append(shapely.get_coordinates(ring.segmentize(ring.length / 200)))
     points = np.insert(np.concatenate(rings), 2, opening.level, axis=1) @ opening.axes
     ahead, behind = (float(form.cast(points, way * opening.axes[2]).distance.min()) for way in (1, -1))
     if not inset < ahead + behind < math.inf:
         return opening
-    level, outline = opening.level + (ahead - behind) / 2, opening.outline.buffer(inset)
+    level, outline = opening.level + (ahead - behind) / 2, grown(opening.outline, inset)
     return opening._replace(
         level=level, outline=outline, wall=opening.wall - 2 * inset, depth=(ahead + behind) / 2
     )

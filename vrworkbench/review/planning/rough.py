@@ -1,18 +1,22 @@
 """A group among still parts on rough contact, which is many times quicker than that of hands."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Body, Form, Mask
+from vrworkbench.geometry.allowances import Ring
 from vrworkbench.geometry.trees import as_transform
 from vrworkbench.geometry.tuning import SKIN
 from vrworkbench.native.records import pointer, records
 from vrworkbench.review.planning.clouds import Cloud
-from vrworkbench.review.planning.drilling import drilled, tight_holes
+from vrworkbench.review.planning.drilling import drilled
+from vrworkbench.review.planning.fits import Fits
 from vrworkbench.review.planning.kernels import stepping, touching
 from vrworkbench.review.planning.mover import Mover
+from vrworkbench.review.planning.unscrewing import engagement
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 from vrworkbench.spatial.vectors import Vector
 
@@ -51,7 +55,7 @@ class Rough:
         around = near.intersection(self.others)
         self._forms = {
             body: shapes.drilled(
-                body.form, tight_holes(fits, body, others.intersection(mover.obstacles.ways.near[body]))
+                body.form, _tight_holes(fits, body, others.intersection(mover.obstacles.ways.near[body]))
             )
             for bodies, others in ((mover.group, around), (around, set(mover.group)))
             for body in bodies
@@ -214,3 +218,13 @@ class Rough:
         stepping.ease(self.lanes[0], pointer(rows.ravel(), float), len(rows), _LIFT * self._mover.radius)
         self.spend()
         return rows
+
+
+def _tight_holes(fits: Fits, body: Body, others: Iterable[Body]) -> tuple[Ring, ...]:
+    """Its own, in which these may overlap it. A modelled thread is kept, to be followed."""
+    return tuple(
+        zone.rings[0]
+        for other in sorted(others, key=lambda other: other.number)
+        for zone in fits.allowance(body, other).zones
+        if zone.liners[0] and not engagement(fits, body, other)
+    )

@@ -8,13 +8,11 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import manifold3d
 import numpy as np
 
 from vrworkbench.cad.overlaps.solids import Body, Form, Mask, solid_of
-from vrworkbench.geometry.allowances import Ring
-from vrworkbench.geometry.surface import across
 from vrworkbench.geometry.tuning import SKIN
+from vrworkbench.review.planning.drilling import ring_solid
 from vrworkbench.review.planning.obstacles import Obstacles
 from vrworkbench.review.planning.paths import Move, move_between, screw_between
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
@@ -213,13 +211,3 @@ def _sag_near(form: Form, points: Floats) -> float:
 def _thickness(solid: Any) -> float:
     """That of a plate with the same volume for its area."""
     return float(2 * solid.volume() / max(solid.surface_area(), 1e-300))
-
-
-def ring_solid(ring: Ring, size: float) -> Any:
-    low, high = np.clip(ring.heights, -100 * size, 100 * size)
-    outer, inner = min(ring.radii[1], 100 * size) * 1.002, ring.radii[0]
-    solid = manifold3d.Manifold.cylinder(high - low, outer, outer, 64)
-    if inner > 0:
-        solid -= manifold3d.Manifold.cylinder(high - low, inner, inner, 64)
-    axis = np.array(ring.axis)
-    return solid.transform(np.column_stack((*across(axis), axis, ring.origin + low * axis)))
