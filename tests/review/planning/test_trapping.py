@@ -74,7 +74,12 @@ def test_a_screws_head_is_caged_by_a_lip_that_its_shank_would_pass(lip, caged):
     assert is_caged(housing - cyl(3.2, -15, 1), head + cyl(3, -12, 0.1)) == caged
 
 
-def test_and_so_is_one_in_a_tap_hole():
+@pytest.mark.parametrize(("opening", "caged"), [(26, True), (30.5, False)])
+def test_and_a_thin_disc_by_an_opening_that_it_cannot_pass_edgewise(opening, caged):
+    assert is_caged(HOUSING - cyl(opening, 70, 90), cyl(30, 0, 1.5)) == caged
+
+
+def test_a_screw_in_a_tap_hole_is_caged_too():
     housing = box((-24, 24), (-24, 24), (-20, 36)) - cyl(9, 0, 35) - cyl(4.4, 1, 37) - cyl(2.5, -15, 1)
     solids = {"housing": housing, "screw": cyl(5, 0, 6) - hexagon(5, 3, 7, 0) + cyl(3, -12, 0.1)}
     (fault,) = check_scene(*assembly(solids, ["housing"], ASKEW), effort=0.3).faults

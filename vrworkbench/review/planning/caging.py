@@ -17,7 +17,7 @@ from scipy import ndimage
 from vrworkbench.cad.overlaps.solids import Body, Form, solid_of
 from vrworkbench.geometry.booleans import mesh_of
 from vrworkbench.geometry.mesh import Indices
-from vrworkbench.geometry.surface import across, unit
+from vrworkbench.geometry.surface import across, crosses, unit
 from vrworkbench.review.budget import SECOND, Budget
 from vrworkbench.review.planning.cavities import is_sealed
 from vrworkbench.review.planning.directions import lines_of
@@ -114,6 +114,7 @@ class _Sections:
     def __init__(self, form: Form, centre: Floats) -> None:
         self._form, self._centre = form, centre
         self._normals = np.concatenate((lines_of(form), _half_sphere(_PLANES)))
+        self._thinnest = form.tree.mesh_from_tree.matrix()[:3, np.ptp(form.tree.points, axis=0).argmin()]
         self._crossings = cache(lambda rise: self._cast(self._normals, rise))
 
     def fit(self, opening: Opening, slack: float) -> bool:
@@ -141,9 +142,18 @@ class _Sections:
             excess = np.append(excess, excess_of(self._cast(more, own) for own in rises))
         return bool(excess.min() <= 0)
 
+    def _axes(self, normal: Floats) -> Floats:
+        """The first lies in the part's main plane, where other rays would soon leave a thin plate."""
+        along = crosses(normal, self._thinnest)
+        return (
+            np.array([unit(along), crosses(normal, unit(along))]) if along @ along > 1e-6 else across(normal)
+        )
+
     def _cast(self, normals: Floats, rise: float) -> Floats:
         """For each plane and spoke, the distances at which it leaves the part and enters it, by turns."""
-        ways = np.concatenate([math.cos(rise) * _SPOKES @ across(n) + math.sin(rise) * n for n in normals])
+        ways = np.concatenate(
+            [math.cos(rise) * _SPOKES @ self._axes(n) + math.sin(rise) * n for n in normals]
+        )
         step, found = 1e-6 * self._form.size, np.full((len(ways), 2 * _WALLS - 1), math.inf)
         gone, going = np.zeros(len(ways)), np.arange(len(ways))
         for number in range(found.shape[1]):
