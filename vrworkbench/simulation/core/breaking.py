@@ -13,7 +13,7 @@ CanLeave = Callable[[Sequence[LivePart], Iterable[LivePart], Vector], bool]
 # In break stretches: a hard pull, and the room that it must find sideways or past the seat.
 _LIFTING, _ROOM, _PROUD = 1.5, 0.5, 0.1
 _JAMMED = 1e-3  # metres a second
-_TWISTING = math.radians(25)
+TWISTING = math.radians(25)
 
 
 def stretch_on(part: LivePart, now: float) -> Vector:
@@ -79,7 +79,7 @@ def is_twisted_off(fit: MateInstance, now: float, share: float = 1.0) -> bool:
     if not (fit.found and fit.mate.breakable and fit.mate.kind == "fixed"):
         return False
     return any(
-        fit.other(part).immobile and set(part.fits) <= {fit} and tool.twist(now) > share * _TWISTING
+        fit.other(part).immobile and set(part.fits) <= {fit} and tool.twist(now) > share * TWISTING
         for part in (fit.first, fit.second)
         for tool in part.tools
     )
@@ -183,6 +183,13 @@ def _cut(
                 queue.append(fit.other(member))
     ends = ((fit, fit.other(member)) for member in dragged for fit in member.fits)
     return queue, {fit: other for fit, other in ends if other not in dragged}
+
+
+def own_side(part: LivePart) -> tuple[list[LivePart], dict[MateInstance, LivePart]]:
+    """It and the loose parts that hang on it; and the fits that hold them back, with whose each is."""
+    holding = {fit for fit in part.fits if _is_held_back(fit.other(part), part.fits)}
+    group, cut = _cut([part], lambda fit, _: fit in holding)
+    return group, {fit: fit.other(beyond) for fit, beyond in cut.items()}
 
 
 def _is_held_back(start: LivePart, cut: Collection[MateInstance], fastened: bool = False) -> bool:

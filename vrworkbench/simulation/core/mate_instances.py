@@ -9,7 +9,7 @@ from vrworkbench.simulation.core.parts import LivePart
 from vrworkbench.simulation.core.stages import Stage
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector
-from vrworkbench.spatial.vectors import Vector, X, Z, dot, subtract
+from vrworkbench.spatial.vectors import ZERO, Vector, X, Z, add_scaled, dot, subtract
 
 _END_FOR_END = Pose(rotation=(1.0, 0.0, 0.0, 0.0))
 
@@ -53,7 +53,8 @@ class MateInstance:
         self.found = False  # on its parts' surfaces, so it must allow what they allow
         self.tight = False  # its parts interfere, so its axis may be a little off their one way out
         self.floats: dict[bool, bool] = {}  # whether it has room past its seat, outwards and inwards
-        self.pulls: list[Vector] | None = []  # the ways in which it has no sidestep, till one is found
+        self.sidesteps: list[Vector] = []  # short runs of the second part that undo it, in the seat's frame
+        self.gave_way = False  # to a motion that it does not allow
         self.slides = mate.kind in ("cylindrical", "slider")
         self.swivels = mate.kind == "ball"
         self._first_frame = first.body.form.centre_from_part @ mate.frames[0]
@@ -76,6 +77,10 @@ class MateInstance:
     @property
     def retained(self) -> bool:
         return self.stage is Stage.SEATED or self.stage is Stage.DRAWN
+
+    @property
+    def moves(self) -> bool:
+        return self.mate.kind != "fixed"
 
     @property
     def turns(self) -> bool:
@@ -101,11 +106,11 @@ class MateInstance:
     def offset(self) -> Offset:
         first, second = self.first.body.centre, self.second.body.centre
         if self._known[0] is not first or self._known[1] is not second:
-            self._known = (first, second, self._offset())
+            self._known = (first, second, self._offset(second))
         return self._known[2]
 
-    def _offset(self) -> Offset:
-        relative = self.frame().inverse() @ (self.second.body.centre @ self._second_frame)
+    def _offset(self, second: Pose) -> Offset:
+        relative = self.frame().inverse() @ (second @ self._second_frame)
         if self.swivels:
             return Offset(0.0, math.hypot(*relative.position), 0.0, 0.0)
         x, y, z, w = relative.rotation
@@ -125,15 +130,37 @@ class MateInstance:
 
     def correction(self) -> Pose:
         """The least motion of the second part, in the world frame, that puts it on the joint."""
+        return self._onto_joint(self.second.body.centre, self.offset(), self.seated)
+
+    def nearest_motion(self, part: LivePart, motion: Pose) -> Pose:
+        """To this one of either part, among those that the joint allows once it is broken."""
+        own = motion if part is self.second else motion.inverse()
+        moved = own @ self.second.body.centre
+        offset = self._offset(moved)
+        shut = self.slides and not self.mate.travel[1 if offset.along > 0 else 0]
+        own = self._onto_joint(moved, offset, shut) @ own
+        return own if part is self.second else own.inverse()
+
+    def _onto_joint(self, second: Pose, offset: Offset, seated: bool) -> Pose:
+        frame = second @ self._second_frame
         if self.swivels:
-            centre = (self.second.body.centre @ self._second_frame).position
-            return Pose(subtract(self.frame().position, centre))
-        along, _, _, turn = self.offset()
-        if self.seated or not self.slides:
+            return Pose(subtract(self.frame().position, frame.position))
+        along, _, _, turn = offset
+        if seated or not self.slides:
             along -= self.from_seat(along)
-        turning = self._is_round
-        wanted = self.frame() @ Pose((0.0, 0.0, along), from_rotation_vector((0.0, 0.0, turn * turning)))
-        return wanted @ (self.second.body.centre @ self._second_frame).inverse()
+        wanted = Pose((0.0, 0.0, along), from_rotation_vector((0.0, 0.0, turn * self._is_round)))
+        return self.frame() @ wanted @ frame.inverse()
+
+    def add_sidestep(self, part: LivePart, run: Vector) -> None:
+        self.sidesteps.append(
+            self.frame().inverse().turn(run if part is self.second else subtract(ZERO, run))
+        )
+
+    def is_sidestepped(self, part: LivePart, stretch: Vector, share: float) -> bool:
+        """Whether a part, moved by so much more, would be past this share of a sidestep."""
+        frame, place = self.frame(), (self.second.body.centre @ self._second_frame).position
+        wanted = frame.inverse().apply(add_scaled(place, stretch, 1 if part is self.second else -1))
+        return any(dot(wanted, run) > share * dot(run, run) for run in self.sidesteps)
 
     def equip(self, joint: Joint) -> None:
         """Called with the joint that stands for this fit in a mechanism that is about to be built."""

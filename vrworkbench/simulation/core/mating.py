@@ -12,11 +12,11 @@ from vrworkbench.scene.state import FitState
 from vrworkbench.simulation.core.breaking import is_pulled_aside, is_twisted_off, lifted_fits, strained_fits
 from vrworkbench.simulation.core.candidates import Candidates
 from vrworkbench.simulation.core.detents import Detents
+from vrworkbench.simulation.core.giving_way import GivingWay
 from vrworkbench.simulation.core.islands import Islands
 from vrworkbench.simulation.core.mate_instances import MateInstance
 from vrworkbench.simulation.core.overlaps import Overlaps
 from vrworkbench.simulation.core.parts import LivePart, carried_with, connected
-from vrworkbench.simulation.core.sidesteps import ease_for_sidestep
 from vrworkbench.simulation.core.stages import TRANSITIONS, Cause, Stage
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, subtract
 
@@ -51,6 +51,7 @@ class Mating:
         self._unseated: dict[MateInstance, None] = {}
         self._candidates = Candidates(parts, self.mates, scale, overlaps.is_found)
         self._detents = Detents(islands, events)
+        self._giving_way = GivingWay(islands, overlaps)
         self._near: dict[LivePart, list[MateInstance]] | None = None
         self._group: dict[LivePart, None] = {}
         self._paused: dict[MateInstance, int] = {}
@@ -116,6 +117,10 @@ class Mating:
         if turn == 0:
             for part in held:
                 self._break_if_pulled(part, held, step)
+            for part, fits in self._giving_way.strained(held, step):
+                for fit in fits:
+                    fit.gave_way |= fits[fit]
+                self._break(part, fits, step)
             for fit in list(self._unseated):
                 if fit.first in self._islands.of or fit.second in self._islands.of or step - fit.since < 1000:
                     self._progress(fit, step)
@@ -190,6 +195,11 @@ class Mating:
             return False
         # Not while the hand is leading the part away from the fit.
         leaving = self._stretch(fit, step)
+        if fit.gave_way and (
+            fit.is_sidestepped(fit.second, leaving, 1 / 4) or self._giving_way.would_jam(fit)
+        ):
+            self._paused[fit] = step + _RESCAN_STEPS
+            return False
         if not fit.slides:
             return length(leaving) < fit.break_stretch / 2 and not is_twisted_off(
                 fit, step * STEP_SECONDS, 0.3
@@ -231,6 +241,7 @@ class Mating:
         self._unseated[fit] = None
         if fit.seated:
             del self._unseated[fit]
+            fit.gave_way = False
             if self._overlaps.jig and fit.first.grounded != fit.second.grounded:
                 loose = fit.second if fit.first.grounded else fit.first
                 self._detents.expect(carried_with(loose))
@@ -313,6 +324,8 @@ class Mating:
         if past_end > 1.25 * fit.reach or (past_end > 0 and length(across(stretch, axis)) > 2 * fit.reach):
             self._part_ways(fit, step, pause=past_end < fit.reach)
             fit.slid_out = True
+        elif fit.sidesteps and fit.is_sidestepped(fit.second, stretch, 1 / 4):
+            return
         elif held and fit.mate.stroke[0] < fit.mate.stroke[1] and self._waits(fit):
             return  # being drawn in would keep it at the near end of its stroke
         elif held and abs(fit.from_seat(along)) < fit.break_stretch:
@@ -347,7 +360,6 @@ class Mating:
         if large and (step // _MATING_STEPS + part.id) % _MATING_STEPS:
             return
         now = step * STEP_SECONDS
-        ease_for_sidestep(part, now, self._islands, self._overlaps)
         fits, held_back = strained_fits(part, held, now, self._overlaps.can_leave)
         lifting = not fits and is_pulled_aside(part, now)
         if not (fits or lifting):
@@ -357,12 +369,17 @@ class Mating:
                 del self._strained[part]
                 if not (fits := dict.fromkeys(lifted_fits(part, held, now, self._overlaps.can_leave), True)):
                     return
-            for fit, lifted in fits.items():
-                fit.broken = True
-                if fit.retained:
-                    self._advance(fit, Cause.PULLED, step)
-                if lifted or not fit.slides:
-                    self._part_ways(fit, step)
+            self._break(part, fits, step)
+
+    def _break(self, part: LivePart, fits: dict[MateInstance, bool], step: int) -> None:
+        """Each is given with whether it then guides no longer."""
+        for fit, lifted in fits.items():
+            fit.broken = True
+            if fit.retained:
+                self._advance(fit, Cause.PULLED, step)
+            if lifted or not fit.slides:
+                self._part_ways(fit, step)
+        if fits:
             self.free_from_jig(part)
 
     def free_from_jig(self, part: LivePart) -> None:

@@ -100,25 +100,23 @@ class Overlaps:
         meshes = one.body.form.mesh, other.body.form.mesh
         return Pair(*meshes, self._contacts.pairs.allowances.get(meshes, NO_ALLOWANCE))
 
-    def obstacles(self, group: Sequence[LivePart], others: Iterable[LivePart]) -> list[Obstacle]:
-        """For each of the others, one for each of the group, whose frame is at its first part's middle."""
-        back = Pose(group[0].body.pose.apply(group[0].box_centre)).inverse()
-        return [
-            Obstacle(self._pair(part, other), back @ part.body.pose, other.body.pose)
-            for other, part in product(dict.fromkeys(others), group)
-        ]
+    def obstacles(self, group: Sequence[LivePart], others: Iterable[LivePart]) -> list[Obstacle] | None:
+        """For a frame at the middle of the group's first part. None if an overlap has no walls to go by."""
+        back, found = Pose(group[0].body.pose.apply(group[0].box_centre)).inverse(), []
+        for other, part in product(dict.fromkeys(others), group):
+            pair, relative = self._pair(part, other), other.body.pose.inverse() @ part.body.pose
+            # A rod in a wall that was never drilled has no hole to stop it.
+            pair.adopt(relative, 0.0, home_of(other).inverse() @ home_of(part))
+            if pair.is_deep and not self._contacts.pairs.is_accepted(part.body, other.body):
+                return None
+            found.append(Obstacle(pair, back @ part.body.pose, other.body.pose))
+        return found
 
     def can_leave(self, group: Sequence[LivePart], others: Iterable[LivePart], move: Vector) -> bool:
         """Whether the surfaces of these others would let the group go most of the way."""
-        start, others = Pose(group[0].body.pose.apply(group[0].box_centre)), dict.fromkeys(others)
-        obstacles = self.obstacles(group, others)
-        for (other, part), (pair, _, _) in zip(product(others, group), obstacles, strict=True):
-            # A rod in a wall that was never drilled has no hole to stop it.
-            pair.adopt(
-                other.body.pose.inverse() @ part.body.pose, 0.0, home_of(other).inverse() @ home_of(part)
-            )
-            if pair.is_deep and not self._contacts.pairs.is_accepted(part.body, other.body):
-                return False
+        start = Pose(group[0].body.pose.apply(group[0].box_centre))
+        if (obstacles := self.obstacles(group, others)) is None:
+            return False
         # Long enough a lever that it slides along a wall, and hardly turns.
         slider = Slider(obstacles, 4 * max(part.size for part in group), length(move) / _STRIDES)
         rows = slider.slide(start, Pose(add(start.position, move)), 2 * _STRIDES)
