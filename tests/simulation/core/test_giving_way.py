@@ -118,6 +118,14 @@ def test_a_quarter_turn_fastener_comes_loose_under_a_twist(tmp_path, turn, out):
     assert design.height("panel") == approx(0, abs=0.01) or not out
 
 
+def test_a_latch_that_is_drawn_back_stays_there_and_on_its_axis(tmp_path):
+    gantry = box((20, -8, 24), (30, 8, 78)) + box((-8, -8, 69), (30, 8, 78))
+    solids = {"block": SLAB - rod(10.6, 4, 25), "gantry": gantry, "part": rod(10, 4, 64)}
+    design = Design(imported(tmp_path, solids)[0]).take("part", z=30)
+    follow(design, [(0, 4), (0.25, 4)])
+    assert design.moved("part").position == approx((0, 0, 4e-3), abs=2e-5)
+
+
 def test_a_crank_that_is_stopped_keeps_its_mate_under_a_crooked_hand(tmp_path):
     design = Design(imported(tmp_path, crank(30))[0]).take("crank")
     design.lead(0.5, 170, x=2).wait(0.5)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from vrworkbench.protocol.snapshot import STEP_SECONDS
 from vrworkbench.simulation.core.breaking import TWISTING, own_side, stretch_on
 from vrworkbench.simulation.core.islands import Islands
-from vrworkbench.simulation.core.mate_instances import MateInstance
+from vrworkbench.simulation.core.mate_instances import ALONG, MateInstance
 from vrworkbench.simulation.core.overlaps import Overlaps
 from vrworkbench.simulation.core.parts import LivePart
 from vrworkbench.simulation.core.room import Room
@@ -23,7 +23,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, dot, length, s
 # axis and in any other way; and a long run.
 _PULL, _END_PLAY, _PLAY, _LONG = 0.08, 0.1, 0.25, 1.5
 _TWIST, _AHEAD = math.radians(5), math.radians(10)
-_ALIKE, _ALONG = math.cos(math.radians(15)), 0.9
+_ALIKE = math.cos(math.radians(15))
 _STILL = 5e-3  # metres a second
 _SPOKES, _STATIONS = 8, 3
 _PERIOD, _FOR_EACH = 28, 8  # steps between two looks, for each hand; and more for each pair of surfaces
@@ -46,11 +46,10 @@ class GivingWay:
             self._due, self._turn = step + _PERIOD * len(held), self._turn + 1
             if fits := self._look(part := stalled[self._turn % len(stalled)], now):
                 yield part, dict.fromkeys(fits, True)
-        for part in held:
-            stretch = stretch_on(part, now) if any(fit.sidesteps for fit in part.fits) else None
-            fits = [fit for fit in part.fits if stretch and fit.is_sidestepped(part, stretch, 1 / 3)]
-            if found := {fit: not _runs_along(fit, part, stretch) for fit in fits if stretch}:
-                yield part, {fit: off for fit, off in found.items() if off or fit.retained}
+        for part in (part for part in held if any(fit.sidesteps for fit in part.fits)):
+            taken = {fit: fit.sidesteps_taken(part, stretch_on(part, now), 1 / 3) for fit in part.fits}
+            lifted = {fit: not all(each.guided for each in own) for fit, own in taken.items() if own}
+            yield part, {fit: off for fit, off in lifted.items() if off or fit.retained}
 
     def would_jam(self, fit: MateInstance) -> bool:
         """Whether one that has given way would now draw its parts into each other."""
@@ -90,7 +89,7 @@ class GivingWay:
         tried.append(way)
         if not any(fit.retained for fit in cut) or not room.is_shut(way):
             return
-        hindering = [fit for fit, member in cut.items() if not _runs_along(fit, member, way)]
+        hindering = [fit for fit, member in cut.items() if not fit.runs_along(member, way)]
         if (run := room.run(way)) < (_PLAY if hindering else _END_PLAY) * least:
             return
         if all(_shuts_in(fit, room, scale(way, run)) for fit in hindering):
@@ -141,11 +140,6 @@ def _wish(part: LivePart, now: float) -> Pose:
     return tool.outer_state(now)[0] @ tool.inner().inverse()
 
 
-def _runs_along(fit: MateInstance, part: LivePart, way: Vector) -> bool:
-    outward = dot(unit(way), fit.axis()) * (1 if part is fit.second else -1)
-    return fit.slides and abs(outward) > _ALONG and bool(fit.mate.travel[1 if outward > 0 else 0])
-
-
 def _steps_on(fit: MateInstance, reach: float) -> Iterator[list[Pose]]:
     """For each way along or round its axis, a few motions that go ever further."""
     frame, shares = fit.frame(), [(n + 1) / _STATIONS for n in range(_STATIONS)]
@@ -166,7 +160,7 @@ def _shuts_in(fit: MateInstance, room: Room, run: Vector) -> bool:
     axis, frame = fit.axis(), fit.frame()
     if not (room.is_shut(axis) and room.is_shut(scale(axis, -1))):
         return False
-    if fit.mate.kind not in ("hinge", "cylindrical") or abs(dot(unit(run), axis)) < _ALONG:
+    if fit.mate.kind not in ("hinge", "cylindrical") or abs(dot(unit(run), axis)) < ALONG:
         return True
     lift, angles = scale(axis, 0.9 * dot(run, axis)), (math.tau * n / _SPOKES for n in range(_SPOKES))
     spokes = (frame.turn((math.cos(angle), math.sin(angle), 0.0)) for angle in angles)

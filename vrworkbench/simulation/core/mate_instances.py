@@ -9,8 +9,9 @@ from vrworkbench.simulation.core.parts import LivePart
 from vrworkbench.simulation.core.stages import Stage
 from vrworkbench.spatial.pose import Pose
 from vrworkbench.spatial.rotations import from_rotation_vector
-from vrworkbench.spatial.vectors import ZERO, Vector, X, Z, add_scaled, dot, subtract
+from vrworkbench.spatial.vectors import ZERO, Vector, X, Z, add_scaled, dot, subtract, unit
 
+ALONG = 0.9  # the cosine between a move and an axis
 _END_FOR_END = Pose(rotation=(1.0, 0.0, 0.0, 0.0))
 
 
@@ -21,6 +22,13 @@ class Offset(NamedTuple):
     aside: float
     tilt: float
     turn: float
+
+
+class Sidestep(NamedTuple):
+    """A short run of the second part that undoes a fit, in the seat's frame."""
+
+    run: Vector
+    guided: bool  # it is along the fit's own travel
 
 
 def _finest(scale: float) -> float:
@@ -53,7 +61,7 @@ class MateInstance:
         self.found = False  # on its parts' surfaces, so it must allow what they allow
         self.tight = False  # its parts interfere, so its axis may be a little off their one way out
         self.floats: dict[bool, bool] = {}  # whether it has room past its seat, outwards and inwards
-        self.sidesteps: list[Vector] = []  # short runs of the second part that undo it, in the seat's frame
+        self.sidesteps: list[Sidestep] = []
         self.gave_way = False  # to a motion that it does not allow
         self.slides = mate.kind in ("cylindrical", "slider")
         self.swivels = mate.kind == "ball"
@@ -151,16 +159,19 @@ class MateInstance:
         wanted = Pose((0.0, 0.0, along), from_rotation_vector((0.0, 0.0, turn * self._is_round)))
         return self.frame() @ wanted @ frame.inverse()
 
-    def add_sidestep(self, part: LivePart, run: Vector) -> None:
-        self.sidesteps.append(
-            self.frame().inverse().turn(run if part is self.second else subtract(ZERO, run))
-        )
+    def runs_along(self, part: LivePart, way: Vector) -> bool:
+        outward = dot(unit(way), self.axis()) * (1 if part is self.second else -1)
+        return self.slides and abs(outward) > ALONG and bool(self.mate.travel[1 if outward > 0 else 0])
 
-    def is_sidestepped(self, part: LivePart, stretch: Vector, share: float) -> bool:
-        """Whether a part, moved by so much more, would be past this share of a sidestep."""
+    def add_sidestep(self, part: LivePart, run: Vector) -> None:
+        own = self.frame().inverse().turn(run if part is self.second else subtract(ZERO, run))
+        self.sidesteps.append(Sidestep(own, self.runs_along(part, run)))
+
+    def sidesteps_taken(self, part: LivePart, stretch: Vector, share: float) -> list[Sidestep]:
+        """Those of which a part would be past this share, were it moved by the stretch."""
         frame, place = self.frame(), (self.second.body.centre @ self._second_frame).position
         wanted = frame.inverse().apply(add_scaled(place, stretch, 1 if part is self.second else -1))
-        return any(dot(wanted, run) > share * dot(run, run) for run in self.sidesteps)
+        return [each for each in self.sidesteps if dot(wanted, each.run) > share * dot(each.run, each.run)]
 
     def equip(self, joint: Joint) -> None:
         """Called with the joint that stands for this fit in a mechanism that is about to be built."""

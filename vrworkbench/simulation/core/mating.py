@@ -17,6 +17,7 @@ from vrworkbench.simulation.core.islands import Islands
 from vrworkbench.simulation.core.mate_instances import MateInstance
 from vrworkbench.simulation.core.overlaps import Overlaps
 from vrworkbench.simulation.core.parts import LivePart, carried_with, connected
+from vrworkbench.simulation.core.seating import hangs_free, is_home, is_in_place, is_vacant, is_within
 from vrworkbench.simulation.core.stages import TRANSITIONS, Cause, Stage
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add_scaled, dot, length, subtract
 
@@ -77,10 +78,10 @@ class Mating:
                         fit.broken = state.broken
 
     def _engage_outright(self, fit: MateInstance, step: int) -> bool:
-        if fit in self.fits or not self._in_place(fit) or not self._vacant(fit):
+        if fit in self.fits or not is_in_place(fit) or not is_vacant(fit):
             return False
         self._join(fit)
-        if not _within(fit.misfit(), _NEARLY_ON_JOINT):
+        if not is_within(fit.misfit(), _NEARLY_ON_JOINT):
             self._advance(fit, Cause.NEAR, step)
         elif abs(fit.from_seat(fit.offset().along)) < _NEARLY_ON_JOINT[0]:
             self._advance(fit, Cause.AT_SEAT, step)
@@ -130,7 +131,7 @@ class Mating:
             self._look_around(held, step)
         elif turn == 3 and held:
             for fit in [fit for fits in (self._near or {}).values() for fit in fits]:
-                if fit not in self.fits and self._in_place(fit) and self._may_engage(fit, step):
+                if fit not in self.fits and is_in_place(fit) and self._may_engage(fit, step):
                     self._engage(fit, step)
 
     def _look_around(self, held: list[LivePart], step: int) -> None:
@@ -157,46 +158,19 @@ class Mating:
             along, aside, tilt, _ = fit.offset()
             slack = 3 * fit.reach + margin
             near = fit.mate.travel[0] - slack < along < fit.mate.travel[1] + slack
-            if near and aside < slack and tilt < 1 and self._vacant(fit):
+            if near and aside < slack and tilt < 1 and is_vacant(fit):
                 yield fit
-
-    def _in_place(self, fit: MateInstance) -> bool:
-        along = fit.offset().along
-        back, out = fit.mate.travel
-        near = _within(fit.misfit(), (fit.reach, math.radians(fit.mate.engage_angle)))
-        return near and (not fit.slides or back - fit.reach < along < out + fit.reach)
-
-    def _vacant(self, fit: MateInstance) -> bool:
-        """Whether neither part has this seat filled, and the pair is not joined on this axis already."""
-        for part in (fit.first, fit.second):
-            other = fit.other(part)
-            for taken in part.fits:
-                occupant = taken.other(part)
-                if (
-                    occupant.part.shape_key != other.part.shape_key
-                    or abs(dot(fit.axis(), taken.axis())) < 0.95
-                ):
-                    continue
-                if occupant is other and _same_line(fit, taken):
-                    return False
-                # The same seat, told from the next one by a distance that suits even a tiny part.
-                if (
-                    occupant is not other
-                    and length(subtract(fit.place(part), taken.place(part))) < 0.01 * other.size
-                ):
-                    return False
-        return True
 
     def _may_engage(self, fit: MateInstance, step: int) -> bool:
         along = fit.offset().along
         back, out = fit.mate.travel
         back_in_bore = fit.slid_out and (not back or along > back) and (not out or along < out)
-        if (step < self._paused.get(fit, 0) and not back_in_bore) or not self._vacant(fit):
+        if (step < self._paused.get(fit, 0) and not back_in_bore) or not is_vacant(fit):
             return False
         # Not while the hand is leading the part away from the fit.
         leaving = self._stretch(fit, step)
         if fit.gave_way and (
-            fit.is_sidestepped(fit.second, leaving, 1 / 4) or self._giving_way.would_jam(fit)
+            fit.sidesteps_taken(fit.second, leaving, 1 / 4) or self._giving_way.would_jam(fit)
         ):
             self._paused[fit] = step + _RESCAN_STEPS
             return False
@@ -232,7 +206,7 @@ class Mating:
     def _engage(self, fit: MateInstance, step: int) -> None:
         self._join(fit)
         fit.aim = fit.offset().along + dot(self._stretch(fit, step), fit.axis())
-        aligned = fit.slides and _within(fit.misfit(), _ON_JOINT)
+        aligned = fit.slides and is_within(fit.misfit(), _ON_JOINT)
         self._advance(fit, Cause.ON_AXIS if aligned else Cause.NEAR, step)
 
     def _advance(self, fit: MateInstance, cause: Cause, step: int) -> None:
@@ -288,13 +262,13 @@ class Mating:
         if held:
             fit.aim = fit.offset().along + dot(self._stretch(fit, step), fit.axis())
         # With no hand to steady it, a light part would be spun by the pull onto the axis.
-        if not held and fit.aim is not None and _hangs_free(fit):
+        if not held and fit.aim is not None and hangs_free(fit):
             self._calm(fit)
         # Parts in a loop, or on two bearings that are not quite in line, cannot get closer than nearly there.
         # On a tiny part, the pull has too little leverage against a hand.
         tilt = max(math.radians(1), 0.2 * fit.reach / min(fit.first.size, fit.second.size))
-        nearly = waited > 2 * CORRECTION_STEPS and _within(fit.misfit(), (0.1 * fit.reach, tilt))
-        if _within(fit.misfit(), _ON_JOINT) or (nearly and not self._is_stopped(fit)):
+        nearly = waited > 2 * CORRECTION_STEPS and is_within(fit.misfit(), (0.1 * fit.reach, tilt))
+        if is_within(fit.misfit(), _ON_JOINT) or (nearly and not self._is_stopped(fit)):
             self._advance(fit, Cause.ON_AXIS if fit.slides else Cause.NEAR_SEAT, step)
         elif waited > _ALIGNING_PATIENCE:
             self._part_ways(fit, step)
@@ -319,12 +293,12 @@ class Mating:
         if held:
             fit.aim = wanted
         # The part may lag behind a hand that has brought it home and let go at once.
-        brought_home = not held and fit.aim is not None and _is_home(fit, fit.aim)
+        brought_home = not held and fit.aim is not None and is_home(fit, fit.aim)
         pressed_home = (wanted < 0 and back == 0) or (wanted > 0 and out == 0)
         if past_end > 1.25 * fit.reach or (past_end > 0 and length(across(stretch, axis)) > 2 * fit.reach):
             self._part_ways(fit, step, pause=past_end < fit.reach)
             fit.slid_out = True
-        elif fit.sidesteps and fit.is_sidestepped(fit.second, stretch, 1 / 4):
+        elif fit.sidesteps and fit.sidesteps_taken(fit.second, stretch, 1 / 4):
             return
         elif held and fit.mate.stroke[0] < fit.mate.stroke[1] and self._waits(fit):
             return  # being drawn in would keep it at the near end of its stroke
@@ -338,7 +312,7 @@ class Mating:
         elif past_end > 0 and not brought_home:
             self._part_ways(fit, step)
         elif brought_home or not fit.broken or abs(fit.from_seat(along)) < fit.break_stretch:
-            if _hangs_free(fit):
+            if hangs_free(fit):
                 self._calm(fit)
             self._advance(fit, Cause.NEAR_SEAT, step)
 
@@ -389,30 +363,3 @@ class Mating:
             for member in group:
                 member.stays = False
             self._islands.change(*group)
-
-
-def _within(misfit: tuple[float, float], limits: tuple[float, float]) -> bool:
-    return misfit[0] < limits[0] and misfit[1] < limits[1]
-
-
-def _is_home(fit: MateInstance, along: float) -> bool:
-    back, out = fit.mate.travel
-    return (
-        abs(fit.from_seat(min(max(along, -math.inf if back else 0), math.inf if out else 0)))
-        < fit.break_stretch
-    )
-
-
-def _hangs_free(fit: MateInstance) -> bool:
-    """Whether one side stands still and nothing else seats the other, so that moving it closes no loop."""
-    loose = [part for side in (fit.first, fit.second) for part in carried_with(side)]
-    return fit.first.grounded != fit.second.grounded and not any(
-        other.seated and other.other(part).grounded for part in loose for other in part.fits
-    )
-
-
-def _same_line(fit: MateInstance, other: MateInstance) -> bool:
-    """Whether two parallel fits of one pair do the same job, as a mate and a twin's copy of it do."""
-    apart = subtract(fit.frame().position, other.frame().position)
-    aside = length(across(apart, fit.axis()) if fit.slides else apart)
-    return fit.slides == other.slides and aside < min(fit.reach, other.reach) / 2
