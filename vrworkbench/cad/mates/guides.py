@@ -20,6 +20,7 @@ from vrworkbench.spatial.pose import Floats
 
 NO_LEAD = "its screw is drawn as a plain rod, so give its lead"
 _PARALLEL = 0.999
+_JOURNAL = 0.85  # of a screw's crest: none is thicker
 
 
 def _overhangs(fit: MateCandidate) -> tuple[float, float, float]:
@@ -51,7 +52,7 @@ def _spindles(fits: Sequence[MateCandidate]) -> list[MateCandidate]:
     for shaft, own in holes.items():
         for fit in own:
             back, out, length = _overhangs(fit)
-            long = back + out > max(length, (5 if min(back, out) > fit.radius else 15) * fit.radius)
+            long = back + out > max(length, (4 if min(back, out) > fit.radius else 15) * fit.radius)
             if (
                 long
                 and min(back, out) > -0.3 * length
@@ -69,7 +70,13 @@ def thread_of(fit: MateCandidate) -> ToothedRing | None:
         heights, offsets = about_axis(middle[None], thread.origin, thread.axis)
         coaxial = abs(thread.axis @ fit.direction) > _PARALLEL and offsets[0] < 0.2 * fit.radius
         if coaxial and not thread.internal and thread.heights[0] < heights[0] < thread.heights[1]:
-            return thread
+            # Bearings at both its ends are one fit, whose middle is on the thread.
+            half, reach = (
+                (fit.spans[1] - fit.spans[0]) / 2,
+                np.abs(np.subtract(thread.heights, heights[0])).max(),
+            )
+            if half < reach or fit.radius > _JOURNAL * thread.radii[1]:
+                return thread
     return None
 
 

@@ -21,7 +21,7 @@ from vrworkbench.spatial.vectors import ZERO, Vector, add_scaled, dot, length, s
 
 # In break stretches: the pull that is looked into; the least run that is more than play, along a mate's own
 # axis and in any other way; and a long run.
-_PULL, _END_PLAY, _PLAY, _LONG = 0.08, 0.1, 0.25, 1.5
+_PULL, _END_PLAY, _PLAY, _LONG = 0.04, 0.1, 0.2, 1.5
 _TWIST, _AHEAD = math.radians(5), math.radians(10)
 _ALIKE = math.cos(math.radians(15))
 _STILL = 5e-3  # metres a second
@@ -47,7 +47,9 @@ class GivingWay:
             if fits := self._look(part := stalled[self._turn % len(stalled)], now):
                 yield part, dict.fromkeys(fits, True)
         for part in (part for part in held if any(fit.sidesteps for fit in part.fits)):
-            taken = {fit: fit.sidesteps_taken(part, stretch_on(part, now), 1 / 3) for fit in part.fits}
+            taken = {
+                fit: fit.sidesteps_taken(part, _pull(part, fit.other(part), now), 1 / 3) for fit in part.fits
+            }
             lifted = {fit: not all(each.guided for each in own) for fit, own in taken.items() if own}
             yield part, {fit: off for fit, off in lifted.items() if off or fit.retained}
 
@@ -65,8 +67,10 @@ class GivingWay:
         if not (obstacles := self._overlaps.obstacles(group, [each for each in near if each not in group])):
             return []
         room, self._due = Room(part, obstacles, reach), self._due + _FOR_EACH * len(obstacles)
-        self._find_sidestep(part, cut, room, stretch_on(part, now))
-        wish = _wish(part, now)
+        # Two parts that are both held go half way between the hands.
+        partner = max((fit.other(member) for fit, member in cut.items()), key=lambda each: len(each.tools))
+        self._find_sidestep(part, cut, room, _pull(part, partner, now))
+        wish = _wish(partner, now).inverse() @ _wish(part, now)
         hindering = [fit for fit, member in cut.items() if self._hinders(fit, member, room, wish)]
         for fit in hindering:
             # So that it does not engage again until the hand has come back.
@@ -92,9 +96,13 @@ class GivingWay:
         hindering = [fit for fit, member in cut.items() if not fit.runs_along(member, way)]
         if (run := room.run(way)) < (_PLAY if hindering else _END_PLAY) * least:
             return
-        if all(_shuts_in(fit, room, scale(way, run)) for fit in hindering):
-            # Its way on may begin as soon as it is out of a shallow bore.
-            run = run if hindering else min(run, max(max(map(abs, fit.mate.travel)) for fit in cut))
+        # A panel may be drawn short of the end of its groove; but a hand that brings it home may overshoot.
+        past = (fit for fit in hindering if fit.mate.kind == "slider" and fit.since < since)
+        panels = [fit for fit in past if abs(dot(way, fit.axis())) > ALONG]
+        if all(fit in panels or _shuts_in(fit, room, scale(way, run)) for fit in hindering):
+            # Its way on may begin well before the end of the run, as at the mouth of a shallow bore.
+            depth = max(max(map(abs, fit.mate.travel)) for fit in cut)
+            run = min(run, 1.5 * _PLAY * least if hindering else depth)
             for fit, member in cut.items():
                 fit.add_sidestep(member, scale(way, run))
 
@@ -134,10 +142,13 @@ def _is_stalled(part: LivePart, now: float) -> bool:
 
 def _wish(part: LivePart, now: float) -> Pose:
     """The motion that would slacken the springs."""
-    tool = part.tools[0]
-    if len(part.tools) > 1 or tool.springs < 4:
+    if len(part.tools) != 1 or (tool := part.tools[0]).springs < 4:
         return Pose(stretch_on(part, now))
     return tool.outer_state(now)[0] @ tool.inner().inverse()
+
+
+def _pull(part: LivePart, partner: LivePart, now: float) -> Vector:
+    return subtract(stretch_on(part, now), stretch_on(partner, now))
 
 
 def _steps_on(fit: MateInstance, reach: float) -> Iterator[list[Pose]]:
