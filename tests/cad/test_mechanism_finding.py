@@ -75,6 +75,20 @@ def test_a_rack_moves_by_its_pinions_circumference(guided):
     assert (mate.kind, min(np.abs(mate.stroke)) > 0.03, bool(mate.unsure)) == ("slider", True, not guided)
 
 
+@pytest.mark.parametrize("pitch", [3, 0])
+def test_a_short_screw_with_a_crank_between_two_bearings_is_one_too(pitch):
+    cyl, box = workshop.cyl, workshop.box
+    thread, tapped = (drawn.thread(r, pitch, 48) if pitch else cyl(r, 0, 48) for r in (6, 6.2))
+    frame = box((-35, 35), (-22, 15), (-10, 58)) - box((-36, 36), (-14, 16), (0, 48)) - cyl(3.05, -11, 59)
+    solids = {
+        "frame": frame + cyl(3, -1, 49, -20) + cyl(3, -1, 49, 20),
+        "screw": thread + cyl(3, -8, 66) + box((-4, 26), (-4, 4), (61, 66)) + cyl(3, 65, 80, 22),
+        "nut": box((-28, 28), (-10, 10), (12, 24)) - tapped - cyl(3.05, 0, 40, -20) - cyl(3.05, 0, 40, 20),
+    }
+    leads = [each.lead for each in Found(solids).all.couplings if each.lead]
+    assert leads == pytest.approx([pitch / 1000] * bool(pitch), rel=1e-3)
+
+
 @pytest.mark.parametrize(("pitch", "starts"), [(0, 1), (2, 1), (3, -2)], ids=["plain", "right", "left"])
 def test_a_lead_screw_moves_a_carriage(pitch, starts):
     found = Found(drawn.screw_stage(pitch, starts))

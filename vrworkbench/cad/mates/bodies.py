@@ -22,6 +22,7 @@ LEAST_COVERAGE = np.radians(100)  # a fillet is not a bore
 
 _FLAT = np.radians(0.2)
 _PLAINLY_ROUND, _MOSTLY_ROUND = 0.25, 0.35  # shares of a part's surface
+_THREAD_FACES = 1500  # fewer do not make five turns
 _GENTLE = np.radians(35)
 
 
@@ -82,11 +83,16 @@ class Form:
     def _crests(self) -> np.ndarray:
         """Of threads that have no cylinder of their own: round and sharp ones, and rods with no head."""
         moments, ways = self.spreads
-        leaning = np.abs(self.normals @ ways[2])
         slender = moments[1] < min(4 * moments[0], 0.2 * moments[2])
-        if not slender or np.mean((leaning > 0.3) & (leaning < 0.99)) < 0.15:
+        journals = [each for each in self._cylinders if not each.inside and each.coverage > np.pi]
+        if not slender and not (journals and len(self.mesh.faces) > _THREAD_FACES):
             return np.empty(0, TUBE)
-        reach = about_axis(self.points, self.centre, ways[2])[1].max()
+        # A screw with a handle is not slender, but runs in bearings.
+        axis = ways[2] if slender else journals[0].direction
+        leaning = np.abs(self.normals @ axis)
+        if np.mean((leaning > 0.3) & (leaning < 0.99)) < (0.15 if slender else 0.3):
+            return np.empty(0, TUBE)
+        reach = about_axis(self.points, self.centre, axis)[1].max()
 
         def is_bare(thread: ToothedRing) -> bool:
             centres = np.reshape([each.centre for each in self._cylinders if each.coverage > np.pi], (-1, 3))
