@@ -1,7 +1,7 @@
 """Fasteners that could pass for pins or blocks still need a tool."""
 
 import pytest
-from support.fasteners import hexagon, nut, plate, recess, screw, square, well
+from support.fasteners import bolt, hexagon, nut, plate, recess, screw, square, well
 from support.solids import ASKEW, Manifold, assembly, block, rod
 
 from vrworkbench.review.checking.check import check_scene
@@ -48,6 +48,20 @@ def test_a_carriage_bolt_is_held_by_its_neck_and_never_turned(caught, trapped, f
     lower = plate(9, 16).translate((0, 0, -8)) - (hexagon(13.4, -25, -16) if trapped else rod(20, -25, -16))
     dowel = rod(3, -12, -7).translate((40, 0, 0))
     assert faults({"a": upper + dowel, "b": lower - dowel, "c": dome, "d": nut(-16)}, "a") == found
+
+
+@pytest.mark.parametrize(("width", "found"), [(15.9, ["tool"]), (30, [])])
+def test_a_strap_clamp_is_tightened_with_its_work_in_place(width, found):
+    strap = block((-48, 48), (-20, 20), (24, 40)) - rod(4.4, 0, 41) - rod(width / 2, 32, 41)
+    solids = {
+        "table": plate(6.8, half=90),
+        "heel": block((-48, -24), (-16, 16), (0, 24)),
+        "work": block((24, 80), (-40, 40), (0, 24)),
+        "strap": strap,
+        "bolt": bolt(length=48).translate((0, 0, 32)),
+    }
+    verdict = check_scene(*assembly(solids, ["table"], ASKEW), effort=0.05)
+    assert [fault.kind for fault in verdict.faults] == found and verdict.plan.order[0] == "bolt"
 
 
 def test_a_large_star_is_reached_down_a_well():

@@ -231,7 +231,12 @@ class ToolReach:
         if found.ok or not (positions and found.blockers):
             return found
         drive = self._bodies[number].pose @ self._drives(number)[0].frame
-        shifts = positions(number, drive, found.blockers, present)
+        # It is tightened against what it bears on, which must then be in its place.
+        shifts = (
+            shift
+            for shift in positions(number, drive, found.blockers, present)
+            if not self._stacks.is_unseated(number, drive, *_motion_of(self._bodies, shift))
+        )
         return next(
             (each for shift in shifts if (each := self._search(number, present, True, shift)).ok), found
         )
@@ -307,11 +312,18 @@ class ToolReach:
 def shifted(bodies: Sequence[Body], shift: Shift | None) -> Sequence[Body]:
     if shift is None:
         return bodies
-    motion, names = Move(shift.move, shift.turn.by, shift.turn.about).at(), set(shift.parts)
+    motion, moved = _motion_of(bodies, shift)
     return [
-        Body(body.number, body.part, body.form, motion @ body.pose) if body.name in names else body
+        Body(body.number, body.part, body.form, motion @ body.pose) if body.number in moved else body
         for body in bodies
     ]
+
+
+def _motion_of(bodies: Sequence[Body], shift: Shift) -> tuple[Pose, set[int]]:
+    names = set(shift.parts)
+    return Move(shift.move, shift.turn.by, shift.turn.about).at(), {
+        body.number for body in bodies if body.name in names
+    }
 
 
 def _listed(names: Sequence[str]) -> str:
