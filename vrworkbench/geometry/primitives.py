@@ -18,15 +18,15 @@ def box_mesh(edges: Vector) -> Mesh:
     return Mesh(_CUBE.vertices * edges, _CUBE.faces)
 
 
-def ball_mesh(radius: float) -> Mesh:
-    return Mesh(_ball().vertices * radius, _ball().faces)
+def ball_mesh(radius: float, divisions: int = 4) -> Mesh:
+    return Mesh(_ball(divisions).vertices * radius, _ball(divisions).faces)
 
 
 @cache
-def _ball() -> Mesh:
-    """An octahedron divided four times, so that it reaches its radius along every axis."""
+def _ball(divisions: int) -> Mesh:
+    """A divided octahedron, so that it reaches its radius along every axis."""
     corners = np.array([np.diag(signs)[:: math.prod(signs)] for signs in product((-1, 1), repeat=3)], float)
-    for _ in range(4):
+    for _ in range(divisions):
         middles = corners + corners[:, [1, 2, 0]]
         points = np.hstack((corners, middles / np.linalg.norm(middles, axis=2, keepdims=True)))
         corners = points[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3, 3)

@@ -9,6 +9,7 @@ from vrworkbench.cad.overlaps.depth import TOLERANCE
 from vrworkbench.cad.overlaps.solids import bodies_of
 from vrworkbench.errors import InputError
 from vrworkbench.geometry.mesh import Mesh
+from vrworkbench.geometry.primitives import ball_mesh
 from vrworkbench.review.budget import Budget
 from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.clashes import check_tolerance
@@ -21,6 +22,7 @@ from vrworkbench.scene.model import Scene
 TIME_LIMIT = 600.0
 MAX_TIME_LIMIT = 86_400.0
 MAX_EFFORT = 1000.0
+_BALL_DIVISIONS = 5
 
 
 class Outcome(NamedTuple):
@@ -85,14 +87,16 @@ def _sequencer(
             f"{scene.source}: it has {len(scene.parts):,} parts, over the limit of {MAX_PLANNED_PARTS:,}. "
             "Plan a sub-assembly at a time."
         )
-    meshes, budget, rows = (
-        meshes or load_meshes(scene.parts, scene.source),
-        Budget(time_limit),
-        work_rows(scene),
-    )
+    meshes = meshes or load_meshes(scene.parts, scene.source)
+    budget, rows = Budget(time_limit), work_rows(scene)
     if len(rows) > 2:  # two make no bearing, and have nothing to turn out of their way
         scene = with_implied_mates(scene, meshes)[0]
     parts, shapes = tuple(scene.parts[row] for row in rows), [meshes[row] for row in rows]
+    # The usual facets are 0.4 % narrower than their sphere, and a search finds the way to turn them.
+    balls = {
+        radius: ball_mesh(radius, _BALL_DIVISIONS) for radius in {part.sphere for part in parts} if radius
+    }
+    shapes = [balls[part.sphere] if part.sphere else mesh for part, mesh in zip(parts, shapes, strict=True)]
     if tolerance and tolerance > TOLERANCE:
         smaller = {mesh: drawn_in(mesh, (tolerance - TOLERANCE) / 2) for mesh in dict.fromkeys(shapes)}
         shapes = [smaller[mesh] for mesh in shapes]
