@@ -80,10 +80,9 @@ class Stacks:
             return set.intersection(*found) - {-1}
         # A strap or a half clamp has a gap under it, and bears on its work beside the screw.
         strap = set(layers[:, : 2 * _SPOKES].ravel().tolist()) - {-1}
-        work = {
-            each for part in strap for each in self._borne(part, -np.array(face.turn(Z)), _play(diameter))
-        }
-        return strap | work - {*ends} if work - {*strap, *ends, *self._fasteners} else set()
+        way, play = -np.array(face.turn(Z)), _play(diameter)
+        work = {each for part in strap for each in self._borne(part, way, play)} - {*strap, *ends}
+        return strap | work if work - self._fasteners.keys() else set()
 
     def _borne(self, part: int, way: Floats, play: float) -> Iterator[int]:
         """The parts that it lies on, that way."""
