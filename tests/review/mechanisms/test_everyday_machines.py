@@ -264,3 +264,14 @@ def test_a_turntable_runs_on_a_post_that_is_bolted_down(tmp_path, foot, found):
         "table": cyl(22, 2, 11) + cyl(80, 10, 21.8) + cyl(3, 8 - foot, 11, 60) - cyl(10.02, 0, 30),
     }
     assert faults(tmp_path, solids) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "found"),
+    [("ThumbTurn", []), ("rocker_switch", []), ("latch wheel", ["motion"]), ("disc for latch", ["motion"])],
+)
+def test_only_its_name_tells_a_latch_between_stops_from_a_wheel_that_fouls(tmp_path, name, found):
+    stops = (cyl(2, -1, 6, x, 23) for x in (-12, 12))
+    base = join(box((-45, 45), (-45, 45), (-8, 0)), cyl(4, -1, 12), *stops)
+    turning = cyl(20, 0.2, 6) + box((-2, 2), (0, 26), (0.2, 6)) - cyl(4.05, -1, 7)
+    assert faults(tmp_path, {"base": base, name: turning}) == found

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vrworkbench.cad.sizes import metric
 from vrworkbench.export.instructions.steps import Fitting
-from vrworkbench.review.planning.names import says_rivet, says_split_pin
+from vrworkbench.review.names import says_rivet, says_split_pin
 from vrworkbench.review.planning.paths import Move, moves_of
 from vrworkbench.review.planning.wording import listed, shift_text, working_text
 from vrworkbench.spatial.vectors import Vector, dot, length, unit

@@ -16,6 +16,7 @@ from vrworkbench.geometry.cylinders import find_cylinders
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of, unit
 from vrworkbench.geometry.trees import TriangleTree
+from vrworkbench.review.names import says_lever
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import vector
 
@@ -193,6 +194,8 @@ def _is_meant_to_go_round(freedom: Freedom, states: list[State]) -> bool:
     on_host = (kinematics.ends == host).any(axis=1)
     if (rocking & on_host).any():
         return True  # it works a rocker or a piston
+    if says_lever(freedom.part) and not kinematics.couplings:
+        return False  # a switch or a latch can have the shape of a wheel that fouls
     return not any(test(freedom) for test in (_is_adjuster, _is_elbow, _is_pipe, _is_cross)) and all(
         _is_rotor(freedom, int(kinematics.ends[number].sum()) - host, kinematics.joints[number])
         for number in np.flatnonzero(circling & on_host)

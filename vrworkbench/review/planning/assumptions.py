@@ -12,7 +12,7 @@ from vrworkbench.cad.fasteners.recognition import recognise
 from vrworkbench.cad.overlaps.features import is_plain
 from vrworkbench.cad.overlaps.solids import Body, Form
 from vrworkbench.geometry.surface import dots, groups
-from vrworkbench.review.planning import names
+from vrworkbench.review import names
 from vrworkbench.review.planning.flexible import (
     Elastic,
     elastic_shape,

@@ -8,9 +8,9 @@ import numpy as np
 from vrworkbench.cad.overlaps.solids import Body, Form
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import unit
+from vrworkbench.review.names import says_rubber
 from vrworkbench.review.planning.assumptions import Assumed
 from vrworkbench.review.planning.flexible import Elastic
-from vrworkbench.review.planning.names import says_rubber
 from vrworkbench.review.planning.paths import Move
 from vrworkbench.review.planning.verifying import Lump, Verifier
 from vrworkbench.review.planning.yielding import is_linked

@@ -82,6 +82,11 @@ _METAL = _words(
     *("steel", "stainless", "brass", "bronze", "iron", "alumini?um", "metal", "weld(ed)?", "stahl"),
     *("copper", "wire"),
 )
+_LEVER = _words(
+    *("lever", "switch", "toggle", "latch", "catch", "hasp", "pawl", "trigger", "selector", "flap", "door"),
+    *("(thumb ?turn|turn ?button)", "(valve|t|tee) ?handle", r"\w*hebel", "riegel", "levier", "palanca"),
+)
+_CRANK = _words("crank", r"\w*kurbel")
 
 
 def _plain(name: str) -> str:
@@ -159,3 +164,9 @@ def says_washer(name: str) -> bool:
 
 def says_metal(name: str) -> bool:
     return bool(_METAL.search(_plain(name)))
+
+
+def says_lever(name: str) -> bool:
+    name = _PREPOSITION.split(_plain(name))[0]
+    named = any(_QUALIFIER.fullmatch(_after(each)) for each in _LEVER.finditer(name))
+    return named and not _CRANK.search(name)
