@@ -1,17 +1,21 @@
 """Pairs as published files come: dense, askew, cracked, of any scale, and overlapping a little."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from support import hard_pairs
 from support.assembling import out_and_back
 from support.in_process import run_json
 from support.solids import ASKEW, assembly, block
 
+from vrworkbench.cad.overlaps.solids import bodies_of
 from vrworkbench.geometry.faceting import facet_sag
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import surface_of
+from vrworkbench.review.planning.narrows import narrows_of
 from vrworkbench.review.planning.planner import search_plan
 
 _LONG = pytest.mark.long
@@ -111,3 +115,18 @@ def test_a_slight_overlap_is_parted_only_if_a_nudge_ends_it(side, order):
         effort=0.01,
     )
     assert found.plan.order == order and [fault.kind for fault in found.faults] == ["interference"]
+
+
+def test_every_notch_of_a_maze_is_found_though_they_lie_side_by_side():
+    grid, notches = block((0, 62), (0, 62), (0, 4.6)), []
+    for x, y in itertools.product(range(5, 62, 19), repeat=2):
+        grid -= block((x, x + 14), (y, y + 14), (-1, 6))
+    for bar, start in itertools.product(range(0, 62, 19), range(5, 62, 19)):
+        ends = (start, start + 3.6), (bar - 0.01, bar + 5.01)
+        grid -= block(*ends, (3.8, 6)) + block(*ends[::-1], (3.8, 6))
+        notches += [(start + 1.8, bar + 2.5, 1.9), (bar + 2.5, start + 1.8, 1.9)]
+    scene, meshes = assembly({"grid": grid}, ["grid"])
+    found = 1000 * np.array(
+        [each.point for each in narrows_of(bodies_of(scene.parts, meshes, [scene.parts[0].pose])[0])[1]]
+    )
+    assert KDTree(found).query(notches)[0].max() < 1.5 and KDTree(notches).query(found)[0].max() < 3

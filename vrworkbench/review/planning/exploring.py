@@ -74,7 +74,7 @@ class Explorer:
         budget = self.mover.obstacles.fits.budget
         while not self.finished and self.work < work:
             before, pushes = budget.spent, self._next()
-            if pushes.work > _UNAIMED and not pushes.is_aimed and (hosts := pushes.touched()):
+            if pushes.work > _UNAIMED and not pushes.aims and (hosts := pushes.touched()):
                 pushes.aim_for(passages(self.mover, pushes.rough, max(hosts, key=lambda other: other.size)))
             rows = pushes.go_on(min(_TURN, work - self.work))
             if pushes is self._plain:

@@ -13,7 +13,8 @@ SAMPLES = 6000
 
 _OPPOSED = -0.9
 _THIN = 0.85  # of a part's usual thickness
-_MOST_SLITS, _MOST_NOTCHES = 4, 16
+_MOST_SLITS, _MOST_NOTCHES = 4, 64
+_RECENTRINGS = 3
 
 
 class Narrows(NamedTuple):
@@ -37,18 +38,23 @@ def narrows_of(body: Body) -> tuple[list[Narrows], list[Narrows], float]:
     if not len(found[1][0]):
         return [], [], 0.0
     usual = float(np.median(found[1][0]))
-    slits, notches = _least(*found[0], usual, _MOST_SLITS), _least(*found[1], usual, _MOST_NOTCHES)
-    return slits, [each for each in notches if each.width < _THIN * usual], usual
+    widths, middles, axes = (each[found[1][0] < _THIN * usual] for each in found[1])
+    notches = _least(widths, middles, axes, 0.7 * usual, _MOST_NOTCHES)  # in a maze they lie side by side
+    return _least(*found[0], 2 * usual, _MOST_SLITS), notches, usual
 
 
-def _least(widths: Floats, middles: Floats, axes: Floats, usual: float, most: int) -> list[Narrows]:
+def _least(widths: Floats, middles: Floats, axes: Floats, reach: float, most: int) -> list[Narrows]:
     """The narrowest places, each at the middle of those round it that are as narrow."""
     left, found = np.ones(len(widths), bool), list[Narrows]()
     while left.any() and len(found) < most:
         row = int(np.flatnonzero(left)[widths[left].argmin()])
-        near = left & (np.linalg.norm(middles - middles[row], axis=1) < 2 * max(usual, widths[row]))
-        alike = near & (widths < 1.2 * widths[row]) & (np.abs(axes @ axes[row]) > -_OPPOSED)
+        like = left & (widths < 1.2 * widths[row]) & (np.abs(axes @ axes[row]) > -_OPPOSED)
+        middle = middles[row]
+        for _ in range(_RECENTRINGS):
+            near = np.linalg.norm(middles - middle, axis=1) < max(reach, widths[row])
+            near[row] = True
+            middle = middles[alike := near & like].mean(axis=0)
         axis = unit(np.sign(axes[alike] @ axes[row]) @ axes[alike])
-        found.append(Narrows(float(widths[row]), middles[alike].mean(axis=0), axis))
+        found.append(Narrows(float(widths[row]), middle, axis))
         left &= ~near
     return found

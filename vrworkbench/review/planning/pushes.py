@@ -16,6 +16,7 @@ from vrworkbench.native.records import pointer, records
 from vrworkbench.review.budget import SECOND
 from vrworkbench.review.planning.kernels import pushing
 from vrworkbench.review.planning.mover import Mover
+from vrworkbench.review.planning.passages import Aims
 from vrworkbench.review.planning.rough import LANES, Rough
 from vrworkbench.spatial.pose import Floats
 from vrworkbench.spatial.vectors import ZERO, vector
@@ -44,7 +45,8 @@ class Pushes:
         around = mover.obstacles.boxes[mover.present].reshape(-1, 3)
         low, high = around.min(axis=0), around.max(axis=0)
         tree.middle, tree.half = vector((low + high) / 2), vector((high - low) / 2 + mover.radius)
-        tree.radius, self.is_aimed = mover.radius, False
+        tree.radius = mover.radius
+        self.aims: Aims | None = None
         tree.is_round = len(mover.group) == 1 and (bool(mover.group[0].part.sphere) or mover.is_ball())
         for point, axis in () if tree.is_round else mover.obstacles.ways.axes(mover.group):
             if mover.is_round(point, axis):
@@ -75,12 +77,14 @@ class Pushes:
 
     def aim_for(self, passages: Floats) -> None:
         """Once: some of the pushes from now on."""
-        self._tree.passages, self._tree.passage_count = pointer(passages.ravel(), float), len(passages)
-        self.is_aimed = True
+        passages = passages[:: len(passages) // pushing.MOST_PASSAGES + 1].copy()
+        self._tree.passages, self.aims = pointer(passages.ravel(), float), Aims(passages, self.mover.radius)
 
     def go_on(self, work: int) -> Floats | None:
         """Go on for so much work. Gives the frames of a way to where it is clear, on rough contact."""
         tree, until, batches = self._tree, self.work + work, [_batch() for _ in range(LANES)]
+        if self.aims and len(aims := self.aims.next(self._rows())):
+            tree.aims, tree.aim_count = pointer(aims.ravel(), tuple[int, int]), len(aims)
         with ThreadPoolExecutor(LANES - 1) as threads:
             while not (tree.found or self.is_fast) and self.work < until:
                 count = min(
@@ -104,14 +108,17 @@ class Pushes:
 
     def way_by(self, rows: Floats) -> Floats | None:
         """A way that ends with these frames, from its own place or one that is near the first of them."""
-        places = np.ctypeslib.as_array(self._tree.places, (self._tree.count,))
-        known = np.column_stack([places[key].reshape(len(places), -1) for key in ("position", "rotation")])
+        known = self._rows()
         turns = 2 * np.arccos(np.abs(known[:, 3:] @ rows[0, 3:]).clip(max=1))
         apart = np.linalg.norm(known[:, :3] - rows[0, :3], axis=1) + self.mover.radius * turns
         for index in (0, *np.argsort(apart)[:_NEAREST].tolist()):
             if (link := self.rough.join(known[index], rows[0], _MOST_STRIDES)) is not None:
                 return np.concatenate((self._way_to(index, _batch()), link, rows[1:]))
         return None
+
+    def _rows(self) -> Floats:
+        places = np.ctypeslib.as_array(self._tree.places, (self._tree.count,))
+        return np.column_stack([places[key].reshape(len(places), -1) for key in ("position", "rotation")])
 
     def _review(self) -> None:
         tree, random = self._tree, np.random.default_rng(0)

@@ -24,14 +24,14 @@ from vrworkbench.review.planning.kernels.stepping import (
     write_pose,
 )
 from vrworkbench.review.planning.kernels.touching import LEVER, Lane, mixed, with_cell
-from vrworkbench.spatial.rotations import Quaternion, conjugate, rotate, rotation_vector, turn_between
+from vrworkbench.spatial.rotations import Quaternion, conjugate, rotate, rotation_vector
 from vrworkbench.spatial.vectors import ZERO, Vector, across, add, cross, dot, length, scale, subtract
 
 # The respects in which a place can be new. Each has a pool, from which its share of the pushes start.
 POOLS = 6
 POSE, _STOP, _DISTANCE, _TOUCH, _PINCH, _IN_PINCH = range(POOLS)
 _TURNS = (POSE, _IN_PINCH, _PINCH, _TOUCH, _IN_PINCH, _STOP, _PINCH, POSE, _IN_PINCH, _DISTANCE)
-MOST_STEPS = 150
+MOST_STEPS, MOST_PASSAGES = 150, 1 << 13
 
 # Lengths are in radii of the group.
 _CELL, _PINCHED_CELL, _PATCH, _LEAST_CELL = 0.35, 0.3, 0.15, 0.01
@@ -42,7 +42,7 @@ _RIVALS = 12  # of so many places in a pool, the one that fewest pushes have pas
 # Of pushes, the shares that go as a drawing would have it, much as before, and straight.
 _DRAWN, _ONWARD, _STRAIGHT = 0.12, 0.2, 0.15
 _LEANING, _COASTING = 0.4, 0.4
-_AIMED, _STARTS = 0.2, 400  # the share that make for a passage, from the nearest of so many places
+_AIMED = 0.2  # the share that make for a passage
 _SPINNING = 0.1  # of a round group's pushes: the rest do not waste steps on turning it about its axis
 
 
@@ -102,7 +102,8 @@ class Tree(Record):
     hints: Array[Hint]
     hint_count: int
     passages: Array[float]  # each is two poses: before it, and in it. They are given once
-    passage_count: int
+    aims: Array[tuple[int, int]]  # a place, and the passage to make for from it
+    aim_count: int
     middle: Vector  # of the box outside which its centre must be, for it to be clear
     half: Vector
     radius: float
@@ -204,9 +205,9 @@ def _aim(tree: Tree, lane: Lane, place: Place, seed: int) -> tuple[Twist, Vector
     return push, pivot
 
 
-def _passage(tree: Tree, seed: int) -> int:
+def _passage(seed: int) -> int:
     """The first row of the one that a push makes for."""
-    return 2 * int(tree.passage_count * _random(seed, 30))
+    return seed & (2 * MOST_PASSAGES - 2)
 
 
 def _push(
@@ -237,11 +238,11 @@ def _push(
         wanted = plus(wanted, inward, -lean)
         far = 2 * lane.stride
         if aims:
-            position, rotation = pose_at(tree.passages, _passage(tree, seed) + 2 - aims)
+            position, rotation = pose_at(tree.passages, _passage(seed) + 2 - aims)
             wanted = towards(lane, position, rotation)
             far, patience = min(far, reach_of(wanted)), _PATIENCE * lane.radius
             if reach_of(wanted) < lane.stride:  # and once in it, straight on
-                position = pose_at(tree.passages, _passage(tree, seed))[0]
+                position = pose_at(tree.passages, _passage(seed))[0]
                 aims, push = aims - 1, heading_of((subtract(lane.position, position), ZERO))
                 pivot, lean, coasting = ZERO, 0.0, False
         moved = step(lane, times(wanted, far / (reach_of(wanted) + 1e-300)), lane.stride)
@@ -311,19 +312,6 @@ def _grow(tree: Tree, size: int) -> None:
     release(old)
 
 
-def _nearest_place(tree: Tree, seed: int) -> int:
-    position, rotation = pose_at(tree.passages, _passage(tree, seed))
-    best, least = 0, math.inf
-    for number in range(_STARTS):
-        index = int(tree.count * _random(seed, 200 + number))
-        place = tree.places[index]
-        turned = length(turn_between(place.rotation, rotation)) * LEVER * tree.radius
-        apart = length(subtract(place.position, position)) + turned
-        if apart < least:
-            best, least = index, apart
-    return best
-
-
 @LIBRARY.entry
 def choose(tree: Tree, batch: Batch) -> None:
     for number in range(batch.count):
@@ -331,9 +319,9 @@ def choose(tree: Tree, batch: Batch) -> None:
         seed, start = mixed(tree.pushes, tree.seed) & ~1, 0
         pool = tree.pools[_TURNS[tree.pushes % len(_TURNS)]]
         pool = pool if pool.count else tree.pools[POSE]
-        if tree.passage_count and _random(seed, 19) < _AIMED:
-            seed += 1
-            start = _nearest_place(tree, seed)
+        if tree.aim_count and _random(seed, 19) < _AIMED:
+            start, passage = tree.aims[int(tree.aim_count * _random(seed, 30))]
+            seed += 2 * passage + 1 - _passage(seed)
         elif pool.count and _random(seed, 20) > 2 / (tree.count + 2):
             # The newest may lie beyond a passage.
             among = min(pool.count, 4 * _RIVALS) if _random(seed, 21) < 0.2 else pool.count
