@@ -34,7 +34,7 @@ class Turn(msgspec.Struct, frozen=True, array_like=True):
 class Shift(msgspec.Struct, frozen=True, omit_defaults=True):
     """Other parts move aside, `after` so many of a step's own moves. They go back once its parts are out.
 
-    Or a captive screw among its own parts is backed off first, and goes along so.
+    Or some of its own parts move first and go along so, as a captive screw that is backed off does.
     """
 
     parts: tuple[str, ...]
@@ -71,7 +71,7 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def backed_off(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(each.parts[0] for each in self.shifts if each.parts[0] in self.parts))
+        return tuple(dict.fromkeys(name for each in self.shifts for name in each.parts if name in self.parts))
 
     @property
     def aside(self) -> tuple[Shift, ...]:
@@ -189,11 +189,11 @@ def _check_moves(step: Step, place: str, others: set[str]) -> None:
         raise InputError(f"{place}: give up to {MAX_MOVES:,} moves in metres, none of length 0.")
     if not all(
         (shift.parts and others.issuperset(shift.parts) and 0 <= shift.after < len(step.moves))
-        or (len(shift.parts) == 1 and set(shift.parts) < set(step.parts) and step.moves and not shift.after)
+        or (shift.parts and set(shift.parts) < set(step.parts) and step.moves and not shift.after)
         for shift in step.shifts
     ):
         raise InputError(
-            f"{place}: a shift must move parts that stay, before the step's last move; or one of its own, "
+            f"{place}: a shift must move parts that stay, before the step's last move; or some of its own, "
             f"before its first. {_AGAIN}"
         )
     links = (*step.tool_shifts, *step.working)

@@ -1,4 +1,4 @@
-"""Ways out for a sub-assembly with captive screws or a catch: they are backed off or sunk, and go along."""
+"""Ways out for a sub-assembly whose screws, catch or link first move within it, and go along so."""
 
 import math
 from collections import defaultdict
@@ -9,6 +9,7 @@ import numpy as np
 from vrworkbench.cad.overlaps.solids import Body, Mask
 from vrworkbench.review.fasteners.reach import ToolReach
 from vrworkbench.review.planning.assumptions import Piece, piece_of
+from vrworkbench.review.planning.cranking import Cranks
 from vrworkbench.review.planning.levels import least_move
 from vrworkbench.review.planning.mover import Mover
 from vrworkbench.review.planning.obstacles import Obstacles
@@ -16,14 +17,14 @@ from vrworkbench.review.planning.paths import Move, corners
 from vrworkbench.review.planning.searches import Exit
 from vrworkbench.review.planning.unscrewing import engagement, unscrewed
 from vrworkbench.scene.guide import Shift, Turn
-from vrworkbench.spatial.pose import IDENTITY, Floats
+from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 from vrworkbench.spatial.vectors import Z, vector
 
 _SPARE = 0.02  # diameters, between a head and what stops it
 _WAYS = 8
 _PLAY = 10  # least moves: any less frees nothing
 
-Backed = dict[Body, list[Move]]
+Backed = dict[Piece, list[Move]]
 
 
 def backed_off(
@@ -34,10 +35,10 @@ def backed_off(
     for screw, anchor in joints:
         tapped = screw.number in reach.fasteners and anchor.number not in reach.fasteners
         if tapped and (screw,) in blocks and (moves := _back(obstacles, reach, screw, anchor, present)):
-            by_anchor[anchor][screw] = moves
+            by_anchor[anchor][screw,] = moves
     movable = {body for block in blocks for body in block}
     for anchor, backed in by_anchor.items():
-        held = [pair for pair in joints if not (pair[0] in backed and pair[1] is anchor)]
+        held = [pair for pair in joints if not ((pair[0],) in backed and pair[1] is anchor)]
         yield from _exits(obstacles, backed, held, movable - {anchor}, present)
 
 
@@ -52,16 +53,33 @@ def sunk_catches(
         for _, axis in obstacles.ways.rounds(body)[:1] if len(block) == 1 else ():
             for way in (axis, -axis):
                 if _PLAY * least < (run := obstacles.run(block, way, rest)[0]) < math.inf:
-                    sunk = {body: [Move(vector(min(run - least, body.size) * way))]}
+                    sunk = {block: [Move(vector(min(run - least, body.size) * way))]}
                     yield from _exits(obstacles, sunk, joints, movable, present)
 
 
-def _exits(
-    obstacles: Obstacles, backed: Backed, held: list[list[Body]], movable: set[Body], present: Mask
+def swung_links(
+    cranks: Cranks, obstacles: Obstacles, reach: ToolReach, blocks: Sequence[Piece], present: Mask
 ) -> Iterator[Exit]:
-    for way in sorted(obstacles.ways.every(list(backed))[:_WAYS], key=obstacles.ways.downward):
+    """A piston takes its rod out through the bore, once that has been swung into line."""
+    movable, bodies = [body for block in blocks for body in block], obstacles.bodies
+    joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
+    for link, move, way in cranks.straightened(movable, present):
+        if set(movable).issuperset(link):
+            yield from _exits(obstacles, {link: [move]}, joints, set(movable), present, [way])
+
+
+def _exits(
+    obstacles: Obstacles,
+    backed: Backed,
+    held: list[list[Body]],
+    movable: set[Body],
+    present: Mask,
+    ways: Sequence[int] = (),
+) -> Iterator[Exit]:
+    motions = {body: corners(moves)[-1] for piece, moves in backed.items() for body in piece}
+    for way in ways or sorted(obstacles.ways.every(list(motions))[:_WAYS], key=obstacles.ways.downward):
         direction = obstacles.ways.vectors[way]
-        if group := _carried(obstacles, backed, held, movable, present, direction):
+        if group := _carried(obstacles, motions, held, movable, present, direction):
             rest = present & ~obstacles.mask(group)
             clear = max(
                 (
@@ -71,8 +89,8 @@ def _exits(
                 key=lambda move: math.hypot(*move.shift),
             )
             shifts = tuple(
-                Shift((screw.name,), move.shift, Turn(move.turn, move.about))
-                for screw, moves in backed.items()
+                Shift(tuple(body.name for body in piece), move.shift, Turn(move.turn, move.about))
+                for piece, moves in backed.items()
                 for move in moves
             )
             yield Exit(group, [clear], (group, way, shifts), shifts)
@@ -99,16 +117,16 @@ def _back(
 
 def _carried(
     obstacles: Obstacles,
-    backed: Backed,
+    motions: dict[Body, Pose],
     held: list[list[Body]],
     movable: set[Body],
     present: Mask,
     direction: Floats,
 ) -> Piece | None:
-    """The screws, with all that they push along or that is screwed to that."""
-    group, rest = list(backed), present & ~obstacles.mask(list(backed))
+    """Those that have moved, with all that they push along or that is screwed to that."""
+    group, rest = list(motions), present & ~obstacles.mask(list(motions))
     for body in group:
-        motion = corners(backed[body])[-1] if body in backed else IDENTITY
+        motion = motions.get(body, IDENTITY)
         tied = [*obstacles.fits.bound[body], *(other for pair in held if body in pair for other in pair)]
         while other := (
             next((each for each in tied if rest[each.number]), None)
@@ -118,4 +136,4 @@ def _carried(
                 return None
             rest[other.number] = False
             group.append(other)
-    return piece_of(group) if len(group) > len(backed) else None
+    return piece_of(group) if len(group) > len(motions) else None

@@ -23,7 +23,7 @@ from vrworkbench.review.planning.paths import Move
 from vrworkbench.scene.guide import Shift, Turn
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
-from vrworkbench.spatial.vectors import ZERO, Z, vector
+from vrworkbench.spatial.vectors import ZERO, Z, across, length, vector
 
 _ANGLES = np.radians(np.arange(0, 360, 2))
 _PROBES = np.radians((2, 12))  # what a group meets in these turns is turned with it
@@ -31,6 +31,7 @@ _MOST_AXES, _MOST_WAYS, _MOST_WINDOWS, _MOST_TURNED = 6, 12, 4, 60
 _RAYS, _RAY_WORK = 16, 40
 _MOST_LINKS = 3
 _SHORT_OF_STOP = 0.98
+_ARM, _SWINGS = 0.1, np.radians((0.2, 40))  # from a link's hinge to its middle, of its size
 
 
 class Rays(NamedTuple):
@@ -55,6 +56,23 @@ class Cranks:
         """Of its link, or of one in its way, that may give a tool room. `drive` is in the world."""
         rays = Rays(np.array([drive.position]), np.array(drive.turn(Z)))
         return self._shifts(fastener, rays, blockers, present, for_tool=True)
+
+    def straightened(self, loose: Sequence[Body], present: Mask) -> Iterator[tuple[Piece, Move, int]]:
+        """Links, each swung into line with a way that what it is hinged to can go, as a rod with its bore."""
+        obstacles, ways = self._obstacles, self._obstacles.ways
+        for link, joints in dict(self._link(body.number, present) for body in loose).items():
+            rest = present & ~obstacles.mask(link)
+            for joint in (joint for joint in joints if joint.turns == 1 and not joint.slide):
+                ends = (self._bodies[n] for end in joint.ends for n in self._links.parts_of(end))
+                carrier = [body for body in ends if body in loose and body not in link]
+                arm = across(vector(self._middle(link[0]) - joint.point), vector(joint.axis))
+                for way in ways.likely(carrier) if carrier and length(arm) > _ARM * link[0].size else ():
+                    direction = ways.vectors[way] * np.sign(ways.vectors[way] @ arm)
+                    angle = math.atan2(np.cross(arm, direction) @ joint.axis, direction @ arm)
+                    if abs(direction @ joint.axis) < 0.01 and _SWINGS[0] < abs(angle) < _SWINGS[1]:
+                        move = Move(ZERO, vector(joint.axis * angle), vector(joint.point))
+                        if (mover := Mover(obstacles, link, rest)).follows(mover.home, move):
+                            yield link, move, way
 
     def _past(self, piece: Piece, present: Mask) -> Search | None:
         """Straight out, once the link that is in its way has moved."""
@@ -108,7 +126,8 @@ class Cranks:
                 low, high = joint.slide or (0.0, 0.0)
                 for way in (joint.axis, -joint.axis) if joint.slide else ():
                     run = min(self._obstacles.run(group, way, still)[0], high - low)
-                    yield from [Shift(names, vector(_SHORT_OF_STOP * run * way))] * (run > 1e-3)
+                    if run > 1e-3:
+                        yield Shift(names, vector(_SHORT_OF_STOP * run * way))
                 if joint.turns == 1:
                     passed = self._among(rest) if own in group else group
                     free = self._free_lengths(rays, joint.point, joint.axis, passed)
@@ -124,6 +143,10 @@ class Cranks:
     def _link(self, part: int, present: Mask) -> tuple[Piece, list[Joint]]:
         parts, joints = self._links.moving_with(part)
         return piece_of(self._bodies[number] for number in parts if present[number]), joints
+
+    def _middle(self, body: Body) -> Floats:
+        surface = body.form.surface
+        return body.outward(np.average(surface.vertices[surface.faces].mean(axis=1), 0, surface.areas))
 
     def _among(self, present: Mask) -> list[Body]:
         return [self._bodies[number] for number in np.flatnonzero(present).tolist()]

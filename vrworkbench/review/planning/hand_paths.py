@@ -8,12 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from vrworkbench.review.planning.laying_out import Layout, box_round, corners_of
-from vrworkbench.review.planning.paths import Move, Stage, beats, corners
+from vrworkbench.review.planning.paths import Move, Stage, beats, corners, move_of
 from vrworkbench.scene.guide import Plan, Step
 from vrworkbench.scene.hands import Action, HandRow
-from vrworkbench.spatial.pose import Floats, Pose
+from vrworkbench.spatial.pose import IDENTITY, Floats, Pose
 from vrworkbench.spatial.rotations import turn_between
-from vrworkbench.spatial.vectors import ZERO, length, vector
+from vrworkbench.spatial.vectors import length, vector
 
 # In the room: metres a second, and radians a second.
 _CARRYING, _FITTING, _TURNING = 0.9, 0.2, 3.0
@@ -56,7 +56,7 @@ class _Script:
         self._hands: dict[str, Pose] = {}
         self._grips: dict[str, str] = {}
         self._centres: dict[str, Pose] = {}
-        self._backed: dict[str, Floats] = {}
+        self._backed: dict[str, Pose] = {}
         self._clamped: dict[str, None] = {}
         self._act("freeze", inseparable)
         self._time = _START
@@ -66,13 +66,11 @@ class _Script:
         boxes, parts, home = self._layout.boxes, step.parts, Pose(vector(site))
         own = box_round([boxes[name] for name in parts])
         centre, radius = own.mean(axis=0), float(np.linalg.norm(own[1] - own[0])) / 2
-        # Contact lets a push seat a thread, and its many turns would take minutes.
         timeline = [
-            [(who, Move(move.shift) if length(move.turn) > math.tau else move) for who, move in beat]
-            for beat in beats(replace(step, shifts=step.aside))
+            [(who, _pushed(move)) for who, move in beat] for beat in beats(replace(step, shifts=step.aside))
         ]
         backed = {
-            name: np.sum([each.move for each in step.shifts if each.parts == (name,)], axis=0)
+            name: corners([_pushed(move_of(each)) for each in step.shifts if name in each.parts])[-1]
             for name in step.backed_off
         }
         outside = home @ corners([move for beat in timeline for who, move in beat if parts[0] in who])[-1]
@@ -124,11 +122,12 @@ class _Script:
         self._act("freeze", list(dict.fromkeys(name for group in loose for name in group)), self._grips)
         self._hold(_PAUSE, grip=False)
 
-    def _hold_back(self, screws: dict[str, Floats]) -> None:
-        """By these moves, within the parts that they go along with."""
-        if moves := [*screws.values(), *self._backed.values()]:
-            self._backed = screws
-            self._hold(max(math.hypot(*move) for move in moves) / _SLIDING + _LEAST_SECONDS)
+    def _hold_back(self, backed: dict[str, Pose]) -> None:
+        """By these motions, within the parts that they go along with."""
+        if motions := backed or self._backed:
+            self._backed, middle = backed, self._centres[next(iter(motions))].position
+            travel = max(math.dist(motion.apply(middle), middle) for motion in motions.values())
+            self._hold(travel / _SLIDING + _LEAST_SECONDS)
 
     def _force(self, parts: Sequence[str], past: Sequence[str]) -> None:
         self._rows += [
@@ -183,7 +182,7 @@ class _Script:
         """All the hands on a group are at its middle, so that they turn it as one."""
         self._time += seconds
         for hand, name in self._grips.items():
-            back = Pose(vector(self._backed.get(name, ZERO)))
+            back = self._backed.get(name, IDENTITY)
             pose = self._hands[hand] = self._away[name] @ back @ self._centres[name]
             self._rows.append(HandRow(round(self._time, 3), hand, pose, grip, name if grip else None))
 
@@ -197,3 +196,8 @@ class _Script:
                 self._clamped[name] = None
             else:
                 del self._clamped[name]
+
+
+def _pushed(move: Move) -> Move:
+    """Contact lets a push seat a thread, and its many turns would take minutes."""
+    return Move(move.shift) if length(move.turn) > math.tau else move

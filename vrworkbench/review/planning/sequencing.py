@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from vrworkbench.review.checking.verdict import Fault
 from vrworkbench.review.fasteners.grips import grip_faults
 from vrworkbench.review.fasteners.reach import ToolReach
 from vrworkbench.review.planning.assumptions import Piece, piece_of
-from vrworkbench.review.planning.backing_off import backed_off, sunk_catches
+from vrworkbench.review.planning.backing_off import backed_off, sunk_catches, swung_links
 from vrworkbench.review.planning.couples import Couples
 from vrworkbench.review.planning.cranking import Cranks
 from vrworkbench.review.planning.detours import QUICK, THOROUGH
@@ -77,6 +78,7 @@ class Sequencer:
         verifier = self._verifier = Verifier(self._obstacles)
         cranks = Cranks(scene, self._obstacles)
         self._searches = Searches(self._obstacles, verifier, cranks, effort)
+        self._swung_links = partial(swung_links, cranks)
         self._linkages = Linkages(scene, self._obstacles)
         self._couples = Couples(self._obstacles, self._searches)
         self._in_units = in_units = {body for each in fits.assumed.units for body in each}
@@ -150,7 +152,7 @@ class Sequencer:
     def follow(self, plan: Plan) -> Plan:
         by_name, searches = {body.name: body for body in self._bodies}, self._searches
         presents: dict[int | None, Mask] = {None: np.ones(len(self._bodies), bool)}
-        steps = []
+        steps, captives = [], (backed_off, sunk_catches, self._swung_links)
         release_slight(self._obstacles, searches.shapes)
         for index, step in enumerate(plan.steps):
             group, present = piece_of(by_name[name] for name in step.parts), presents[step.within]
@@ -176,7 +178,7 @@ class Sequencer:
                         out
                         for out in itertools.chain(
                             pressing(searches, self._obstacles, [group, *others], present),
-                            *(self._captive(blocks, present, each) for each in (backed_off, sunk_catches)),
+                            *(self._captive(blocks, present, each) for each in captives),
                             spreading(self._obstacles, blocks, present),
                         )
                         if out.group == group
@@ -260,6 +262,7 @@ class Sequencer:
             lambda: turning(searches.winding),
             lambda: each(lambda group: searches.cranked(group, present)),
             lambda: self._linkages.ways_out(blocks, present) if self._work_left > 0 else iter(()),
+            lambda: self._captive(blocks, present, self._swung_links),
             lambda: self._round(level, blocks, 0),
             lambda: self._captive(blocks, present, sunk_catches),
             lambda: spreading(self._obstacles, blocks, present),

@@ -85,8 +85,9 @@ class Steps:
                 return None
             moves = turned.moves
         shifts, turns = stored(moves)
+        parts = _names(sorted(group, key=lambda body: body.name in backed))  # the moves are the first one's
         step = Step(
-            _names(group), shifts, turns=turns, shifts=out.shifts, turns_with=out.carried, working=out.working
+            parts, shifts, turns=turns, shifts=out.shifts, turns_with=out.carried, working=out.working
         )
         moving = [
             [
