@@ -3,7 +3,7 @@
 import pytest
 from support.finding import imported
 from support.solids import ASKEW, assembly, mesh_of
-from support.workshop import along_x, at, box, cut, cyl, join, screw, tube
+from support.workshop import along_x, along_y, at, box, cut, cyl, join, screw, tube
 
 from vrworkbench.cad.fasteners.recognition import recognise
 from vrworkbench.geometry.surface import surface_of
@@ -120,3 +120,8 @@ def test_a_pistons_slot_for_its_rod_takes_no_screwdriver(depth, drives):
     solid = cyl(14, 0, 20) - box((-20, 20), (-2.2, 2.2), (20 - depth, 21))
     found = recognise(surface_of(mesh_of(solid)))
     assert (found and [drive.kind for drive in found.drives]) == drives
+
+
+def test_nor_do_its_pocket_and_the_hole_for_its_pin_make_a_cross():
+    solid = cut(cyl(13, 0, 20), box((-9, 9), (-3.3, 3.3), (5, 21)), along_y(cyl(3, -20, 20), z=12))
+    assert recognise(surface_of(mesh_of(solid))) is None

@@ -275,3 +275,27 @@ def test_only_its_name_tells_a_latch_between_stops_from_a_wheel_that_fouls(tmp_p
     base = join(box((-45, 45), (-45, 45), (-8, 0)), cyl(4, -1, 12), *stops)
     turning = cyl(20, 0.2, 6) + box((-2, 2), (0, 26), (0.2, 6)) - cyl(4.05, -1, 7)
     assert faults(tmp_path, {"base": base, name: turning}) == found
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+@pytest.mark.parametrize(("pocket", "found"), [(cyl(33, 0, 21), []), (cyl(26, 0, 21, 6), ["motion"])])
+def test_an_eccentric_cannot_turn_in_a_pocket_that_is_drawn_about_its_lobe(tmp_path, pocket, found, keyed):
+    casing = cut(box((-70, 70), (-70, 70), (-15, 20)), cyl(6.03, -16, 1), pocket)
+    shaft, lobe, key = cyl(6, -25, 30), cyl(25, 1, 18, 6), box((4, 7.5), (-2, 2), (1, 18))
+    apart = {"shaft": shaft - key, "key": key, "lobe": cut(lobe, shaft, box((0, 7.6), (-2, 2), (0, 20)))}
+    assert faults(tmp_path, {"casing": casing, **(apart if keyed else {"rotor": shaft + lobe})}) == found
+
+
+@pytest.mark.parametrize(("washer", "found"), [(11, []), (9.5, ["interference"])])
+def test_a_washer_that_is_sunk_in_a_bearing_is_no_part_of_it(tmp_path, washer, found):
+    groove = CrossSection.circle(3.05, 24).translate((12.5, 0)).revolve(64).translate((0, 0, 5.5))
+    balls = (Manifold.sphere(3, 24).translate((*each, 5.5)) for each in circle(12.5, 7))
+    solids = {
+        "housing": cut(box((-30, 30), (-30, 30), (-5, 11)), cyl(14.5, -6, 12), cyl(17.5, 0, 12)),
+        "shaft": cyl(7.5, -25, 30) + cyl(10, -10, 0),
+        "outer": tube(14.25, 17.5, 0, 11) - groove,
+        "inner": tube(7.5, 10.75, 0, 11) - groove,
+        "washer": tube(7.53, 10, washer, washer + 1.5),
+        **{f"ball {number}": ball for number, ball in enumerate(balls)},
+    }
+    assert faults(tmp_path, solids) == found

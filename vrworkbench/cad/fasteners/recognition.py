@@ -40,6 +40,7 @@ _NECK = 1.15  # of its shank
 _BLIND = 0.7  # of a part's length
 _SHORTEST_STUB, _LONGEST_STUB = 0.2, 2.2  # diameters, of a fitting's thread
 _DEEP_SLOT = 3e-3  # only in a small set screw
+_LARGEST_CROSSED = 0.0105  # of set screws
 _MARK, _MARK_RADII = 0.15, (0.15, 0.22, 0.3, 0.37, 0.45, 0.55, 0.7)  # diameters
 _SIXTEENTH = 0.0254 / 16
 _LARGEST_SQUARE_NUT = 0.0245
@@ -286,6 +287,8 @@ def _in_proportion(drive: Drive, diameter: float, shank: float, headless: bool) 
         shallow = drive.depth < min(0.55 * diameter, max(0.38 * diameter, _DEEP_SLOT), 0.55 * shank)
         return least < drive.size / diameter < 0.27 and shallow and shank < 8 * diameter
     if headless and drive.kind == "square socket":  # a shaft that takes a square one
+        return False
+    if headless and drive.kind == "cross" and diameter > _LARGEST_CROSSED:  # a piston's pocket and pin hole
         return False
     if headless:
         most, deepest = min(most, 0.8), 4.0

@@ -19,6 +19,7 @@ _LEAST_BALLS, _LEAST_ROLLERS = 4, 6
 _MOST_ELEMENTS = 60
 _RACE = 1.5  # a race is within this many radii of an element's centre; in a V it is 1.41
 _ROUNDNESS = 0.03
+_SUNK = 0.5  # of a part's surface
 _OVERHANG = 0.3  # of an element's size, as in a tapered bearing
 
 
@@ -277,7 +278,15 @@ def _add_cage_and_shields(found: Unit, around: Neighbourhood, taken: set[Body]) 
             heights, radii = about_axis(body.vertices(), found.point, found.direction)
             among = heights.min() < levels.mean() < heights.max()
             beyond = max(low - heights.min(), heights.max() - high)
-            if beyond <= among * _OVERHANG * size and np.abs(radii - found.radius).max() < size:
+            near = beyond <= among * _OVERHANG * size and np.abs(radii - found.radius).max() < size
+            if near and not _is_sunk(body, found.rings):
                 among |= np.abs(heights[:, None] - levels[:: len(levels) // 4]).min() < 0.15 * size
                 (found.cage if among else found.shields).append(body)
                 taken.add(body)
+
+
+def _is_sunk(body: Body, rings: Sequence[Body]) -> bool:
+    """As a washer or a circlip is that has no room beside the bearing. A shield is only at its rim."""
+    points = body.samples()[0][:: len(body.form.points) // 200 + 1]
+    inward = unit(body.centre - points)
+    return any((ring.cast(points, inward).facing > 0).mean() > _SUNK for ring in rings)

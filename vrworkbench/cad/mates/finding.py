@@ -14,6 +14,7 @@ from vrworkbench.cad.mates.belts import with_belts
 from vrworkbench.cad.mates.bodies import Body, Form, Neighbourhood
 from vrworkbench.cad.mates.contacts import Contact, find_contact
 from vrworkbench.cad.mates.cycloids import with_cycloids
+from vrworkbench.cad.mates.eccentrics import without_pockets
 from vrworkbench.cad.mates.exits import depth_needed, guide_through_holes
 from vrworkbench.cad.mates.fits import Drive, MateCandidate
 from vrworkbench.cad.mates.flat_fits import flat_fit
@@ -35,7 +36,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import vector
 
-FINDER_VERSION = 146  # of the cache: raise it when the same meshes give other findings
+FINDER_VERSION = 148  # of the cache: raise it when the same meshes give other findings
 _PAIRS_PER_PART = 60  # on average; more means that the parts lie in a heap
 _END_FLOAT = 2.5  # in radii; with less room than this, a shaft that cannot come out is a hinge
 
@@ -59,7 +60,7 @@ def find_mates(parts: Sequence[Part], meshes: Sequence[Mesh], base: str | None =
     pairs = around.pairs(_PAIRS_PER_PART * len(bodies))
     units = find_bearings(bodies, pairs, around) if pairs else []
     contacts, fits = _fits(pairs or [], units)
-    fits, contacts = with_belts(with_seals(without_valve_seats(fits, contacts)), contacts)
+    fits, contacts = with_belts(with_seals(without_valve_seats(without_pockets(fits), contacts)), contacts)
     if pairs is not None:
         fits += missing_pins(
             [body for body in bodies if all(body not in u.inside for u in units)], fits, around

@@ -1,6 +1,7 @@
 """How far to drive a freedom, and whether it is meant to go right round."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from vrworkbench.cad.fasteners.sections import Spindle
 from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import Joint, Links, Outline
-from vrworkbench.geometry.cylinders import find_cylinders
+from vrworkbench.geometry.cylinders import Cylinder, find_cylinders
 from vrworkbench.geometry.mesh import Mesh
 from vrworkbench.geometry.surface import Surface, across, areas_of, surface_of, unit
 from vrworkbench.geometry.trees import TriangleTree
@@ -27,6 +28,7 @@ _PLATE = 0.2  # of its radius: a valve's half thickness, and by how much it may 
 _BEND_HEIGHTS, _BENT = (1.2, 2.0), 0.03  # in radii: where a pipe is looked at, and how far off centre it is
 _PIPE_BORE, _SPOKES = (0.4, 0.97), np.arange(24) * math.tau / 24  # of the journal's radius
 _WHOLE = 5.5  # radians of a pin's side
+_LEAST_THROW = 0.03  # of an eccentric's radius
 _MOST_TURNS = 100
 _MOST_STATES = 720
 
@@ -82,20 +84,32 @@ def cycle_of(freedom: Freedom) -> Cycle:
 
 def _has_crank_pin(freedom: Freedom) -> bool:
     """Whether a pin or a handle stands far out on it, in line with its axis."""
-    kinematics, whole, joint = freedom.kinematics, freedom.kinematics.whole, freedom.joint
     if any(test(freedom) for test in (_is_servo, _is_adjuster)) or _is_shoulder(freedom, freedom.link):
         return False
-    parts = whole.parts_of(kinematics.links[freedom.link])
-    reach = whole.outline(parts, joint).reach
-    for part in parts:
+    reach = _outline(freedom).reach
+    return any(
+        pin.length > pin.radius and throw > max(reach / 2, pin.radius) for pin, throw in _rounds(freedom)
+    )
+
+
+def is_eccentric(freedom: Freedom) -> bool:
+    """Whether its widest part is a round lobe about its axis, but off centre."""
+    reach = _outline(freedom).reach
+    return any(
+        _LEAST_THROW * lobe.radius < throw < lobe.radius and lobe.radius + throw > 0.98 * reach
+        for lobe, throw in _rounds(freedom)
+    )
+
+
+def _rounds(freedom: Freedom) -> Iterator[tuple[Cylinder, float]]:
+    """Its whole outer cylinders that are in line with its axis, each with its distance from that."""
+    whole, joint = freedom.kinematics.whole, freedom.joint
+    for part in whole.parts_of(freedom.kinematics.links[freedom.link]):
         back = whole.poses[part].inverse()
         point, axis = np.array(back.apply(vector(joint.point))), np.array(back.turn(vector(joint.axis)))
-        for pin in find_cylinders(whole.meshes[part]):
-            is_pin = not pin.inside and pin.coverage > _WHOLE and pin.length > pin.radius
-            throw = np.linalg.norm(np.cross(pin.centre - point, axis))
-            if is_pin and abs(pin.direction @ axis) > 0.999 and throw > max(reach / 2, pin.radius):
-                return True
-    return False
+        for each in find_cylinders(whole.meshes[part]):
+            if not each.inside and each.coverage > _WHOLE and abs(each.direction @ axis) > 0.999:
+                yield each, float(np.linalg.norm(np.cross(each.centre - point, axis)))
 
 
 def _works_links(freedom: Freedom) -> bool:

@@ -10,7 +10,7 @@ from vrworkbench.cad.mechanisms.freedoms import Freedom, swing_of
 from vrworkbench.cad.mechanisms.kinematics import State
 from vrworkbench.cad.mechanisms.links import GROUND
 from vrworkbench.review.mechanisms.clearances import Clearances
-from vrworkbench.review.mechanisms.cycles import Cycle, is_crank, is_spindle
+from vrworkbench.review.mechanisms.cycles import Cycle, is_crank, is_eccentric, is_spindle
 from vrworkbench.review.mechanisms.followers import follower_hits
 from vrworkbench.review.mechanisms.pairs import TOUCH, Hit, Parts, Passing
 from vrworkbench.review.mechanisms.pushing import Pusher
@@ -187,7 +187,8 @@ class Runner:
         if self.pusher.driving or (has_play and self._stop(hits[0]).is_among_vanes()):
             return None
         spindle = is_spindle(freedom)
-        if spindle and has_play and all(self._is_by_ground(hit) for hit in hits):
+        rotor = spindle or (reach > 2 * journal and is_eccentric(freedom))
+        if rotor and has_play and all(self._is_by_ground(hit) for hit in hits):
             return None
         return Cycle((ways[0], ways[1]), False, True, could_go_round=True, held=spindle)
 
