@@ -45,7 +45,8 @@ def length(a: Vector) -> float:
 
 
 def unit(a: Vector) -> Vector:
-    return scale(a, 1.0 / math.hypot(*a))
+    """Of zero, zero: a hand that only twists pulls in no direction."""
+    return scale(a, 1.0 / max(math.hypot(*a), 1e-300))
 
 
 def across(a: Vector, axis: Vector) -> Vector:

@@ -113,3 +113,12 @@ def test_nor_for_a_link_that_can_come_off_its_host_astride_the_wall():
     wall = box((-65, 65), (-55, 55), (-5, 85)) - box((-62, 62), (-52, 52), (-2, 82))
     hook = cyl(30, 0, 8) - cyl(22, -1, 9) - box((0, 40), (-6, 6), (-1, 9))
     assert not is_caged(wall - cyl(9, 70, 90), hook)
+
+
+@pytest.mark.parametrize(
+    ("mouth", "slot", "caged"), [(16, 10, True), (17.6, 10, False), (16, 17.6, False)], ids=str
+)
+def test_a_hoop_is_caged_though_any_of_it_can_poke_out(mouth, slot, caged):
+    housing = box((-30, 30), (-30, 30), (-5, 52)) - cyl(17.5, 0, 48) - cyl(14.5, -6, 1) - cyl(mouth, 47, 53)
+    housing -= box((0, 31), (-slot, slot), (10, 22))
+    assert is_caged(housing, cyl(17.5, 30, 41) - cyl(14.3, 29, 42)) == caged

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from rtree import index
 
+from vrworkbench.cad.fasteners.recognition import recognise
 from vrworkbench.cad.mates.tubes import TUBE, about_axis, rough_tubes
 from vrworkbench.cad.repair.topology import area_vectors, size_of, volume_shares
 from vrworkbench.geometry.cylinders import find_cylinders
@@ -61,6 +62,10 @@ class Form:
     @cached_property
     def threads(self) -> list[ToothedRing]:
         return find_threads(self.mesh)
+
+    @cached_property
+    def is_fastener(self) -> bool:
+        return recognise(surface_of(self.mesh)) is not None
 
     @cached_property
     def volume(self) -> float:

@@ -5,6 +5,7 @@ from vrworkbench.cad.mates.roles import PRESSED, Roles
 from vrworkbench.cad.mates.round_fits import profile
 
 _ROTOR_BORE, _ROTOR_LENGTH = 0.45, 1.5  # in radii; a bearing that is drawn solid is shorter
+_THROUGH = 0.4  # of its length: with less in it, it is a shaft with a screw in its end
 
 
 def is_hollow_only(fit: MateCandidate, roles: Roles) -> bool:
@@ -28,14 +29,15 @@ def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
         return False
     if any(body in roles.gears for own in roles.rounds[fit.second] for body in own.bodies):
         return False
+    shape = profile(fit.second, fit.point, fit.direction)
     shafts = (
         own.second
         for own in roles.rounds[fit.second]
         if own.first is fit.second and own.axis == fit.axis and own.radius < _ROTOR_BORE * fit.radius
         if own.play > PRESSED  # else it is a post on its bolt
+        if min(own.spans[1::2]) - max(own.spans[::2]) > _THROUGH * (shape.high - shape.low)
     )
     borne = any(
         each.axis == fit.axis and fit.second not in each.bodies for s in shafts for each in roles.rounds[s]
     )
-    shape = profile(fit.second, fit.point, fit.direction)
     return borne and (not shape.revolved or shape.high - shape.low > _ROTOR_LENGTH * fit.radius)

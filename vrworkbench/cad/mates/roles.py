@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from vrworkbench.cad.mates.bodies import Body
 from vrworkbench.cad.mates.fits import MateCandidate
 from vrworkbench.cad.mates.round_fits import LOOSE, SNUG, Profile, is_pin, profile
-from vrworkbench.geometry.threads import find_threads
 
 PRESSED = -0.02  # an interference of this share of the radius is meant to grip
 _HARDWARE = 3.2  # a washer, a nut or a spacer reaches no farther than this many radii of its fit
@@ -80,8 +79,10 @@ class Roles:
         shape = self.outline(fit.first)
         if fit.play < PRESSED or shape.revolved or fit.play >= LOOSE or shape.reach >= 2.5 * fit.radius:
             return fit.play < PRESSED
-        # What is held both ways with no thread is a bayonet.
-        return any(fit.open) or any(find_threads(body.form.mesh) for body in fit.bodies)
+        # What is held both ways with no thread is a bayonet; and a narrow block on a plain pin, a bearing.
+        if any(fit.open) and any(body.form.is_fastener for body in fit.bodies):
+            return True
+        return any(body.form.threads for body in fit.bodies)
 
     def plain_bearings(self) -> list[tuple[Body, Body]]:
         """The housings and shafts that have a close sleeve between them: a bush, or a bearing drawn solid."""

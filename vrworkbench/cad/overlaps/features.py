@@ -286,6 +286,16 @@ def faceted_fits(first: Body, second: Body, touch: float) -> Iterator[Zone]:
                 yield zone.swapped() if host is first else zone
 
 
+def has_narrow_mouth(host: Body, guest: Body) -> bool:
+    """Whether a hole ahead of a shaft is too small for it, but by so little that relief would let it pass."""
+    sag = float(host.form.sag.max())
+    return any(
+        shared <= 0 and most_press(2 * hole.radii[1]) / 2 < shaft.radii[1] - hole.radii[1] < 2 * sag
+        for hole, shaft, _, shared in _coaxial(host.form, guest.form, host.pose.inverse() @ guest.pose)
+        if not (hole.lead or shaft.lead)
+    )
+
+
 def _coaxial(host: Form, guest: Form, host_from_guest: Pose) -> Iterator[tuple[Round, Round, float, float]]:
     """Holes and shafts that reach their walls, with how far off centre each is and the length they share."""
     shafts = [each for each in rounds_of(guest) if not each.inside]

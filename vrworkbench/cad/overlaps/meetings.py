@@ -8,6 +8,7 @@ from vrworkbench.cad.overlaps.depth import Overlap, find_overlap, touching_depth
 from vrworkbench.cad.overlaps.features import (
     faceted_fits,
     features_between,
+    has_narrow_mouth,
     have_threads,
     holds_captive,
     stated_press,
@@ -92,6 +93,11 @@ def meeting(first: Body, second: Body) -> Meeting:
         _needs_relief(own, other) and not (interferes and overlap and _hides(own, first, overlap))
         for own, other in ((first, second), (second, first))
     ]
+    for side, (own, other) in enumerate(((first, second), (second, first))):
+        if relieved[side] and overlap is None and has_narrow_mouth(own, other):
+            # Only the bore that it is in is opened out.
+            fits = list(faceted_fits(first, second, touching_depth(first, second, None)))
+            relieved[side], zones = not fits, list(dict.fromkeys((*zones, *fits)))
     allowance = Allowance(tuple(zones), (relieved[0], relieved[1]))
     if interferes:
         return Meeting(overlap, allowance)

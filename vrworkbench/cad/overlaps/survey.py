@@ -16,7 +16,7 @@ from vrworkbench.geometry.pairs import Pair
 from vrworkbench.scene.model import Scene
 from vrworkbench.spatial.pose import Pose
 
-_SURVEYS = DiskCache("overlaps", 49)
+_SURVEYS = DiskCache("overlaps", 50)
 _HEAP = (2000, 25)  # pairs whose boxes meet, in all and for each part
 _ALONGSIDE = 0.8  # of a ring's height
 

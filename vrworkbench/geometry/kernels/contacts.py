@@ -260,7 +260,8 @@ def _test(link: Link, pair: Candidate, gap: float, beside: float, hit: Hit) -> b
     solid = link.first.solid and link.second.solid
     if gap < 0:
         before, beside_before, _, normal, point = evaluate(link, pair, link.start)
-        if before > 0:
+        # Nearly parallel edges that pass side by side swap their normal, and a sheet has no side to tell by.
+        if before > 0 and (solid or dot(normal, hit.normal) > 0):
             share, there, aside, normal, point = _crossing(link, pair, before, gap)
             if abs(there) < BEHIND and aside <= 1e-7 + 2 * abs(there):
                 hit.share, hit.gap, hit.normal, hit.point = share, there, normal, point

@@ -3,6 +3,8 @@
 In a roomy housing a search in six freedoms never runs out of places. But to get out, any one point of the
 part must cross some opening's plane, and the part's section through that point must then fit the opening.
 So each opening that no section fits is shut, and a ball round that point is tried on what is left.
+
+A hoop can poke any one point through, but to get out it must at some time have a whole diameter there.
 """
 
 import math
@@ -13,7 +15,9 @@ import numpy as np
 import shapely
 from manifold3d import CrossSection, Manifold, OpType
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
+from vrworkbench.cad.fasteners.sections import round_axes
 from vrworkbench.cad.overlaps.solids import Body, Form, solid_of
 from vrworkbench.geometry.booleans import mesh_of
 from vrworkbench.geometry.mesh import Indices
@@ -34,6 +38,7 @@ _CENTRES, _FEW_PLANES, _WIDER = 300, 20, 1.05
 _BEST, _AROUND, _ZOOMS = 6, 40, (0.05, 0.015)  # more planes near the best, so many radians off
 _OPENING_WORK = SECOND // 5
 _MOST_OPENINGS = 200
+_EVEN = 0.9  # of a ball's radius, all the way round a hoop
 _ANGLES = np.radians(np.arange(180))
 _WAYS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SPOKES = np.concatenate((_WAYS.T[::6], -_WAYS.T[::6]))
@@ -47,9 +52,10 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
     if not (form.is_clean and body.size < host.size and ((low < middle) & (middle < high)).all()):
         return 0.0
     least = _BALL * float(np.prod(high - low) / _CELLS) ** (1 / 3)
-    for centre, radius in _balls(form, least, slack) if 0 < len(openings) <= _MOST_OPENINGS else ():
+    for centres, radius in _balls(form, least, slack) if 0 < len(openings) <= _MOST_OPENINGS else ():
         budget.spend(SECOND)
-        start = host.inward(body.outward(centre[None]))
+        start = host.inward(body.outward(centres))
+        hoop = math.dist(centres[0], centres[len(centres) // 2]) + 2 * (radius - slack)
         # What is too thin for a grid needs every opening shut, however small.
         rooms = (_Rooms if radius >= _THIN * least + slack else _Cavity)(
             host.form, start, radius - slack, openings
@@ -59,10 +65,12 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
             n for n, each in enumerate(openings) if each.outline.area > math.pi * (radius - slack) ** 2
         ]
         doubtful.sort(key=lambda number: -openings[number].outline.area)
-        sections, confined = _Sections(form, centre), rooms.confine()
+        sections, confined = _Sections(form, centres[0]), rooms.confine()
         while confined and doubtful:
             budget.spend(_OPENING_WORK)
-            if sections.fit(openings[number := doubtful.pop(0)], slack):
+            opening = openings[number := doubtful.pop(0)]
+            width = 2 * shapely.minimum_bounding_radius(opening.outline)
+            if width > hoop if len(centres) > 1 else sections.fit(opening, slack):
                 del rooms.shut[number]
                 confined = rooms.confine()
         if confined:
@@ -73,7 +81,8 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
 def _balls(form: Form, least: float, slack: float) -> Iterator[tuple[Floats, float]]:
     """Within it, and of the `least` radius if it has room: one near its middle, and the largest.
 
-    Then one of any size where its sections are widest, as in a screw's head.
+    Then one of any size where its sections are widest, as in a screw's head. Each is a row of one centre;
+    but a hoop has a circle of them, which comes first.
     """
     points, normals = surface_points(form.surface, 1500)
     depths = form.cast(points - 1e-5 * form.size * normals, -normals).distance
@@ -84,14 +93,27 @@ def _balls(form: Form, least: float, slack: float) -> Iterator[tuple[Floats, flo
     *roomy, any_size = (np.flatnonzero(radii >= each + slack) for each in (least, _THIN * least, slack))
     if not len(rows := next(filter(len, roomy), any_size)):
         return
+    yield from _hoops(form, centres[rows], radii[rows])
     off = np.linalg.norm(centres[rows] - points.mean(axis=0), axis=1)
     chosen = dict.fromkeys((rows[off.argmin()], rows[(radii[rows] - 0.01 * off).argmax()]))
-    yield from ((centres[row], float(radii[row])) for row in chosen)
+    yield from ((centres[[row]], float(radii[row])) for row in chosen)
     rows = np.append(list(chosen), any_size[:: len(any_size) // _CENTRES + 1])
     widths = _least_widths(form, centres[rows])
     if widths.max() > _WIDER * widths[: len(chosen)].max():
         row = max(rows[widths > 0.98 * widths.max()], key=radii.__getitem__)
-        yield centres[row], float(radii[row])
+        yield centres[[row]], float(radii[row])
+
+
+def _hoops(form: Form, centres: Floats, radii: Floats) -> Iterator[tuple[Floats, float]]:
+    """Of these balls, the one that reaches furthest from the axis of its hole, if it can go right round."""
+    for frame in list(round_axes(form.surface))[:1]:
+        point, axis = frame[:3, 3], frame[:3, 2]
+        if np.isinf(form.cast(np.tile(point, (2, 1)), np.array([axis, -axis])).distance).all():
+            row = (np.linalg.norm(crosses(centres - point, axis), axis=1) + 1.01 * radii).argmax()
+            turns = Rotation.from_rotvec(np.outer(2 * _ANGLES, axis))
+            circle = point + turns.apply(centres[row] - point)
+            if form.contains(circle).all() and (radius := form.nearest(circle)[0].min()) > _EVEN * radii[row]:
+                yield circle, float(radius)
 
 
 def _least_widths(form: Form, centres: Floats) -> Floats:
@@ -198,7 +220,7 @@ class _Rooms:
         shape = np.ceil((size + 2 * rim) / cell).astype(int)
         centres = tree.outward(low - rim + (np.indices(shape).reshape(3, -1).T + 0.5) * cell)
         self._free = (tree.nearest(centres, radius - corner)[1] < 0).reshape(shape)
-        self._start = tuple(((tree.inward(start)[0] - low + rim) / cell).astype(int).clip(0, shape - 1))
+        self._start = tuple(((tree.inward(start) - low + rim) / cell).astype(int).clip(0, shape - 1).T)
         self.shut: dict[int, Indices] = {}  # by opening, the cells that lie across it
         for number, opening in enumerate(openings):
             rows = np.flatnonzero(np.abs(centres @ opening.axes[2] - opening.level) <= corner)
@@ -209,7 +231,7 @@ class _Rooms:
         for rows in self.shut.values():
             free.flat[rows] = False
         rooms = ndimage.label(free)[0]
-        return bool(rooms[self._start] not in (0, rooms[0, 0, 0]))
+        return not np.isin(rooms[self._start], (0, rooms[0, 0, 0])).any()
 
 
 class _Cavity:

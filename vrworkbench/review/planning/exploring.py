@@ -22,6 +22,7 @@ _TURN = SECOND // 2
 _HEAD_START = 2 * SECOND  # before any widening
 _UNAIMED = SECOND  # before it looks for slits and thin places
 _CRAMPED = 4 * SECOND  # after which openings are tried even with little room, where pushes are slow
+_ALONE = SECOND // 2  # after which a cage is looked for, if there is only one other part
 _FINENESS = (-1, 0, 1, 1, 2)  # of each attempt with no widening
 _WIDEST, _MOST_WIDENING = 0.12, 0.04  # of the parts' thickness, and of the group's radius
 _LESS = 0.7
@@ -85,6 +86,8 @@ class Explorer:
                 if (moves := true_way(self.mover, pushes.rough, rows)) and len(moves) <= MAX_MOVES:
                     yield moves
                 self._refuse(pushes)
+            elif self.work > _ALONE and self.mover.present.sum() == 1:
+                self._find_cage(list(self.mover.touched))
             if self.cage:
                 self.mover.touched = {self.cage[0]}
             self.work += budget.spent - before
@@ -100,8 +103,11 @@ class Explorer:
             if rows is not None and 0 < len(moves := true_way(mover, pushes.rough, rows) or []) <= MAX_MOVES:
                 yield moves
                 return
-        for pair in itertools.product(mover.group[:_SUSPECTS], hosts):
-            if cell := mover.obstacles.fits.caging(*sorted(pair, key=lambda each: each.size)):
+        self._find_cage(hosts)
+
+    def _find_cage(self, hosts: list[Body]) -> None:
+        for pair in itertools.product(self.mover.group[:_SUSPECTS], hosts):
+            if cell := self.mover.obstacles.fits.caging(*sorted(pair, key=lambda each: each.size)):
                 self.cage = pair[1], cell
                 return
 

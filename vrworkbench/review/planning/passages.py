@@ -20,7 +20,7 @@ from vrworkbench.review.planning.narrows import SAMPLES, Narrows, narrows_of
 from vrworkbench.review.planning.rough import Rough
 from vrworkbench.spatial.pose import Floats
 
-_RAY_WORK = 100
+_RAY_WORK, _MOST_PAIRS = 100, 16
 _SPINS, _WAYS, _KEPT = 36, 12, 12
 # How far before it the way in starts, in the two parts' thicknesses. In a maze there is no room for more.
 _RUN, _STRIDES = 0.6, 40
@@ -35,6 +35,8 @@ def passages(mover: Mover, rough: Rough, host: Body) -> Floats:
     slack = 2 * (rough.widening + rough.give)
     pairs = [(a, b) for a, b in product(own_slits, notches) if b.width - slack < a.width < theirs]
     pairs += [(a, b) for a, b in product(own_notches, slits) if a.width - slack < b.width < own]
+    if len(mover.obstacles.bodies) > 2:  # no puzzle, where a groove's every stretch would be tried
+        pairs = pairs[:_MOST_PAIRS]
     found = [row for pair in pairs for row in _through(mover, rough, *pair, _RUN * (own + theirs))]
     return np.reshape(found, (-1, 14))
 

@@ -110,7 +110,9 @@ class Steps:
                 self.snaps[f"{soft.name}: its hooks bend to get past {other.name}, as in a snap fit."] = None
         if not access.ok:
             names = _names([fits.bodies[number] for number in (access.fastener, *access.blockers)])
-            self.faults.append(Fault("tool", names, access.point, access.size, access.reason))
+            # A set screw needs its tool again when the shaft goes in.
+            if all(fault.text != access.reason for fault in self.faults):
+                self.faults.append(Fault("tool", names, access.point, access.size, access.reason))
         unscrews = [other for body, other in pairs if other in self.screwed.get(body, ()) or other in threads]
         gripped = unscrews or out.springs or any(fits.grips(*pair) for pair in pairs)
         return Step(
