@@ -65,6 +65,8 @@ def test_a_piston_takes_its_rod_out_once_that_is_swung_into_line(tmp_path):
     assert "rod" in first["shifts"][0]["parts"] and first["parts"][0] not in first["shifts"][0]["parts"]
     parts = run_json("simulate", tmp_path / "plan", "--hands", tmp_path / "plan" / "hands.csv")["parts"]
     assert max(misplacements(tmp_path / "plan", parts).values()) < 3e-4
+    run_json("instructions", scene, "-o", tmp_path / "page.html")
+    assert "rod straight until" in (tmp_path / "page.html").read_text()
 
 
 def test_but_not_if_the_big_end_is_wider_than_the_bore(tmp_path):

@@ -2,10 +2,10 @@
 
 from vrworkbench.cad.mates.fits import MateCandidate
 from vrworkbench.cad.mates.roles import PRESSED, Roles
-from vrworkbench.cad.mates.round_fits import SNUG, profile
+from vrworkbench.cad.mates.round_fits import profile
 
 _ROTOR_BORE, _ROTOR_LENGTH = 0.45, 1.5  # in radii; a bearing that is drawn solid is shorter
-_THROUGH = 0.4  # of its length: a close fit with less in it is a shaft with a screw in its end
+_THROUGH = 0.4  # of its length: with less in it, it is a shaft with a screw in its end
 
 
 def is_hollow_only(fit: MateCandidate, roles: Roles) -> bool:
@@ -35,7 +35,7 @@ def _only_surrounds(fit: MateCandidate, roles: Roles) -> bool:
         for own in roles.rounds[fit.second]
         if own.first is fit.second and own.axis == fit.axis and own.radius < _ROTOR_BORE * fit.radius
         if own.play > PRESSED  # else it is a post on its bolt
-        if fit.play > SNUG or min(own.spans[1::2]) - max(own.spans[::2]) > _THROUGH * (shape.high - shape.low)
+        if min(own.spans[1::2]) - max(own.spans[::2]) > _THROUGH * (shape.high - shape.low)
     )
     borne = any(
         each.axis == fit.axis and fit.second not in each.bodies for s in shafts for each in roles.rounds[s]

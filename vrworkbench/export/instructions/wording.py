@@ -7,7 +7,7 @@ from vrworkbench.cad.sizes import metric
 from vrworkbench.export.instructions.steps import Fitting
 from vrworkbench.review.names import says_rivet, says_split_pin
 from vrworkbench.review.planning.paths import Move, moves_of
-from vrworkbench.review.planning.wording import listed, shift_text, working_text
+from vrworkbench.review.planning.wording import holding_text, listed, shift_text, working_text
 from vrworkbench.spatial.vectors import Vector, dot, length, unit
 
 _MOST_MOVES = 4
@@ -22,7 +22,7 @@ def directions(alike: Sequence[Fitting], up: Vector) -> list[str]:
         return ["Lay it on the bench."]
     said = [f"First move {listed(shift.parts)} aside, and put it back afterwards." for shift in step.aside]
     if step.backed_off:
-        said.append(f"Hold {listed(step.backed_off)} back, as far as there is room, until it is in.")
+        said.append(f"{holding_text(step)}.")
     way, *rest = (move.part(1, 0) for move in reversed(moves_of(step)[step.worked_moves :]))
     if step.working:
         back = "; then bring all home at once" if step.worked_moves else ", and move them back afterwards"

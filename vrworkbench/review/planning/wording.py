@@ -49,7 +49,7 @@ def remarks(step: Step) -> list[str]:
     said += [f"Hold the other end with: {step.holding_tool}"] if step.holding_tool else []
     said += [f"First move {listed(shift.parts)} aside" for shift in step.aside]
     if step.backed_off:
-        said.append(f"Hold {listed(step.backed_off)} back until it is in")
+        said.append(holding_text(step))
     if step.working:
         said.append(f"To put it in, {working_text(step)}")
     elif step.turns_with:
@@ -67,6 +67,13 @@ def remarks(step: Step) -> list[str]:
     if step.needs_holding:
         said.append("It needs a second hand or a fixture until a later part holds it")
     return list(dict.fromkeys(said))
+
+
+def holding_text(step: Step) -> str:
+    """For those of its own parts that go in otherwise than they end up."""
+    swung = all(not any(shift.move) for shift in step.shifts if shift not in step.aside)
+    how = "straight" if swung else "back, as far as there is room,"
+    return f"Hold {listed(step.backed_off)} {how} until it is in"
 
 
 def shift_text(shift: Shift) -> str:
