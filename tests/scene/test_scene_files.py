@@ -103,7 +103,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, saved):
         ("meshes/Peg", "meshes\\top", "Use / in paths"),
         ('name = "outer"', 'name = "outer"\nparent = "inner"', "form a loop"),
         ('["block", ', '["blok", ', 'mate 1: unknown part "blok"'),
-        ("[0, 0.04]", "[0.01, 0.04]", "travel must run"),
+        ("[0, 0.04]", "[0.01, 0.04]", "travel must include 0"),
         ("[0, 2, 0]", "[0, 0, 0]", "an axis has no length"),
         ("format = 1", "format = 2", "format 2 is newer"),
         ("[0, 0, -1.62]", "[" * 5000 + "]" * 5000, "nested"),

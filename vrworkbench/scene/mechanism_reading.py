@@ -91,7 +91,7 @@ def _mate(table: Settings, name: str, parts: tuple[str, str], imported: bool) ->
     slides = kind in ("cylindrical", "slider")
     back, out = table.numbers("travel", 2, None if slides else (0, 0))
     if back > 0 or out < 0 or (slides and back == out):
-        raise table.error("travel must run from 0 or less to 0 or more, such as [0, 0.04] for a 40 mm bore.")
+        raise table.error("travel must include 0, and a slide needs some: [0, 0.04] for a 40 mm bore.")
     low, high = table.numbers("stroke", 2, (0, 0))
     if not back <= low <= 0 <= high <= out or (low < high and not slides):
         raise table.error("stroke must include 0 and lie within the travel of a cylindrical or slider mate.")

@@ -29,6 +29,16 @@ def test_a_narrow_block_is_no_nut_on_its_shaft(tmp_path):
     )
 
 
+def test_a_spacer_on_the_block_does_not_lock_its_shaft(tmp_path):
+    solids = {
+        "block": box((-30, -30, -30), (30, 30, 0)) - rod(20.2, -20, 1),
+        "shaft": rod(20, -20, 40),
+        "spacer": rod(30, 0, 10) - rod(20.2, -1, 11),
+    }
+    design = Design(imported(tmp_path, solids)[0]).take("shaft")
+    assert design.lead(turn=120).angle("shaft") == approx(120, abs=1)
+
+
 def test_a_shaft_with_a_screw_in_its_end_keeps_its_bearing(tmp_path):
     solids = {
         "block": box((-30, -30, -30), (30, 30, 0)) - rod(16.2, -31, 1),

@@ -105,6 +105,15 @@ def tied(contacts: Sequence[Contact], linkage: Linkage, roles: Roles) -> Iterato
                 yield from (one, other)
 
 
+def free_shafts(roles: Roles) -> set[Body]:
+    """Plain pins in no thread. A spacer that goes round with one must not fasten it to what it lies on."""
+    return {
+        pin
+        for pin in roles.pins
+        if not any(fit.play < PRESSED or roles.is_nut(fit) for fit in roles.rounds[pin] if fit.second is pin)
+    }
+
+
 def settled_hardware(
     touching: list[MateCandidate], linkage: Linkage, idle: set[int], spinning: set[Body]
 ) -> Iterator[MateCandidate]:

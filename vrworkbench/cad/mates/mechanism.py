@@ -10,7 +10,7 @@ import numpy as np
 from vrworkbench.cad.mates.axes import align
 from vrworkbench.cad.mates.base import choose_base, is_mounted
 from vrworkbench.cad.mates.bodies import Body
-from vrworkbench.cad.mates.clamps import clamped, is_bolted, settled_hardware, tied, under_balls
+from vrworkbench.cad.mates.clamps import clamped, free_shafts, is_bolted, settled_hardware, tied, under_balls
 from vrworkbench.cad.mates.contacts import Contact
 from vrworkbench.cad.mates.drives import (
     NO_GUIDE,
@@ -129,7 +129,7 @@ class Mechanism:
         self._guide_sliders(contacts)
         self._compound(touching)
         spinning = {body for fit in self.fits if fit.bearing or fit.drive for body in fit.bodies}
-        for fit in settled_hardware(touching, linkage, self._idle(), spinning):
+        for fit in settled_hardware(touching, linkage, self._idle(), spinning | free_shafts(roles)):
             self._weld(fit)
         self._drop_needless(pivots)
         for fit in (*linkage.strokes(), *pistons(self.fits, linkage, self._idle())):

@@ -245,9 +245,9 @@ def _is_adjuster(freedom: Freedom) -> bool:
 
 def _is_elbow(freedom: Freedom) -> bool:
     """Whether it is bent even in its hole. A crank of bent wire is straight there."""
-    if not (alone := _alone(freedom)):
+    if not ((radius := max(mate.radius for mate in freedom.joint.mates)) and (alone := _alone(freedom))):
         return False
-    radius, spindle = max(mate.radius for mate in freedom.joint.mates), Spindle(*alone)
+    spindle = Spindle(*alone)
     for sign in (1, -1):
         near, far = (each.radii for each in spindle.outside(sign * radius * np.array(_BEND_HEIGHTS)))
         if np.isfinite([near, far]).all() and all(
@@ -264,7 +264,7 @@ def _is_pipe(freedom: Freedom) -> bool:
     whole, joint = freedom.kinematics.whole, freedom.joint
     link, mate = freedom.kinematics.links[freedom.link], joint.mates[0]
     part = whole.numbers[mate.parts[1]]
-    if freedom.kinematics.couplings or whole.link_of[part] != link:
+    if freedom.kinematics.couplings or whole.link_of[part] != link or not mate.radius:
         return False
     tree = TriangleTree(whole.poses[part].apply_all(whole.meshes[part].vertices), whole.meshes[part].faces)
     spokes = np.column_stack((np.cos(_SPOKES), np.sin(_SPOKES))) @ across(joint.axis)
@@ -273,12 +273,7 @@ def _is_pipe(freedom: Freedom) -> bool:
         return tree.cast(np.tile(start, (len(ways), 1)), ways)[1]
 
     walls = runs(joint.point, spokes)
-    if (
-        not _PIPE_BORE[0]
-        < walls.min() / (mate.radius or math.inf)
-        <= walls.max() / mate.radius
-        < _PIPE_BORE[1]
-    ):
+    if not _PIPE_BORE[0] < walls.min() / mate.radius <= walls.max() / mate.radius < _PIPE_BORE[1]:
         return False
     if np.isinf(tree.cast(joint.point + 1.01 * walls[:, None] * spokes, spokes)[1]).any():
         return False  # those are the sides of a solid shaft, in a bearing whose balls lie further out
