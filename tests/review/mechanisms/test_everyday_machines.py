@@ -299,3 +299,11 @@ def test_a_washer_that_is_sunk_in_a_bearing_is_no_part_of_it(tmp_path, washer, f
         **{f"ball {number}": ball for number, ball in enumerate(balls)},
     }
     assert faults(tmp_path, solids) == found
+
+
+@pytest.mark.parametrize(("boss", "found"), [(30, ["motion"]), (34, [])])
+def test_a_boss_that_fills_a_gap_between_teeth_is_no_lever_stop(tmp_path, boss, found):
+    teeth = (at(box((20, 32), (-1.5, 1.5), (0.2, 8)), turn=12 * number + 6) for number in range(30))
+    base = join(box((-50, 50), (-50, 50), (-8, 0)), cyl(5, -1, 12), cyl(1.4, -1, 8, boss))
+    wheel = join(cyl(27, 0.2, 8), *teeth) - cyl(5.05, -1, 9)
+    assert faults(tmp_path, {"base": base, "part": wheel}) == found

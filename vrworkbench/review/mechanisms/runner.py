@@ -184,7 +184,8 @@ class Runner:
             hits.append(min(found, key=lambda hit: hit.step))
             left -= freedom.step * (hits[-1].step - 1)
         has_play = max(hit.step for hit in hits) > 1
-        if self.pusher.driving or (has_play and self._stop(hits[0]).is_among_vanes()):
+        fouled = has_play or self._is_by_ground(hits[0])  # a loose pin with no play is a lock
+        if self.pusher.driving or (fouled and self._stop(hits[0]).is_among_vanes()):
             return None
         spindle = is_spindle(freedom)
         rotor = spindle or (reach > 2 * journal and is_eccentric(freedom))
