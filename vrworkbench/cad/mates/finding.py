@@ -36,7 +36,7 @@ from vrworkbench.spatial.pose import Floats, Pose
 from vrworkbench.spatial.rotations import from_axes
 from vrworkbench.spatial.vectors import vector
 
-FINDER_VERSION = 156  # of the cache: raise it when the same meshes give other findings
+FINDER_VERSION = 157  # of the cache: raise it when the same meshes give other findings
 _PAIRS_PER_PART = 60  # on average; more means that the parts lie in a heap
 _END_FLOAT = 2.5  # in radii; with less room than this, a shaft that cannot come out is a hinge
 

@@ -4,14 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from vrworkbench.cad.mates.bodies import Body
 from vrworkbench.cad.mates.fits import MateCandidate
 from vrworkbench.cad.mates.round_fits import LOOSE, SNUG, Profile, is_pin, profile
 
 PRESSED = -0.02  # an interference of this share of the radius is meant to grip
-_NO_PLAY = 3e-4
 _HARDWARE = 3.2  # a washer, a nut or a spacer reaches no farther than this many radii of its fit
 
 
@@ -82,8 +79,8 @@ class Roles:
         shape = self.outline(fit.first)
         if fit.play < PRESSED or shape.revolved or fit.play >= LOOSE or shape.reach >= 2.5 * fit.radius:
             return fit.play < PRESSED
-        # What is held both ways with no thread is a bayonet.
-        if any(fit.open) and (_is_ring_nut(fit, shape) or any(body.form.is_fastener for body in fit.bodies)):
+        # What is held both ways with no thread is a bayonet; and a narrow block on a plain pin, a bearing.
+        if any(fit.open) and any(body.form.is_fastener for body in fit.bodies):
             return True
         return any(body.form.threads for body in fit.bodies)
 
@@ -101,10 +98,3 @@ class Roles:
             if shape.high - shape.low > 0.2 * shape.reach and not washer:
                 pairs += [(out.first, within.second) for out in outside for within in inside]
         return pairs
-
-
-def _is_ring_nut(fit: MateCandidate, shape: Profile) -> bool:
-    """A narrow block on a plain pin is its bearing, unless it is short, bored through and has no play."""
-    ends = fit.first.cast(np.tile(fit.point, (2, 1)), np.array([fit.direction, -fit.direction]))
-    short = shape.high - shape.low < 2 * fit.radius
-    return bool(short and fit.play < _NO_PLAY and np.isinf(ends.distance).all())

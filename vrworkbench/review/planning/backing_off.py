@@ -30,8 +30,8 @@ Backed = dict[Piece, list[Move]]
 def backed_off(
     obstacles: Obstacles, reach: ToolReach, blocks: Sequence[Piece], present: Mask
 ) -> Iterator[Exit]:
-    bodies, by_anchor = obstacles.bodies, defaultdict[Body, Backed](dict)
-    joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
+    by_anchor = defaultdict[Body, Backed](dict)
+    joints = _screwed(obstacles, reach, present)
     for screw, anchor in joints:
         tapped = screw.number in reach.fasteners and anchor.number not in reach.fasteners
         if tapped and (screw,) in blocks and (moves := _back(obstacles, reach, screw, anchor, present)):
@@ -46,8 +46,8 @@ def sunk_catches(
     obstacles: Obstacles, reach: ToolReach, blocks: Sequence[Piece], present: Mask
 ) -> Iterator[Exit]:
     """A pin or a screw is pushed along itself into what carries it, which then leaves a fixed part."""
-    movable, bodies = {body for block in blocks for body in block}, obstacles.bodies
-    joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
+    movable = {body for block in blocks for body in block}
+    joints = _screwed(obstacles, reach, present)
     for block in blocks if len(movable) < present.sum() else ():
         body, least, rest = block[0], least_move(block), present & ~obstacles.mask(block)
         for _, axis in obstacles.ways.rounds(body)[:1] if len(block) == 1 else ():
@@ -61,11 +61,16 @@ def swung_links(
     cranks: Cranks, obstacles: Obstacles, reach: ToolReach, blocks: Sequence[Piece], present: Mask
 ) -> Iterator[Exit]:
     """A piston takes its rod out through the bore, once that has been swung into line."""
-    movable, bodies = [body for block in blocks for body in block], obstacles.bodies
-    joints = [[bodies[number] for number in joint] for joint in reach.joints if present[list(joint)].all()]
+    movable = [body for block in blocks for body in block]
+    joints = _screwed(obstacles, reach, present)
     for link, move, way in cranks.straightened(movable, present):
         if set(movable).issuperset(link):
             yield from _exits(obstacles, {link: [move]}, joints, set(movable), present, [way])
+
+
+def _screwed(obstacles: Obstacles, reach: ToolReach, present: Mask) -> list[list[Body]]:
+    joints = (joint for joint in reach.joints if present[list(joint)].all())
+    return [[obstacles.bodies[number] for number in joint] for joint in joints]
 
 
 def _exits(

@@ -70,7 +70,7 @@ def caging(body: Body, host: Body, openings: list[Opening], slack: float, budget
             budget.spend(_OPENING_WORK)
             opening = openings[number := doubtful.pop(0)]
             width = 2 * shapely.minimum_bounding_radius(opening.outline)
-            if width > hoop if len(centres) > 1 else sections.fit(opening, slack):
+            if (width > hoop) if len(centres) > 1 else sections.fit(opening, slack):
                 del rooms.shut[number]
                 confined = rooms.confine()
         if confined:

@@ -82,12 +82,12 @@ class GivingWay:
     def _find_sidestep(
         self, part: LivePart, cut: dict[MateInstance, LivePart], room: Room, stretch: Vector
     ) -> None:
-        since = max(tool.since for tool in part.tools)
+        since, way = max(tool.since for tool in part.tools), unit(stretch)
         if self._tried.get(part, (None,))[0] != since:
             self._tried[part] = since, []
             for fit in (fit for fit in cut if fit.seated):
                 fit.sidesteps.clear()
-        tried, least, way = self._tried[part][1], room.reach / _LONG, unit(stretch)
+        tried, least = self._tried[part][1], room.reach / _LONG
         if length(stretch) < _PULL * least or any(dot(way, each) > _ALIKE for each in tried):
             return
         tried.append(way)
